@@ -1,0 +1,1 @@
+"""Other apps' MCP config files."""

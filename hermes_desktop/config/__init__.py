@@ -1,0 +1,1 @@
+"""Hermes' files: reading and careful editing."""

@@ -1,0 +1,1 @@
+"""One server: transports, supervisor, breaker, OAuth, sampling."""

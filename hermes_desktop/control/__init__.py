@@ -1,0 +1,1 @@
+"""The control API, its client, and starting the service."""

@@ -1,0 +1,134 @@
+"""The control API, declared once: the service implements it and the client mirrors it.
+
+Every method raises `PanelError`. With `preview=True` an edit is shown and not made.
+"""
+
+from typing import Any, Protocol
+
+from hermes_desktop.model.messages import Json
+from hermes_desktop.model.settings import Policy
+from hermes_desktop.model.views import (
+    EditResult,
+    Listings,
+    LogPage,
+    ProbeResult,
+    SecretView,
+    ServerView,
+    ToolDetail,
+    ToolView,
+    WarningView,
+)
+
+Names = list[str] | None
+"""Server names; None means all."""
+
+
+class StateApi(Protocol):
+    async def subscribe(self, answers_questions: bool = False) -> None:
+        """Push `Update`s to this client. The whole snapshot has arrived when this returns."""
+
+    async def look(self, names: Names = None, wait: bool = False) -> None:
+        """Connect these servers, until ten minutes after this client leaves.
+
+        With `wait`, return once none is `connecting`, or after 120 s.
+        """
+
+    async def servers(self) -> list[ServerView]: ...
+
+    async def tools(self, server: str | None = None) -> list[ToolView]: ...
+
+    async def tool(self, server: str, name: str) -> ToolDetail: ...
+
+    async def listings(self, server: str) -> Listings: ...
+
+    async def warnings(self) -> list[WarningView]: ...
+
+    async def logs(self, server: str, after: int = 0) -> LogPage: ...
+
+
+class ActionApi(Protocol):
+    async def call(self, server: str, tool: str, arguments: Json, ticket: str = "") -> Json:
+        """The MCP result. `Progress` carries the ticket. Cancelling this cancels the call."""
+
+    async def probe(
+        self, server: str, tool: str | None = None, arguments: Json | None = None
+    ) -> ProbeResult: ...
+
+    async def restart(self, server: str) -> None:
+        """Connect afresh, now. This is also Retry."""
+
+    async def reset_breaker(self, server: str) -> None: ...
+
+    async def reload(self) -> list[str]:
+        """Read the config and the variables again. Returns the servers that this touched."""
+
+    async def approve(self, server: str, tool: str | None = None) -> list[str]:
+        """Approve a blocked command, and changed or flagged tools. Returns what was approved."""
+
+    async def accept(self, warning_id: str) -> None: ...
+
+    async def answer(self, question_id: str, answer: Json) -> None: ...
+
+    async def finish_first_run(self) -> None: ...
+
+    async def stop(self) -> None:
+        """End the service."""
+
+
+class EditApi(Protocol):
+    async def set_enabled(self, server: str, enabled: bool) -> EditResult: ...
+
+    async def set_tools_enabled(
+        self, server: str, tools: list[str], enabled: bool
+    ) -> EditResult: ...
+
+    async def set_tool_ask(self, server: str, tool: str, ask: bool) -> EditResult: ...
+
+    async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
+        """Set a key of an entry's `desktop`, or without a server, of `mcp.desktop`."""
+
+    async def set_policy(self, policy: Policy, preview: bool = False) -> EditResult: ...
+
+    async def add(self, server: str, settings: Json, preview: bool = False) -> EditResult:
+        """Add an entry; `settings` is in the shape of the config file."""
+
+    async def remove(self, server: str, preview: bool = False) -> EditResult: ...
+
+    async def undo(self, preview: bool = False) -> EditResult: ...
+
+    async def route(self, names: Names = None, preview: bool = False) -> EditResult: ...
+
+    async def unroute(self, names: Names = None, preview: bool = False) -> EditResult: ...
+
+    async def stop_auto_reload(self, preview: bool = False) -> EditResult:
+        """Write `mcp.auto_reload_on_config_change: false`."""
+
+
+class SecretApi(Protocol):
+    async def secrets(self) -> list[SecretView]: ...
+
+    async def set_secret(self, key: str, value: str) -> None: ...
+
+    async def remove_secret(self, key: str) -> None: ...
+
+    async def migrate_secrets(self, names: Names = None, preview: bool = False) -> EditResult:
+        """Move plaintext secrets into the vault, and route the entries that held them."""
+
+    async def unlock_vault(self, passphrase: str | None = None) -> None:
+        """Try the keyring again; or with a passphrase, open or create the encrypted file."""
+
+    async def start_login(self, server: str) -> str:
+        """Listen for the callback and return the URL, which the front end opens."""
+
+    async def await_login(self, server: str) -> None:
+        """Wait until the login is done. Cancelling this abandons the login."""
+
+    async def paste_login(self, server: str, url: str) -> None:
+        """Hand over the browser's final URL, for a machine that the callback cannot reach."""
+
+    async def logout(self, server: str) -> bool:
+        """Delete the tokens. Returns whether the provider confirmed revoking them."""
+
+
+class ControlApi(StateApi, ActionApi, EditApi, SecretApi, Protocol):
+    pass

@@ -1,0 +1,1 @@
+"""Sample servers in a temporary home."""

@@ -1,0 +1,1 @@
+"""All servers together: the config, the tool registry and the call path."""

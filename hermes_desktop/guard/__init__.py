@@ -1,0 +1,1 @@
+"""Checks on servers and calls: scan, pins, malware, policy."""

@@ -1,0 +1,81 @@
+"""Where a Hermes home keeps things. The relay imports this, so it stays light."""
+
+import os
+import sys
+from pathlib import Path
+
+
+class Home:
+    def __init__(self, path: Path | str, config: Path | str | None = None) -> None:
+        self.path = _absolute(path)
+        self.config = _absolute(config) if config else self.path / "config.yaml"
+        self.dotenv = self.path / ".env"
+        self.data = self.path / "desktop"
+        if self.config != self.path / "config.yaml":
+            # Another file has other servers, so it gets its own service, pins and backups.
+            self.data = self.data / "configs" / _folder_name(self.config)
+
+    @property
+    def profile(self) -> str:
+        return self.path.name if self.path.parent.name == "profiles" else "default"
+
+    @property
+    def root(self) -> Path:
+        """The folder that holds all profiles."""
+        return self.path.parent.parent if self.path.parent.name == "profiles" else self.path
+
+    @property
+    def arguments(self) -> list[str]:
+        """The flags that make another process use this home."""
+        usual = self.config == self.path / "config.yaml"
+        return ["--home", str(self.path), *([] if usual else ["--config", str(self.config)])]
+
+    def private_folder(self, *parts: str) -> Path:
+        """A folder of ours that only this user can enter, made if need be."""
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = self.data.joinpath(*parts)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+
+def find_home(
+    explicit: str | None = None, profile: str | None = None, config: str | None = None
+) -> Home:
+    """Pick the home as Hermes does. Raises FileNotFoundError for a profile that is not there."""
+    given = explicit or os.environ.get("HERMES_HOME", "").strip()
+    home = Home(given or _default_root(), config)
+    if profile is None and (explicit or home.root != home.path):
+        return home
+    profile = profile or _active_profile(home.root)
+    if profile == "default":
+        return Home(home.root, config)
+    folder = home.root / "profiles" / profile
+    if not folder.is_dir():
+        raise FileNotFoundError(
+            f"The profile {profile!r} has no folder at {folder}. "
+            "Pick another with --profile, or use --profile default."
+        )
+    return Home(folder, config)
+
+
+def _default_root() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local", "hermes")
+    return Path.home() / ".hermes"
+
+
+def _active_profile(root: Path) -> str:
+    try:
+        return (root / "active_profile").read_text("utf-8-sig").strip() or "default"
+    except (OSError, UnicodeError):
+        return "default"
+
+
+def _absolute(path: Path | str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _folder_name(config: Path) -> str:
+    import zlib
+
+    return f"{config.stem}-{zlib.crc32(os.fsencode(config)):08x}"

@@ -1,0 +1,50 @@
+"""What we tell the user. Templates and values travel apart, so the window can translate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Message:
+    """A cause and the next step. `title` and `advice` are literal `str.format` templates."""
+
+    title: str
+    advice: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+    detail: str = ""
+    """Raw text from elsewhere, such as a server's stderr. Never translated."""
+    code: str = ""
+    """Names the kind of fault, so that a front end can offer the matching action."""
+
+    @property
+    def headline(self) -> str:
+        return self.title.format_map(self.values)
+
+    @property
+    def text(self) -> str:
+        headline = self.headline
+        stop = "" if headline.endswith((".", "?", "!")) else "."
+        sentences = f"{headline}{stop} {self.advice.format_map(self.values)}".rstrip()
+        return f"{sentences}\n{self.detail}" if self.detail else sentences
+
+    def cleaned(self, clean: Callable[[str], str]) -> "Message":
+        values = {key: clean(value) for key, value in self.values.items()}
+        return replace(self, values=values, detail=clean(self.detail))
+
+
+def say(
+    title: str, advice: str = "", /, *, code: str = "", detail: str = "", **values: object
+) -> Message:
+    """Build a message. Pass literals, never f-strings: translations are looked up by them."""
+    return Message(title, advice, {key: str(value) for key, value in values.items()}, detail, code)
+
+
+class PanelError(Exception):
+    """A failure that the user can act on."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message.text)
+        self.message = message

@@ -1,0 +1,195 @@
+"""The config file, parsed. Strings are as typed: `${...}` references are not yet expanded."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from hermes_desktop.model.messages import Message
+
+
+class Transport(StrEnum):
+    STDIO = "stdio"
+    HTTP = "http"
+    SSE = "sse"
+    WEBSOCKET = "websocket"
+
+
+@dataclass(frozen=True)
+class Tls:
+    verify: bool | str = True
+    """Whether to check the server's certificate, or the path of a CA file."""
+    client_cert: str = ""
+    client_key: str = ""
+    key_password: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class OAuthSettings:
+    required: bool = False
+    """`auth: oauth`. Without it, a login is offered only after a 401 that advertises OAuth."""
+    client_id: str = ""
+    client_secret: str = field(default="", repr=False)
+    scope: str = ""
+    client_name: str = ""
+    redirect_host: str = "127.0.0.1"
+    redirect_port: int = 0
+    redirect_uri: str = ""
+    client_metadata_url: str = ""
+    timeout: float = 300
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to reach a server. A change to any of this needs a new connection."""
+
+    transport: Transport = Transport.STDIO
+    command: str = ""
+    args: tuple[str, ...] = field(default=(), repr=False)
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    cwd: str = ""
+    url: str = field(default="", repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    tls: Tls = Tls()
+    oauth: OAuthSettings = OAuthSettings()
+
+
+@dataclass(frozen=True)
+class ToolFilter:
+    include: tuple[str, ...] = ()
+    """Empty means no such filter, as in Hermes 0.19."""
+    exclude: tuple[str, ...] = ()
+    resources: bool = True
+    prompts: bool = True
+
+    def allows(self, tool: str) -> bool:
+        return tool in self.include if self.include else tool not in self.exclude
+
+
+@dataclass(frozen=True)
+class SamplingSettings:
+    enabled: bool = True
+    model: str = ""
+    max_tokens_cap: int = 4096
+    timeout: float = 30
+    max_rpm: int = 10
+    max_tool_rounds: int = 5
+    allowed_models: tuple[str, ...] = ()
+    log_level: str = "info"
+
+
+@dataclass(frozen=True)
+class ElicitationSettings:
+    enabled: bool = True
+    timeout: float = 300
+
+
+@dataclass(frozen=True)
+class ServerEntry:
+    """One server. For a routed entry these are the server's own settings, not the relay's."""
+
+    name: str
+    line: int = 0
+    enabled: bool = True
+    launch: Launch = field(default_factory=Launch)
+    problem: Message | None = None
+    """Set when the entry is invalid; the other fields then hold what could be read."""
+    notes: tuple[Message, ...] = ()
+    relay: tuple[str, ...] = ()
+    """The outer command and arguments of a routed entry; empty for a direct one."""
+    filters: tuple[ToolFilter, ...] = ()
+    """All of them apply: a routed entry can have one inside and one outside."""
+    timeout: float = 120
+    connect_timeout: float = 60
+    keepalive_interval: float = 180
+    idle_timeout: float = 0
+    max_lifetime: float = 0
+    skip_preflight: bool = False
+    parallel_calls: bool = False
+    reconnects: int = 5
+    """Attempts after a drop. 0 means that a dropped server stays down."""
+    sampling: SamplingSettings = SamplingSettings()
+    elicitation: ElicitationSettings = ElicitationSettings()
+    share: bool = True
+    monitor: bool = True
+    hold: bool = False
+    """`desktop.hold`, or else the global `mcp.desktop.hold`."""
+    ask: tuple[str, ...] = ()
+    """`desktop.ask`: tools that need the user's consent for each call."""
+    roots: tuple[str, ...] = ()
+    """`desktop.roots`: folders or URIs."""
+
+    @property
+    def routed(self) -> bool:
+        return bool(self.relay)
+
+    @property
+    def resources(self) -> bool:
+        return all(each.resources for each in self.filters)
+
+    @property
+    def prompts(self) -> bool:
+        return all(each.prompts for each in self.filters)
+
+    def allows(self, tool: str) -> bool:
+        return all(each.allows(tool) for each in self.filters)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`mcp.security`. A limit of 0 means none."""
+
+    tool_whitelist: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    allowed_domains: tuple[str, ...] = ()
+    blocked_domains: tuple[str, ...] = ()
+    max_page_load_time_seconds: float = 0
+    max_screenshot_size_mb: float = 0
+    max_concurrent_pages: int = 0
+
+
+@dataclass(frozen=True)
+class ModelEndpoint:
+    """An OpenAI-compatible endpoint that answers sampling requests."""
+
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """Our global settings: each field is the key of that name under `mcp.desktop`."""
+
+    hold: bool = False
+    malware_check: bool = True
+    keep_running: bool = False
+    record_payloads: bool = False
+    bridge_approvals: bool = False
+    vault: str = "keyring"
+    """`keyring`, `file` (encrypted with a passphrase) or `memory`."""
+
+
+@dataclass(frozen=True)
+class ToolResolution:
+    """How a host program's tool names resolve; used by the Python API and `resolve`."""
+
+    prefix: str = "mcp"
+    overrides: dict[str, str] = field(default_factory=dict)
+    disabled_native_tools: tuple[str, ...] = ()
+    enabled_toolsets: tuple[str, ...] = ()
+    disabled_toolsets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Config:
+    servers: dict[str, ServerEntry] = field(default_factory=dict)
+    notes: tuple[Message, ...] = ()
+    """Warnings about the file as a whole."""
+    policy: Policy = field(default_factory=Policy)
+    policy_problem: Message | None = None
+    """Set when `mcp.security` cannot be read. Calls are then refused, not let through."""
+    preferences: Preferences = Preferences()
+    model: ModelEndpoint = ModelEndpoint()
+    resolution: ToolResolution = field(default_factory=ToolResolution)
+    hermes_auto_reloads: bool = True
+    """`mcp.auto_reload_on_config_change`."""
+    list_form: bool = False
+    """The servers come from an `mcp.servers` list, which Hermes 0.19 does not read."""
