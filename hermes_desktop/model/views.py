@@ -186,7 +186,7 @@ class PanelView:
     list_form: bool = False
     vault: VaultView = VaultView()
     policy: Policy = field(default_factory=Policy)
-    preferences: Preferences = Preferences()
+    preferences: Preferences = field(default_factory=Preferences)
 
 
 class QuestionKind(StrEnum):
