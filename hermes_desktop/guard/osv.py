@@ -1,0 +1,132 @@
+"""Asks the OSV database whether a launcher's packages are known malware."""
+
+import asyncio
+import contextlib
+import threading
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import asdict
+
+from hermes_desktop.guard.packages import Package, find_downloads
+from hermes_desktop.model.files import JsonStore
+from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.settings import Launch
+
+DEFAULT_ENDPOINT = "https://api.osv.dev/v1/query"
+
+UNKNOWN_LAUNCHER = "The command does not start a package through npx, uvx, pipx or their kin."
+NOT_FROM_REGISTRY = "A package comes from a path, a URL or a file, so OSV cannot be asked about it."
+UNREACHABLE = "The OSV database could not be reached."
+BAD_ANSWER = "The OSV database gave an answer that could not be used."
+REASONS = (UNKNOWN_LAUNCHER, NOT_FROM_REGISTRY, UNREACHABLE, BAD_ANSWER)
+
+_FORMAT = 1
+_FRESH_SECONDS = 6 * 3600
+_OFFLINE_SECONDS = 60
+
+_Answer = tuple[Advisory, ...] | str
+"""A package's malware advisories, or the reason why they are not known."""
+
+
+class MalwareCheck:
+    def __init__(
+        self, home: Home, *, time_limit: float = 10, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._home = home
+        self._store = JsonStore(home.data / "malware.json", _FORMAT)
+        self._time_limit = time_limit
+        self._clock = clock
+        self._entries: Json | None = None
+        self._failed_at: dict[str, float] = {}
+
+    async def check(self, launch: Launch, environ: Mapping[str, str]) -> MalwareReport:
+        """Never raises: whatever stands in the way is reported as not checked."""
+        downloads = find_downloads(launch)
+        if downloads is None:
+            return MalwareReport(Verdict.NOT_CHECKED, reason=UNKNOWN_LAUNCHER)
+        packages = downloads.packages
+        answers = await asyncio.gather(*(self._answer(each, environ) for each in packages))
+        malware = {
+            package: answer
+            for package, answer in zip(packages, answers, strict=True)
+            if isinstance(answer, tuple) and answer
+        }
+        if malware:
+            advisories = tuple(each for answer in malware.values() for each in answer)
+            return MalwareReport(Verdict.MALWARE, ", ".join(map(str, malware)), "", advisories)
+        reasons = [answer for answer in answers if isinstance(answer, str)]
+        reason = next(iter(reasons), "" if downloads.complete else NOT_FROM_REGISTRY)
+        verdict = Verdict.NOT_CHECKED if reason else Verdict.CLEAN
+        return MalwareReport(verdict, ", ".join(map(str, packages)), reason)
+
+    async def _answer(self, package: Package, environ: Mapping[str, str]) -> _Answer:
+        endpoint = environ.get("OSV_ENDPOINT") or DEFAULT_ENDPOINT
+        # A checksum, since a private mirror's address may hold a password.
+        key = f"{zlib.crc32(ascii(endpoint).encode()):08x} {package.ecosystem} {package}"
+        checked_at, known = self._cached(key)
+        if self._within(checked_at, _FRESH_SECONDS):
+            return known
+        answer = await self._ask(endpoint, package, environ)
+        if isinstance(answer, str):
+            # An old malware verdict still blocks; an old clean one proves nothing.
+            return known or answer
+        self._remember(key, answer)
+        return answer
+
+    async def _ask(self, endpoint: str, package: Package, environ: Mapping[str, str]) -> _Answer:
+        from hermes_desktop.guard.osv_query import BadAnswerError, query
+
+        if self._within(self._failed_at.get(endpoint), _OFFLINE_SECONDS):
+            return UNREACHABLE
+        try:
+            async with asyncio.timeout(self._time_limit):
+                return await _in_daemon_thread(
+                    lambda: query(endpoint, package, environ, self._time_limit)
+                )
+        except BadAnswerError:
+            return BAD_ANSWER
+        except Exception:  # noqa: BLE001 - a failed check must never keep a server from starting
+            self._failed_at[endpoint] = self._clock()
+            return UNREACHABLE
+
+    def _within(self, moment: float | None, seconds: float) -> bool:
+        return moment is not None and 0 <= self._clock() - moment < seconds
+
+    def _cached(self, key: str) -> tuple[float | None, tuple[Advisory, ...]]:
+        try:
+            entry = self._load()[key]
+            return float(entry["at"]), tuple(Advisory(**each) for each in entry["advisories"])
+        except (OSError, PanelError, KeyError, TypeError, ValueError):
+            return None, ()
+
+    def _remember(self, key: str, advisories: tuple[Advisory, ...]) -> None:
+        # Without a cache the next start merely asks again.
+        with contextlib.suppress(OSError, PanelError):
+            entries = self._load()
+            entries[key] = {"at": self._clock(), "advisories": list(map(asdict, advisories))}
+            self._home.private_folder()
+            self._store.save(entries)
+
+    def _load(self) -> Json:
+        if self._entries is None:
+            self._entries = self._store.load()
+        return self._entries
+
+
+async def _in_daemon_thread(work: Callable[[], tuple[Advisory, ...]]) -> tuple[Advisory, ...]:
+    """Unlike `asyncio.to_thread`, a hung name lookup here cannot hold up the process's exit."""
+    outcome: Future[tuple[Advisory, ...]] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except Exception as error:  # noqa: BLE001 - raised again in the waiting task
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, name="osv", daemon=True).start()
+    return await asyncio.wrap_future(outcome)

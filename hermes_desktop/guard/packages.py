@@ -1,0 +1,169 @@
+"""Works out which registry packages a launch command would download and run."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from hermes_desktop.guard.shell import program_name
+from hermes_desktop.model.settings import Launch
+
+
+@dataclass(frozen=True)
+class Package:
+    ecosystem: str
+    name: str
+    version: str = ""
+    """Empty unless the command names one exact version."""
+
+    def __str__(self) -> str:
+        joint = "@" if self.ecosystem == "npm" else "=="
+        return f"{self.name}{joint}{self.version}" if self.version else self.name
+
+
+@dataclass(frozen=True)
+class Downloads:
+    packages: tuple[Package, ...]
+    complete: bool
+    """False when something also comes from a path, a URL or a list in a file."""
+
+
+@dataclass(frozen=True)
+class _Syntax:
+    """A launcher's options, each set written as words with spaces between."""
+
+    ecosystem: str
+    instead: str
+    """Options that name the package, so that the first plain word is only a command in it."""
+    valued: str
+    """Other options that take a value."""
+    besides: str = ""
+    """Options that name further packages."""
+    unknowable: str = ""
+    """Options that bring in packages which the command line does not name."""
+
+
+_NPM = _Syntax(
+    "npm",
+    instead="-p --package",
+    valued="-c --call --registry --cache --userconfig --globalconfig --prefix -w --workspace "
+    "--loglevel --node-options --node-arg -n --shell --script-shell --npm --proxy --https-proxy "
+    "--before --tag --scope --cafile --omit --include --allow-build --reporter -C --dir --cwd",
+)
+_UV = _Syntax(
+    "PyPI",
+    instead="--from",
+    besides="-w --with",
+    unknowable="--with-editable --with-requirements",
+    valued="-p --python -i --index --index-url --default-index --extra-index-url -f --find-links "
+    "--index-strategy --keyring-provider -c --constraints --constraint --overrides --override "
+    "-b --build-constraints --env-file --directory --project --config-file --cache-dir --color "
+    "--resolution --prerelease --fork-strategy --exclude-newer --exclude-newer-package "
+    "--link-mode -C --config-setting --config-settings-package -P --upgrade-package "
+    "--reinstall-package --refresh-package --no-binary-package --no-build-package "
+    "--no-build-isolation-package --python-preference --python-platform --torch-backend "
+    "--allow-insecure-host --trusted-host",
+)
+_PIPX = _Syntax(
+    "PyPI",
+    instead="--spec",
+    besides="--with",
+    valued="--python -i --index-url --pip-args --backend",
+)
+# Each launcher, with the words that must follow its name.
+_LAUNCHERS = (
+    ("npx", (), _NPM),
+    ("pnpx", (), _NPM),
+    ("bunx", (), _NPM),
+    ("npm", ("exec",), _NPM),
+    ("npm", ("x",), _NPM),
+    ("bun", ("x",), _NPM),
+    ("pnpm", ("dlx",), _NPM),
+    ("yarn", ("dlx",), _NPM),
+    ("uvx", (), _UV),
+    ("uv", ("tool", "run"), _UV),
+    ("pipx", ("run",), _PIPX),
+)
+_WRAPPERS = r"env|cmd|wsl|sudo|nohup|(?:ba|z|da|fi)?sh|pwsh|powershell|py|python[\d.]*"
+_NPM_SPEC = r"((?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*)(?:@([^/:\\]*))?"
+_PYPI_SPEC = r"([A-Za-z0-9][\w.-]*) *(?:\[[^\]]*\] *)?([=<>!~@;(][^/:\\]*)?"
+_ARCHIVES = (".tgz", ".tar.gz", ".tar", ".whl", ".zip", ".py")
+
+
+def find_downloads(launch: Launch) -> Downloads | None:
+    """None when the command is not a launcher that we know."""
+    program, args = _unwrap(launch)
+    for name, verbs, syntax in _LAUNCHERS:
+        if name == program and (specs := _specs(args, verbs, syntax)):
+            read = _npm_package if syntax is _NPM else _pypi_package
+            packages = [read(spec.strip()) for spec in specs]
+            return Downloads(tuple(dict.fromkeys(filter(None, packages))), all(packages))
+    return None
+
+
+def _unwrap(launch: Launch) -> tuple[str, Sequence[str]]:
+    """Look behind `cmd /c`, `env`, `sh -c` and `python -m`."""
+    launchers = {name for name, _, _ in _LAUNCHERS}
+    program = program_name(launch.command)
+    if not re.fullmatch(_WRAPPERS, program):
+        return program, launch.args
+    for at, arg in enumerate(launch.args):
+        words = [arg] if program_name(arg) in launchers else _split(arg)
+        if words := list(dropwhile(lambda word: program_name(word) not in launchers, words)):
+            return program_name(words[0]), (*words[1:], *launch.args[at + 1 :])
+    return program, launch.args
+
+
+def _split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError:
+        return line.split()
+
+
+def _specs(args: Sequence[str], verbs: tuple[str, ...], syntax: _Syntax) -> list[str]:
+    main: list[str] = []
+    further: list[str] = []
+    for option, value in _options(args, syntax):
+        if option in syntax.instead.split():
+            main.append(value)
+        elif option in syntax.besides.split():
+            further += re.findall(r"(?:\[[^\[\]]*\]|,(?= *[<>=!~])|[^,])+", value)
+        elif option in syntax.unknowable.split():
+            further.append("")
+        elif not option and verbs:
+            if value != verbs[0]:
+                return []
+            verbs = verbs[1:]
+        elif not option:
+            # What follows belongs to the server, even if it is spelt like a launcher's option.
+            return (main or [value]) + further
+    return [] if verbs else main + further
+
+
+def _options(args: Sequence[str], syntax: _Syntax) -> Iterator[tuple[str, str]]:
+    """Pairs of option and value. A plain word has an empty option."""
+    valued = f"{syntax.instead} {syntax.besides} {syntax.unknowable} {syntax.valued}".split()
+    words = iter(args)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if not word.startswith("-"):
+            yield "", word
+        elif option in valued:
+            yield option, value if equals else next(words, "")
+
+
+def _npm_package(spec: str) -> Package | None:
+    spec = spec.rpartition("npm:")[2]  # An alias installs the package after it.
+    if spec.endswith(_ARCHIVES) or not (found := re.fullmatch(_NPM_SPEC, spec)):
+        return None
+    exact = re.fullmatch(r"[=v]{0,2}(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)", found[2] or "")
+    return Package("npm", found[1], exact[1] if exact else "")
+
+
+def _pypi_package(spec: str) -> Package | None:
+    if spec.endswith(_ARCHIVES) or not (found := re.fullmatch(_PYPI_SPEC, spec)):
+        return None
+    exact = re.fullmatch(r"(?:={2,3}|@) *v?(\d[\w.!+-]*) *(?:;.*)?", found[2] or "")
+    return Package("PyPI", re.sub(r"[-_.]+", "-", found[1]).lower(), exact[1] if exact else "")

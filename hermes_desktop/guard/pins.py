@@ -1,0 +1,106 @@
+"""What the user has seen and approved of each server, kept across restarts."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Sequence
+
+from hermes_desktop.guard.difference import compare, tool_name
+from hermes_desktop.model.files import JsonStore
+from hermes_desktop.model.findings import Finding, ToolChange
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json
+from hermes_desktop.model.settings import Launch
+
+_FORMAT = 1
+
+
+class Pins:
+    """One file per server. Writing raises `OSError`, and a newer file raises `PanelError`."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._records: dict[str, Json] = {}
+
+    def observe(self, server: str, tools: Sequence[Json]) -> None:
+        """Pin the first listing ever as the baseline. Later ones change nothing."""
+        if self.pinned(server) is None:
+            self.approve(server, tools)
+
+    def pinned(self, server: str) -> list[Json] | None:
+        tools = self._record(server).get("tools")
+        return list(tools) if isinstance(tools, list) else None
+
+    def changes(self, server: str, tools: Sequence[Json]) -> dict[str, ToolChange]:
+        pinned = self.pinned(server)
+        if pinned is None or pinned == list(tools):
+            return {}
+        return {change.tool: change for change in compare(pinned, tools)}
+
+    def approve(self, server: str, tools: Sequence[Json], only: str | None = None) -> None:
+        """Pin the current definitions, or that one tool's (which may be its removal)."""
+        if only is not None:
+            others = [tool for tool in self.pinned(server) or () if tool_name(tool) != only]
+            tools = others + [tool for tool in tools if tool_name(tool) == only]
+        self._update(server, tools=json.loads(json.dumps(list(tools))))
+
+    def accept(self, server: str, subject: str, findings: Iterable[Finding]) -> None:
+        """Stop warning of these findings, for as long as their text stays exactly the same."""
+        accepted = {*self._record(server).get("accepted", ()), *_keys(subject, findings)}
+        self._update(server, accepted=sorted(accepted))
+
+    def unaccepted(
+        self, server: str, subject: str, findings: Iterable[Finding]
+    ) -> tuple[Finding, ...]:
+        findings = tuple(findings)
+        if not findings or not (accepted := set(self._record(server).get("accepted", ()))):
+            return findings
+        keyed = zip(findings, _keys(subject, findings), strict=True)
+        return tuple(finding for finding, key in keyed if key not in accepted)
+
+    def command_approved(self, server: str, launch: Launch) -> bool:
+        record = self._record(server)
+        return record.get("command") == _command_digest(record.get("salt", ""), launch)
+
+    def approve_command(self, server: str, launch: Launch) -> None:
+        # The command may hold a secret; the salt keeps its hash out of any lookup table.
+        salt = os.urandom(16).hex()
+        self._update(server, salt=salt, command=_command_digest(salt, launch))
+
+    def forget(self, server: str) -> None:
+        self._store(server).path.unlink(missing_ok=True)
+        self._records.pop(server, None)
+
+    def rename(self, old: str, new: str) -> None:
+        if old != new:
+            self._save(new, self._record(old))
+            self.forget(old)
+
+    def _record(self, server: str) -> Json:
+        if server not in self._records:
+            self._records[server] = self._store(server).load()
+        return self._records[server]
+
+    def _update(self, server: str, **fields: object) -> None:
+        self._save(server, self._record(server) | fields)
+
+    def _save(self, server: str, record: Json) -> None:
+        record = record | {"server": server}
+        self._home.private_folder("pins")
+        self._store(server).save(record)
+        self._records[server] = record
+
+    def _store(self, server: str) -> JsonStore:
+        return JsonStore(self._home.data / "pins" / f"{_digest(server)[:32]}.json", _FORMAT)
+
+
+def _keys(subject: str, findings: Iterable[Finding]) -> list[str]:
+    return [_digest(subject, each.rule, each.path, each.text) for each in findings]
+
+
+def _command_digest(salt: str, launch: Launch) -> str:
+    return _digest(salt, launch.command, launch.args, sorted(launch.env.items()))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -1,0 +1,121 @@
+"""The call policy under `mcp.security`: which tools may run, and which hosts they may be given."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from hermes_desktop.guard.hosts import spellings
+from hermes_desktop.guard.urls import Target, targets
+from hermes_desktop.model.messages import Json, Message, say
+from hermes_desktop.model.settings import Policy
+
+_LONGEST_HOST_SHOWN = 255
+
+
+def refusal(policy: Policy, server: str, tool: str, arguments: Json) -> Message | None:
+    """Why this call may not be made, if there is a reason."""
+    if not whitelisted(policy, server, tool):
+        return say(
+            "The user's policy does not allow the tool {tool} of {server}",
+            "The user can add it to mcp.security.tool_whitelist.",
+            code="policy",
+            tool=tool,
+            server=server,
+        )
+    if not (policy.allowed_domains or policy.blocked_domains):
+        return None
+    refusals = (_url_refusal(policy, target) for target in dict.fromkeys(targets(arguments)))
+    return next(filter(None, refusals), None)
+
+
+def whitelisted(policy: Policy, server: str, tool: str) -> bool:
+    """A server that the whitelist does not name is not restricted; an empty list allows none."""
+    allowed = policy.tool_whitelist.get(server)
+    return allowed is None or tool in allowed
+
+
+def carries_url(arguments: Json) -> bool:
+    return next(targets(arguments), None) is not None
+
+
+def oversized_image(policy: Policy, result: Json) -> Message | None:
+    if not policy.max_screenshot_size_mb:
+        return None
+    content = result.get("content")
+    blocks = content if isinstance(content, list) else []
+    megabytes = max(map(_image_bytes, blocks), default=0) / 2**20
+    if megabytes <= policy.max_screenshot_size_mb:
+        return None
+    return say(
+        "The tool returned an image of {size} MB, and the user's policy allows {limit} MB",
+        "Ask for a smaller image, or the user can raise "
+        "mcp.security.resource_limits.max_screenshot_size_mb.",
+        code="policy",
+        size=f"{megabytes:.3g}",
+        limit=f"{policy.max_screenshot_size_mb:g}",
+    )
+
+
+def _image_bytes(block: object) -> int:
+    match block:
+        case {"type": "image", "data": str(data)}:
+            pass
+        case {"resource": {"mimeType": str(kind), "blob": str(data)}} if kind.lower().startswith(
+            "image/"
+        ):
+            pass
+        case _:
+            return 0
+    return len(data) * 3 // 4 - data[-2:].count("=")
+
+
+def _url_refusal(policy: Policy, target: Target) -> Message | None:
+    if target.hostless:
+        if not policy.allowed_domains:
+            return None
+        return say(
+            "The user's policy does not allow {scheme} URLs",
+            "Only hosts in mcp.security.url_filters.allowed_domains may be used.",
+            code="policy",
+            scheme=target.host,
+        )
+    hosts = sorted(spellings(target.host))
+    for host in hosts:
+        if _listed(host, policy.blocked_domains):
+            return say(
+                "The user's policy blocks {host}",
+                "The user can take it out of mcp.security.url_filters.blocked_domains.",
+                code="policy",
+                host=host[:_LONGEST_HOST_SHOWN],
+            )
+    for host in hosts:
+        if policy.allowed_domains and not _listed(host, policy.allowed_domains):
+            return say(
+                "The user's policy does not allow {host}",
+                "The user can add it to mcp.security.url_filters.allowed_domains.",
+                code="policy",
+                host=host[:_LONGEST_HOST_SHOWN],
+            )
+    return None
+
+
+def _listed(host: str, entries: tuple[str, ...]) -> bool:
+    exact, patterns = _compiled(entries)
+    return host in exact or any(fnmatchcase(host, pattern) for pattern in patterns)
+
+
+@lru_cache(maxsize=8)
+def _compiled(entries: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    """`*.example.com` covers `example.com` too, as in a browser extension's match patterns."""
+    hosts = {host for entry in entries for host in _entry_hosts(entry)}
+    exact = frozenset(host.removeprefix("*.") for host in hosts)
+    return exact, tuple(host for host in hosts if "*" in host)
+
+
+def _entry_hosts(entry: str) -> Iterable[str]:
+    """People also write whole URLs, ports and `.example.com` in these lists."""
+    host = entry.strip().rpartition("://")[2].partition("/")[0]
+    if host.count(":") == 1 or "]:" in host:
+        host = host.rpartition(":")[0]
+    return spellings(re.sub(r"^\.", "*.", host))
