@@ -1,0 +1,85 @@
+"""`${VAR}`, `${env:VAR}` and `${keyring:KEY}` references, and the home's `.env` file."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hermes_desktop.config.encoding import decode
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.settings import Launch
+
+_REFERENCE = re.compile(r"\$\{[ \t]*+(?:(env|keyring):[ \t]*+)?+([^{}]+)\}")
+
+
+@dataclass(frozen=True)
+class References:
+    variables: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+
+
+def references(launch: Launch) -> References:
+    texts: list[str] = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    _map_texts(launch, collect)
+    return _references_in(texts)
+
+
+def text_references(text: str) -> References:
+    return _references_in([text])
+
+
+def expand(launch: Launch, variables: Mapping[str, str], secrets: Mapping[str, str]) -> Launch:
+    expanded: Launch = _map_texts(launch, lambda text: expand_text(text, variables, secrets))
+    return expanded
+
+
+def expand_text(text: str, variables: Mapping[str, str], secrets: Mapping[str, str]) -> str:
+    """One pass, so a value that looks like a reference stays as it is. So does an unknown name."""
+
+    def value(found: re.Match[str]) -> str:
+        return (secrets if found[1] == "keyring" else variables).get(found[2].strip(), found[0])
+
+    return _REFERENCE.sub(value, text)
+
+
+def read_dotenv(path: Path) -> dict[str, str]:
+    try:
+        text, _ = decode(path.read_bytes(), legacy="latin-1")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return {}
+    except OSError as error:
+        raise PanelError(
+            say("{path} cannot be read", "Check its owner and permissions.", path=path)
+        ) from error
+    from dotenv import dotenv_values  # Slow to import, and many homes have no such file.
+
+    values = dotenv_values(stream=io.StringIO(text.replace("\0", ""), newline=None))
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _references_in(texts: Iterable[str]) -> References:
+    found = [match for text in texts for match in _REFERENCE.finditer(text)]
+    return References(
+        tuple(dict.fromkeys(each[2].strip() for each in found if each[1] != "keyring")),
+        tuple(dict.fromkeys(each[2].strip() for each in found if each[1] == "keyring")),
+    )
+
+
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, tuple):
+        return tuple(_map_texts(item, change) for item in value)
+    if isinstance(value, dict):
+        return {key: _map_texts(item, change) for key, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {each.name: _map_texts(getattr(value, each.name), change) for each in fields(value)}
+        return replace(value, **parts)
+    return value
