@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Tasks:
@@ -34,4 +34,4 @@ class Tasks:
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            _log.error("Task %r failed", task.get_name(), exc_info=error)
+            logger.error("Task %r failed", task.get_name(), exc_info=error)

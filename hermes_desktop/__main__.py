@@ -1,0 +1,23 @@
+"""The one executable. The relay and the reaper are many and long-lived, so they load little."""
+
+import sys
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments == ["_reaper"]:
+        from hermes_desktop.connection.reaper import reap_when_orphaned
+
+        return reap_when_orphaned()
+    if arguments[:1] == ["connect"]:
+        from hermes_desktop.relay import run_plain_command
+
+        if (status := run_plain_command(arguments[1:])) is not None:
+            return status
+    from hermes_desktop.cli.main import run
+
+    return run(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

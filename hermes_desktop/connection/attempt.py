@@ -1,0 +1,193 @@
+"""One try at a server: connect, list, then keep the lists fresh until the connection ends."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+
+from hermes_desktop.connection.contracts import LIST_KINDS, Catalogue, Halt, Owner, Prepared
+from hermes_desktop.connection.diagnosis import diagnose
+from hermes_desktop.connection.session import Session
+from hermes_desktop.connection.stdio import StdioWire
+from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.settings import Transport
+from hermes_desktop.model.tasks import Tasks
+
+_SIDE_LIST_SECONDS = 3
+_REFRESH_GAP_SECONDS = 0.25
+
+
+class Attempt:
+    session: Session
+
+    def __init__(self, owner: Owner, on_connected: Callable[[], None], probe: bool) -> None:
+        self._owner = owner
+        self._on_connected = on_connected
+        self._stale: set[str] = set()
+        self._refresh_wanted = asyncio.Event()
+        self._end: asyncio.Future[PanelError] = asyncio.get_running_loop().create_future()
+        self._subscribed: frozenset[str] = frozenset()
+        self._tasks = Tasks()
+        self._listener = Tasks()
+        self._greeted = False
+        self.probe = probe
+        self.began: float | None = None
+        self.was_used = False
+
+    @property
+    def dying(self) -> bool:
+        return self._end.done() or self.session.ended.is_set()
+
+    def abort(self, error: PanelError) -> None:
+        if not self._end.done():
+            self._end.set_result(error)
+
+    async def run(self, subscriptions: frozenset[str], *, patient: bool) -> PanelError:
+        """Returns why it ended. With `patient`, the other kind of handshake is tried at once."""
+        try:
+            prepared = await self._owner.prepare()
+        except Halt as halt:
+            return halt
+        transport = prepared.launch.transport
+        error = await self._try(prepared, transport, subscriptions)
+        if self._greeted or isinstance(error, Halt) or _is_cancelled():
+            return error
+        refusal = self.session.wire.refusal
+        if transport is Transport.HTTP and refusal and refusal.status in (400, 404, 405):
+            # A server from before Streamable HTTP refuses a POST to its address.
+            second = await self._try(prepared, Transport.SSE, subscriptions)
+            return second if self._greeted else error
+        if self.session.wire.heard_us and error.message.code in ("crash", "timeout", "connection"):
+            self.probe = not self.probe
+            if patient:
+                error = await self._try(prepared, transport, subscriptions)
+                self.probe = self.probe if self._greeted else not self.probe
+        return error
+
+    async def _try(
+        self, prepared: Prepared, transport: Transport, subscriptions: frozenset[str]
+    ) -> PanelError:
+        session = self.session = Session(self._owner, transport, self._mark_stale)
+        # The stateless revision has no SSE or WebSocket form.
+        probe = self.probe and transport in (Transport.STDIO, Transport.HTTP)
+        deadline = asyncio.timeout(self._owner.entry.connect_timeout)
+        try:
+            async with deadline, session.open(prepared, probe=probe):
+                self._greeted = True
+                try:
+                    catalogue = await self._first_lists(subscriptions)
+                    deadline.reschedule(None)
+                    await self._owner.listed(catalogue)
+                    self.probe = session.modern
+                    return await self._serve(catalogue)
+                finally:
+                    await self._listener.close()
+                    await self._tasks.close()
+        except Exception as error:  # noqa: BLE001 - whatever a server causes is a failed attempt
+            if self._end.done() and not self._end.cancelled():
+                return self._end.result()
+            return self._timed_out() if deadline.expired() else diagnose(error, session.wire)
+
+    def _timed_out(self) -> PanelError:
+        wire = self.session.wire
+        return PanelError(
+            say(
+                "The server did not answer within {seconds} s",
+                "See its log, or raise connect_timeout.",
+                code="timeout",
+                detail=wire.last_words() if isinstance(wire, StdioWire) else "",
+                seconds=f"{self._owner.entry.connect_timeout:g}",
+            )
+        )
+
+    async def _first_lists(self, subscriptions: frozenset[str]) -> Catalogue:
+        self._listener.spawn(self.session.follow_changes(frozenset()), "listen")
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.session.listening.wait(), _SIDE_LIST_SECONDS)
+        self._stale.clear()
+        catalogue = await self.session.relist(self.session.blank_catalogue(), "tools")
+        for kind in ("resources", "prompts"):
+            try:
+                async with asyncio.timeout(_SIDE_LIST_SECONDS):
+                    catalogue = await self.session.relist(catalogue, kind)
+            except Exception:  # noqa: BLE001 - the tools must not wait; the refresh reports it
+                self._mark_stale(kind)
+        # Some servers add tools just after the handshake; that is no change worth a warning.
+        if "tools" in self._stale:
+            self._stale.discard("tools")
+            catalogue = await self.session.relist(catalogue, "tools")
+        with contextlib.suppress(RpcError):
+            await self.subscribe(subscriptions)
+        return catalogue
+
+    async def _serve(self, catalogue: Catalogue) -> PanelError:
+        self.began = time.monotonic()
+        self._owner.log.note(f"Connected with protocol {catalogue.protocol}.")
+        self._tasks.spawn(self._refresh(catalogue), "refresh")
+        self._tasks.spawn(self._watch_health(), "health")
+        self._tasks.spawn(self._watch_stream(), "stream")
+        self._on_connected()
+        return await self._end
+
+    async def subscribe(self, uris: frozenset[str]) -> None:
+        before, self._subscribed = self._subscribed, uris
+        if before == uris:
+            return
+        if self.session.modern:
+            self._listener.cancel()
+            self._listener.spawn(self.session.follow_changes(uris), "listen")
+            return
+        for method, changed in (("subscribe", uris - before), ("unsubscribe", before - uris)):
+            for uri in changed:
+                await self.session.request(f"resources/{method}", {"uri": uri})
+
+    def _mark_stale(self, kind: str) -> None:
+        if kind in LIST_KINDS:
+            self._stale.add(kind)
+            self._refresh_wanted.set()
+
+    async def _refresh(self, catalogue: Catalogue) -> None:
+        """The only task that relists, so refreshes never overlap."""
+        while await self._refresh_wanted.wait():
+            self._refresh_wanted.clear()
+            started = time.monotonic()
+            kinds, self._stale = self._stale, set()
+            for kind in sorted(kinds, key=LIST_KINDS.index):
+                try:
+                    async with asyncio.timeout(self._owner.entry.connect_timeout):
+                        fresh = await self.session.relist(catalogue, kind)
+                except Exception as error:  # noqa: BLE001 - the last good list stays
+                    cause = diagnose(error, self.session.wire).message.text
+                    self._owner.log.note(f"Listing {kind} failed: {cause}")
+                    continue
+                if fresh != catalogue:
+                    catalogue = fresh
+                    await self._owner.listed(catalogue)
+            # A server that never stops changing gets a bounded share of our time.
+            await asyncio.sleep(max(_REFRESH_GAP_SECONDS, min(time.monotonic() - started, 2)))
+
+    async def _watch_stream(self) -> None:
+        await self.session.ended.wait()
+        closed = say("The server closed the connection", "See its log.", code="connection")
+        self.abort(PanelError(self.session.wire.explain_end() or closed))
+
+    async def _watch_health(self) -> None:
+        doubt = self.session.wire.doubt
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(doubt.wait(), self._owner.entry.keepalive_interval)
+            # A server that works on one thread cannot answer while it is busy with a call.
+            if self.session.busy and not doubt.is_set():
+                continue
+            doubt.clear()
+            try:
+                await self.session.check_health()
+            except Exception as error:  # noqa: BLE001 - any failure means that it is gone
+                self.abort(diagnose(error, self.session.wire))
+                return
+
+
+def _is_cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -1,0 +1,64 @@
+"""The circuit breaker: plain logic with an injected clock."""
+
+import time
+from collections.abc import Callable
+
+from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.views import BreakerState, BreakerView
+
+THRESHOLD = 3
+
+
+class Breaker:
+    def __init__(self, pause: float, clock: Callable[[], float] = time.time) -> None:
+        self._pause = pause
+        self._clock = clock
+        self._failures = 0
+        self._cause: Message | None = None
+        self._trial_at = 0.0
+        self._trial_running = False
+
+    @property
+    def state(self) -> BreakerState:
+        if self._failures < THRESHOLD:
+            return BreakerState.CLOSED
+        return BreakerState.OPEN if self._clock() < self._trial_at else BreakerState.HALF_OPEN
+
+    def view(self) -> BreakerView:
+        state = self.state
+        trial_at = self._trial_at if state is BreakerState.OPEN else None
+        return BreakerView(state, self._failures, THRESHOLD, self._cause, trial_at)
+
+    def check(self, server: str) -> None:
+        """Raise if a call would be turned away now."""
+        state = self.state
+        if state is BreakerState.OPEN or (state is BreakerState.HALF_OPEN and self._trial_running):
+            raise PanelError(
+                say(
+                    "The breaker of {server} is open after {failures} failures in a row",
+                    "Do not retry this tool now. Find another way, or ask the user to check the "
+                    "server. A trial call is allowed in {seconds} s.",
+                    code="breaker",
+                    server=server,
+                    failures=self._failures,
+                    seconds=max(1, round(self._trial_at - self._clock())),
+                )
+            )
+
+    def admit(self, server: str) -> bool:
+        """Let a call through, or raise. True for the trial call, which must `end_trial`."""
+        self.check(server)
+        self._trial_running = self.state is BreakerState.HALF_OPEN
+        return self._trial_running
+
+    def end_trial(self) -> None:
+        self._trial_running = False
+
+    def failed(self, cause: Message) -> None:
+        self._failures += 1
+        self._cause = cause
+        self._trial_at = self._clock() + self._pause
+
+    def reset(self) -> None:
+        self._failures = 0
+        self._cause = None

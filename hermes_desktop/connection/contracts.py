@@ -1,0 +1,88 @@
+"""What passes between a connection and its owner. Importing this does not load the SDK."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from hermes_desktop.connection.reaper import Reaper
+from hermes_desktop.connection.server_log import ServerLog
+from hermes_desktop.model.messages import Json, Message, PanelError
+from hermes_desktop.model.settings import Launch, ServerEntry
+from hermes_desktop.model.views import State
+
+SAMPLING = "sampling/createMessage"
+ELICITATION = "elicitation/create"
+ROOTS = "roots/list"
+LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
+LIST_KINDS = ("tools", "resources", "prompts")
+
+Ask = Callable[[str, Json, str], Awaitable[Json]]
+"""Answers a server's request, given its method, params and key. Raises RpcError to refuse."""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    protocol: str = ""
+    capabilities: Json = field(default_factory=dict)
+    instructions: str = ""
+    tools: tuple[Json, ...] = ()
+    resources: tuple[Json, ...] = ()
+    resource_templates: tuple[Json, ...] = ()
+    prompts: tuple[Json, ...] = ()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A launch with its references expanded and its checks passed."""
+
+    launch: Launch
+    environ: Mapping[str, str] = field(repr=False)
+    executable: str = ""
+    cwd: str = ""
+    auth: Any = None
+    """An `httpx2.Auth`."""
+
+
+class Halt(PanelError):
+    """Retrying soon cannot help: the user must act."""
+
+    def __init__(self, message: Message, state: State = State.FAILED) -> None:
+        super().__init__(message)
+        self.state = state
+
+
+class CallFailed(PanelError):
+    """No reply came. This is what the breaker counts."""
+
+
+class SessionExpired(CallFailed):
+    """The server turned the request away unread, so it is safe to send again."""
+
+
+class Owner(Protocol):
+    """What a connection needs from whoever runs it."""
+
+    @property
+    def entry(self) -> ServerEntry: ...
+
+    @property
+    def log(self) -> ServerLog: ...
+
+    @property
+    def reaper(self) -> Reaper: ...
+
+    async def prepare(self) -> Prepared:
+        """Raises Halt."""
+
+    async def listed(self, catalogue: Catalogue) -> None: ...
+
+    async def ask(self, method: str, params: Json, key: str) -> Json: ...
+
+    def notified(self, method: str, params: Json) -> None: ...
+
+    def complain(self, message: Message) -> None:
+        """The server breaks the protocol in a way that we can work around."""
+
+    def traced(self, direction: str, method: str, payload: Any) -> None: ...
+
+    def state_changed(self) -> None: ...

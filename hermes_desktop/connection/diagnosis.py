@@ -1,0 +1,110 @@
+"""Turning whatever a transport raised into a cause and a next step."""
+
+import socket
+import ssl
+from collections.abc import Iterator
+
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.connection.wire import HttpRefusal, Wire
+from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.views import State
+
+
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """`error` and all behind it. The SDK nests failures in groups and chains."""
+    pending, seen = [error], set()
+    while pending:
+        if id(current := pending.pop(0)) in seen:
+            continue
+        seen.add(id(current))
+        if isinstance(current, BaseExceptionGroup):
+            pending.extend(current.exceptions)
+            continue
+        yield current
+        if behind := current.__cause__ or current.__context__:
+            pending.append(behind)
+
+
+def diagnose(error: BaseException, wire: Wire) -> PanelError:
+    """A `Halt` if only the user can mend it, else an ordinary error."""
+    chain = list(causes(error))
+    for cause in chain:
+        if isinstance(cause, PanelError):
+            return cause
+        if type(cause).__module__.startswith("mcp.client.oauth"):
+            return _oauth_failure(cause)
+    if message := wire.explain_end() or _network_failure(chain):
+        return PanelError(message)
+    if wire.refusal:
+        return _refused(wire.refusal)
+    detail = str(chain[0]) or type(chain[0]).__name__
+    if "Unexpected content type" in detail or "Redirect to" in detail:
+        advice = "Check the URL: MCP endpoints usually end in /mcp or /sse."
+        return PanelError(say("That URL is no MCP server", advice, code="endpoint", detail=detail))
+    advice = "See the server's log."
+    return PanelError(say("The connection failed", advice, code="connection", detail=detail))
+
+
+def login_needed(detail: str = "") -> Halt:
+    advice = "Use Sign in, or run `hermes-desktop login` with the server's name."
+    return Halt(say("Sign-in needed", advice, code="login", detail=detail), State.NEEDS_LOGIN)
+
+
+def _oauth_failure(error: BaseException) -> PanelError:
+    from mcp.client.oauth import AuthorizationRequiredError
+
+    if isinstance(error, AuthorizationRequiredError):
+        return login_needed(str(error))
+    for cause in causes(error):
+        if isinstance(cause, PanelError):
+            return cause
+    advice = "Try again, or sign in anew."
+    return PanelError(say("Authorization failed", advice, code="login", detail=str(error)))
+
+
+def _network_failure(chain: list[BaseException]) -> Message | None:
+    for cause in chain:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return say(
+                "The server's certificate is not trusted",
+                "For a private CA, set ssl_verify to its certificate file.",
+                code="certificate",
+                detail=str(cause),
+            )
+        if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
+            return say(
+                "The TLS handshake failed",
+                "Check whether the URL should start with http, or the server wants a client_cert.",
+                code="certificate",
+                detail=str(cause),
+            )
+        if isinstance(cause, socket.gaierror):
+            return say("The host was not found", "Check the URL and your network.", code="network")
+        if isinstance(cause, ConnectionRefusedError):
+            advice = "Start the server, or check the host and port in its URL."
+            return say("The connection was refused", advice, code="refused")
+    return None
+
+
+def _refused(refusal: HttpRefusal) -> PanelError:
+    status = refusal.status
+    if status in (401, 403):
+        return Halt(
+            say(
+                "The server rejected the credentials (HTTP {status})",
+                "Check the token in its headers.",
+                code="credentials",
+                status=status,
+            )
+        )
+    if status in (400, 404, 405):
+        return PanelError(
+            say(
+                "That URL is no MCP server (HTTP {status})",
+                "Check the path and the transport: MCP endpoints usually end in /mcp or /sse.",
+                code="endpoint",
+                status=status,
+            )
+        )
+    advice = "Try again later."
+    return PanelError(say("The server answered HTTP {status}", advice, code="http", status=status))

@@ -1,0 +1,90 @@
+"""Which file a command means, and what its process may see."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.model.messages import say
+
+_PASSED = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
+_PASSED_ON_WINDOWS = frozenset(
+    {"ALLUSERSPROFILE", "APPDATA", "COMMONPROGRAMFILES", "COMSPEC", "HOMEDRIVE", "HOMEPATH"}
+    | {"LOCALAPPDATA", "NUMBER_OF_PROCESSORS", "OS", "PATHEXT", "PROCESSOR_ARCHITECTURE"}
+    | {"PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT"}
+    | {"TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"}
+)
+_IN_USER_HOME = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", ".volta/bin", "go/bin")
+_SYSTEM_WIDE = ("/opt/homebrew/bin", "/usr/local/bin", "/snap/bin", "/usr/bin", "/bin")
+
+
+def child_environment(
+    environ: Mapping[str, str],
+    own: Mapping[str, str],
+    executable: str,
+    windows: bool = sys.platform == "win32",
+) -> dict[str, str]:
+    passed = _PASSED | _PASSED_ON_WINDOWS if windows else _PASSED
+    child = {
+        name: value
+        for name, value in environ.items()
+        if (name.upper() if windows else name) in passed or name.startswith("XDG_")
+    } | dict(own)
+    # A launcher such as npx looks for its runtime on PATH, and the two usually sit together.
+    folders = [folder for folder in child.get("PATH", "").split(os.pathsep) if folder]
+    if "PATH" not in own and os.path.dirname(executable) not in folders:
+        child["PATH"] = os.pathsep.join([*folders, os.path.dirname(executable)])
+    return child
+
+
+def find_executable(
+    command: str,
+    environ: Mapping[str, str],
+    hermes_home: Path,
+    cwd: Path,
+    windows: bool = sys.platform == "win32",
+) -> str:
+    """Search PATH and then the usual install folders, which a desktop app's PATH often lacks."""
+    user = Path(environ.get("HOME") or Path.home())
+    named = user / command[2:] if command.startswith(("~/", "~\\")) else Path(command)
+    has_folder = os.sep in command or "/" in command
+    folders = [cwd] if has_folder else _search_folders(environ, hermes_home, user)
+    suffixes = [""]
+    if windows and not named.suffix:
+        suffixes = environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    candidates = [f"{folder / named}{suffix}" for folder in folders for suffix in suffixes]
+    files = [each for each in candidates if os.path.isfile(each)]
+    for file in files:
+        if windows or os.access(file, os.X_OK):
+            return os.path.abspath(file)
+    if files:
+        advice = "Make it executable with chmod +x, or name its interpreter as the command."
+        raise Halt(say("{file} is not executable", advice, code="launcher", file=files[0]))
+    raise Halt(
+        say(
+            "{command} was not found",
+            "Install it, or give its full path as the command.",
+            code="launcher",
+            command=command,
+        )
+    )
+
+
+def _search_folders(environ: Mapping[str, str], hermes_home: Path, user: Path) -> list[Path]:
+    on_path = [Path(each) for each in environ.get("PATH", "").split(os.pathsep)]
+    homes = (
+        [hermes_home, *hermes_home.parents[1:2]]
+        if hermes_home.parent.name == "profiles"
+        else [hermes_home]
+    )
+    bundled = [home / part for home in homes for part in ("node/bin", "node", "bin")]
+    node_versions = sorted(user.glob(".nvm/versions/node/*/bin"), reverse=True)
+    on_windows = [
+        Path(environ[variable], folder)
+        for variable, folder in (("APPDATA", "npm"), ("PROGRAMFILES", "nodejs"))
+        if variable in environ
+    ]
+    usual = [*(user / each for each in _IN_USER_HOME), *node_versions, *on_windows]
+    folders = [*on_path, *bundled, *usual, *map(Path, _SYSTEM_WIDE)]
+    return [folder for folder in folders if folder.is_absolute()]

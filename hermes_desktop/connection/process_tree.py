@@ -1,0 +1,76 @@
+"""Finding and ending everything that a server started, on POSIX.
+
+A server leads a session of its own, which keeps its children findable after it has exited.
+Children that start sessions in turn, as browsers do, are found by a census while it lives.
+"""
+
+import contextlib
+import os
+import sys
+import time
+
+import psutil
+
+Sessions = dict[int, float]
+"""Session id to its leader's start time, which tells a reused id from ours."""
+
+_GRACE_SECONDS = 2
+
+
+def session_led_by(pid: int) -> Sessions:
+    try:
+        return {pid: psutil.Process(pid).create_time()}
+    except psutil.Error:
+        return {pid: 0.0}
+
+
+def census(sessions: Sessions) -> Sessions:
+    """`sessions`, less the empty ones, plus those of their descendants."""
+    found: Sessions = {}
+    members = _members(sessions)
+    pids = {member.pid for member in members}
+    for member in members:
+        with contextlib.suppress(psutil.Error, OSError):
+            family = [] if member.ppid() in pids else member.children(recursive=True)
+            for process in (member, *family):
+                if (session := _session_of(process.pid)) and session not in found:
+                    found[session] = sessions.get(session) or session_led_by(session)[session]
+    return found
+
+
+def end(sessions: Sessions) -> None:
+    """Ask, wait a little, then kill. Blocks."""
+    for member in _members(sessions):
+        with contextlib.suppress(psutil.Error):
+            member.terminate()
+    patience = time.monotonic() + _GRACE_SECONDS
+    while (members := _members(sessions)) and time.monotonic() < patience + _GRACE_SECONDS:
+        if time.monotonic() > patience:
+            for member in members:
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+        time.sleep(0.02)
+
+
+def _members(sessions: Sessions) -> list[psutil.Process]:
+    ours = {
+        session
+        for session, started in sessions.items()
+        # Start times are derived from the boot time, which drifts a little.
+        if not (now := session_led_by(session)[session]) or abs(now - started) < 2
+    }
+    members = []
+    for pid in psutil.pids() if ours else ():
+        if _session_of(pid) in ours:
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    members.append(process)
+    return members
+
+
+def _session_of(pid: int) -> int | None:
+    if sys.platform != "win32" and pid:
+        with contextlib.suppress(OSError):
+            return os.getsid(pid)
+    return None

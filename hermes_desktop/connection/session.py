@@ -1,0 +1,297 @@
+"""One open MCP session, in plain JSON, for every protocol revision that the SDK speaks."""
+
+import asyncio
+import contextlib
+import itertools
+import re
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from typing import Any
+
+from mcp import types
+from mcp.client._probe import negotiate_auto
+from mcp.client.session import ClientSession
+from mcp.client.subscriptions import listen
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import TypeAdapter, ValidationError
+
+from hermes_desktop import __version__
+from hermes_desktop.connection import listing
+from hermes_desktop.connection.callbacks import client_callbacks
+from hermes_desktop.connection.contracts import (
+    LOG_LEVEL_KEY,
+    Ask,
+    CallFailed,
+    Catalogue,
+    Halt,
+    Owner,
+    Prepared,
+    SessionExpired,
+)
+from hermes_desktop.connection.diagnosis import diagnose
+from hermes_desktop.connection.dispatcher import WatchedDispatcher
+from hermes_desktop.connection.remote import RemoteWire
+from hermes_desktop.connection.stdio import StdioWire
+from hermes_desktop.connection.wire import MALFORMED, Streams
+from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.model import limits
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.settings import Transport
+
+_AS_SENT: TypeAdapter[Any] = TypeAdapter(Any)
+_Request = types.Request[Any, str]
+_SESSION_GONE = re.compile(r"session", re.IGNORECASE)
+_BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
+_HEALTH_SECONDS = 30
+_RELISTEN_SECONDS = 1
+
+
+class Session:
+    _dispatcher: WatchedDispatcher
+    _sdk: ClientSession
+
+    def __init__(self, owner: Owner, transport: Transport, on_stale: Callable[[str], None]) -> None:
+        self._owner = owner
+        self._on_stale = on_stale
+        self.wire = StdioWire(owner) if transport is Transport.STDIO else RemoteWire(transport)
+        self._progress: dict[str, Callable[[Json], None]] = {}
+        self._tokens = itertools.count(1)
+        self.capabilities: Json = {}
+        self.protocol = ""
+        self.busy = 0
+        self.listening = asyncio.Event()
+        """Set once change notices can reach us."""
+
+    @property
+    def modern(self) -> bool:
+        return self.protocol in MODERN_PROTOCOL_VERSIONS
+
+    @property
+    def ended(self) -> asyncio.Event:
+        return self._dispatcher.ended
+
+    @contextlib.asynccontextmanager
+    async def open(self, prepared: Prepared, *, probe: bool) -> AsyncIterator[None]:
+        """With `probe`, offer the stateless revision before the handshake."""
+        async with self.wire.open(prepared) as streams, self._attach(streams):
+            await (negotiate_auto(self._sdk) if probe else self._sdk.initialize())
+            self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
+            self.capabilities = listing.as_json(self._sdk.server_capabilities)
+            self.wire.used()
+            yield
+
+    def _attach(self, streams: Streams) -> ClientSession:
+        self._dispatcher = WatchedDispatcher(streams, self._owner, self._notified)
+        self._sdk = ClientSession(
+            dispatcher=self._dispatcher,
+            client_info=types.Implementation(name="hermes-desktop", version=__version__),
+            validate_tool_results=False,
+            **client_callbacks(self._owner),
+        )
+        return self._sdk
+
+    def blank_catalogue(self) -> Catalogue:
+        return Catalogue(self.protocol, self.capabilities, self._sdk.instructions or "")
+
+    async def relist(self, catalogue: Catalogue, kind: str) -> Catalogue:
+        """`catalogue`, with the whole list of one kind fetched anew."""
+        if kind == "tools":
+            return replace(catalogue, tools=await self._tools())
+        if kind not in self.capabilities:
+            return catalogue
+        if kind == "prompts":
+            return replace(catalogue, prompts=await self._all("prompts/list", "prompts"))
+        return replace(
+            catalogue,
+            resources=await self._all("resources/list", "resources"),
+            resource_templates=await self._all("resources/templates/list", "resourceTemplates"),
+        )
+
+    async def _tools(self) -> tuple[Json, ...]:
+        try:
+            return await listing.all_tools(self._sdk, self._dispatcher)
+        except MCPError as error:
+            # Some servers have tools and do not declare them, so all are asked.
+            if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
+                raise
+            return ()
+
+    async def _all(self, method: str, key: str) -> tuple[Json, ...]:
+        async def page(cursor: str | None) -> tuple[list[Json], str | None]:
+            result = await self._send(method, {"cursor": cursor} if cursor else {})
+            return result[key], result.get("nextCursor")
+
+        try:
+            return await listing.all_pages(page)
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND:
+                return ()
+            raise
+
+    async def request(
+        self,
+        method: str,
+        params: Json,
+        *,
+        ask: Ask | None = None,
+        on_progress: Callable[[Json], None] | None = None,
+        log_level: str = "",
+    ) -> Json:
+        """The result as sent. Raises RpcError for an error reply, CallFailed or Halt for none."""
+        meta = dict(params.get("_meta") or {})
+        token = f"call-{next(self._tokens)}"
+        if on_progress:
+            self._progress[token] = on_progress
+            meta["progressToken"] = token
+        if log_level and self.modern:
+            meta[LOG_LEVEL_KEY] = log_level
+        self.wire.used()
+        self.busy += 1
+        try:
+            params = {**params, "_meta": meta} if meta else params
+            return await self._converse(method, params, ask or self._owner.ask)
+        except (RpcError, PanelError):
+            raise
+        except Exception as error:
+            raise await self._explain(error) from error
+        finally:
+            self.busy -= 1
+            self._progress.pop(token, None)
+            self.wire.used()
+
+    async def _converse(self, method: str, params: Json, ask: Ask) -> Json:
+        """A stateless server asks its questions in results, and is called again with answers."""
+        extra: Json = {}
+        for _ in range(limits.INPUT_ROUNDS + 1):
+            result = await self._send_with_fresh_headers(method, params | extra)
+            if result.get("resultType") != "input_required":
+                return result
+            questions: Json = result.get("inputRequests") or {}
+            extra = {"requestState": result["requestState"]} if "requestState" in result else {}
+            if not questions:
+                await asyncio.sleep(0.1)
+                continue
+            answers = await asyncio.gather(
+                *(
+                    ask(each["method"], each.get("params") or {}, key)
+                    for key, each in questions.items()
+                )
+            )
+            extra["inputResponses"] = dict(zip(questions, answers, strict=True))
+        title = "The server asked for input more than {rounds} times in one call"
+        raise PanelError(say(title, code="limit", rounds=limits.INPUT_ROUNDS))
+
+    async def _send_with_fresh_headers(self, method: str, params: Json) -> Json:
+        try:
+            return await self._send(method, params)
+        except MCPError as error:
+            if error.code != types.HEADER_MISMATCH or not self.modern:
+                raise
+        # Turned away unread, because the tool's schema now puts other arguments in headers.
+        await self._tools()
+        self._on_stale("tools")
+        return await self._send(method, params)
+
+    async def _send(self, method: str, params: Json) -> Json:
+        request = _Request.model_construct(method=method, params=params)
+        result: Json = await self._sdk.send_request(request, _AS_SENT)
+        return result
+
+    async def _explain(self, error: Exception) -> Exception:
+        if isinstance(error, ValidationError) or str(error) == MALFORMED:
+            title = "The server's reply is malformed"
+            return CallFailed(say(title, "The call may have run.", code="malformed"))
+        if isinstance(error, MCPError) and await self._session_is_gone(error):
+            return SessionExpired(say("The server has ended the session", code="connection"))
+        if isinstance(error, MCPError) and _is_reply(error):
+            return RpcError(error.code, error.message, error.data)
+        diagnosis = diagnose(error, self.wire)
+        if isinstance(diagnosis, Halt):
+            return diagnosis
+        self.wire.doubt.set()
+        return CallFailed(
+            say(
+                "The call was interrupted: {cause}",
+                "It may have run. Check its effect before you repeat it.",
+                code="interrupted",
+                detail=diagnosis.message.detail,
+                cause=diagnosis.message.headline,
+            )
+        )
+
+    async def _session_is_gone(self, error: MCPError) -> bool:
+        if isinstance(error, SessionNotFoundError):
+            return True
+        if (
+            self.modern
+            or isinstance(self.wire, StdioWire)
+            or not _SESSION_GONE.search(error.message)
+        ):
+            return False
+        # A tool that ran can also speak of a session. Only a lost one fails a ping the same way.
+        try:
+            await self._sdk.send_ping()
+        except MCPError as second:
+            return bool(_SESSION_GONE.search(second.message))
+        return False
+
+    async def check_health(self) -> None:
+        """Raise unless the server answers. Any reply will do, even "method not found"."""
+        try:
+            async with asyncio.timeout(_HEALTH_SECONDS):
+                await self._send("server/discover" if self.modern else "ping", {})
+        except MCPError as error:
+            if await self._session_is_gone(error):
+                message = say("The server has ended the session", code="connection")
+                raise SessionExpired(message) from error
+            if not _is_reply(error):
+                raise
+        except ValidationError:
+            pass
+        except TimeoutError:
+            if self.busy:
+                return
+            title = "The server stopped answering"
+            raise PanelError(say(title, "See its log.", code="timeout")) from None
+
+    async def follow_changes(self, uris: frozenset[str]) -> None:
+        """Keep change notices coming, and updates of these resources, until cancelled."""
+        wanted: dict[str, Any] = {
+            f"{kind}_list_changed": bool(self.capabilities.get(kind, {}).get("listChanged"))
+            for kind in ("tools", "resources", "prompts")
+        }
+        if not self.modern or not (uris or any(wanted.values())):
+            self.listening.set()
+            return
+        for attempt in itertools.count():
+            with contextlib.suppress(Exception):  # The health check finds out what went wrong.
+                async with listen(
+                    self._sdk, resource_subscriptions=sorted(uris), **wanted
+                ) as events:
+                    if self.listening.is_set():  # Nothing is replayed, so something may be missed.
+                        for kind in ("tools", "resources", "prompts"):
+                            self._on_stale(kind)
+                    self.listening.set()
+                    async for _ in events:
+                        pass
+            self.listening.set()
+            self.wire.doubt.set()
+            await asyncio.sleep(min(_RELISTEN_SECONDS * 2**attempt, 60))
+
+    def _notified(self, method: str, params: Json) -> None:
+        if method == "notifications/progress":
+            if on_progress := self._progress.get(str(params.get("progressToken"))):
+                on_progress(params)
+        elif method.endswith("/list_changed"):
+            self._on_stale(method.split("/")[-2])
+        else:
+            self._owner.notified(method, params)
+
+
+def _is_reply(error: MCPError) -> bool:
+    """Whether the server itself sent this, and not the SDK on behalf of a failed transport."""
+    made_up = error.message in _BARE_HTTP_ERRORS or error.message.startswith(
+        ("SSE stream", "Failed to parse", "Unexpected content type", "Redirect to")
+    )
+    return type(error) is MCPError and not made_up

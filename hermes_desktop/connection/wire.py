@@ -1,0 +1,56 @@
+"""What every transport offers a session."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from mcp.shared.message import SessionMessage
+from mcp.types import INTERNAL_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
+
+from hermes_desktop.model.messages import Message
+
+MALFORMED = "The server's reply is not valid JSON-RPC."
+Streams = tuple[Any, Any]
+"""The SDK's read and write streams, whose types it keeps private."""
+
+
+@dataclass(frozen=True)
+class HttpRefusal:
+    status: int
+    challenge: str
+
+
+class Wire:
+    """What a transport has seen that the SDK's streams cannot carry."""
+
+    def __init__(self) -> None:
+        self.refusal: HttpRefusal | None = None
+        """Set while the latest POST was answered with an HTTP error."""
+        self.doubt = asyncio.Event()
+        """Set when the server may be gone, to ask for a health check."""
+        self.heard_us = True
+        """False if the server ended without reading a request."""
+
+    def explain_end(self) -> Message | None:
+        """Why the other side went away, if the transport knows."""
+        return None
+
+    def used(self) -> None:
+        """A call has been made."""
+
+
+def to_session_message(message: Any) -> SessionMessage | None:
+    """None for JSON that is no protocol message. A broken reply fails its request at once."""
+    try:
+        return SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False))
+    except ValueError:
+        if not isinstance(message, dict) or "method" in message or "jsonrpc" not in message:
+            return None
+    if not isinstance(request_id := message.get("id"), int | str):
+        return None
+    error = ErrorData(code=INTERNAL_ERROR, message=MALFORMED)
+    return SessionMessage(JSONRPCError(jsonrpc="2.0", id=request_id, error=error))
+
+
+def to_bytes(message: SessionMessage) -> bytes:
+    return message.message.model_dump_json(by_alias=True, exclude_unset=True).encode()

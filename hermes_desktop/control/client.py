@@ -1,0 +1,117 @@
+"""The client side of the control API."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any, Self, cast, get_type_hints
+
+import msgspec
+
+from hermes_desktop.control import launch
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.rpc import METHOD_NOT_FOUND, Peer, RequestId, RpcError
+from hermes_desktop.model import limits
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.views import Update
+
+OnUpdate = Callable[[Update], None]
+logger = logging.getLogger(__name__)
+
+
+class Client:
+    def __init__(
+        self, streams: tuple[asyncio.StreamReader, asyncio.StreamWriter], on_update: OnUpdate | None
+    ) -> None:
+        self._on_update = on_update
+        self._writer = streams[1]
+        peer = Peer(streams, _serve_nothing, self._notified)
+        self.api = cast(ControlApi, _Remote(peer))
+        self._tasks = Tasks()
+        self._tasks.spawn(peer.run(), "control client")
+
+    async def wait_closed(self) -> None:
+        await self._tasks.wait()
+
+    async def close(self) -> None:
+        self._writer.close()
+        await self._tasks.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _notified(self, method: str, params: Json) -> None:
+        if method == "update" and self._on_update:
+            try:
+                self._on_update(msgspec.convert(params, Update))
+            except Exception:
+                logger.exception("An update could not be shown")
+
+
+async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None = None) -> Client:
+    environ = dict(os.environ)
+    greeting: dict[str, object] = {"role": "control", "environ": environ}
+    try:
+        if start:
+            link = await asyncio.to_thread(launch.reach, home, greeting, environ)
+        elif (found := launch.dial(home, greeting)) is not None:
+            link = found
+        else:
+            advice = "Start it with `hermes-desktop service start`."
+            raise PanelError(say("The service is not running", advice, code="service"))
+    except OSError as error:
+        raise PanelError(
+            say(
+                "The service could not start",
+                "Check that {folder} can be written to, then try again.",
+                code="service",
+                detail=str(error),
+                folder=home.data,
+            )
+        ) from error
+    return Client(
+        await asyncio.open_connection(sock=link, limit=2 * limits.MESSAGE_BYTES), on_update
+    )
+
+
+class _Remote:
+    """Turns each method of `ControlApi` into a request, typed by its declaration."""
+
+    def __init__(self, peer: Peer) -> None:
+        self._peer = peer
+
+    def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
+        hints = get_type_hints(getattr(ControlApi, method))
+        returns = hints.pop("return")
+
+        async def send(*positional: Any, **named: Any) -> Any:
+            params = dict(zip(hints, positional, strict=False)) | named
+            try:
+                return msgspec.convert(await self._peer.request(method, params), returns)
+            except RpcError as error:
+                raise PanelError(_message_of(error)) from None
+            except ConnectionError as error:
+                raise PanelError(
+                    say(
+                        "The service stopped before it answered",
+                        "What you asked for may have run. Check, then try again.",
+                        code="service",
+                    )
+                ) from error
+
+        return send
+
+
+def _message_of(error: RpcError) -> Message:
+    if isinstance(error.data, dict):
+        return msgspec.convert(error.data, Message)
+    return say("The service refused the request", detail=error.message)
+
+
+async def _serve_nothing(method: str, params: Json, request_id: RequestId) -> None:
+    raise RpcError(METHOD_NOT_FOUND, "Method not found")

@@ -1,0 +1,131 @@
+"""Finding a home's service, and starting it. Standard library only: the relay uses this.
+
+A connection opens with one JSON line, the greeting, whose `role` holds for its whole life.
+"""
+
+import contextlib
+import json
+import os
+import socket
+import sys
+import time
+
+from hermes_desktop import __version__
+from hermes_desktop.control.program import own_command, own_environment
+from hermes_desktop.model.home import Home
+
+API_VERSION = 1
+ADDRESS_FILE = "service.json"
+_START_SECONDS = 30
+_START_CLAIM_SECONDS = 3
+
+
+class ServiceUnavailable(OSError):
+    pass
+
+
+def read_address(home: Home) -> dict[str, str] | None:
+    try:
+        address = json.loads((home.data / ADDRESS_FILE).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return address if isinstance(address, dict) else None
+
+
+def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
+    """Connect to the running service, whatever its version. None if there is none."""
+    if (address := read_address(home)) is None:
+        return None
+    link = None
+    try:
+        if sys.platform == "win32":
+            link = socket.create_connection(("127.0.0.1", int(address["port"])))
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        else:
+            link = socket.socket(socket.AF_UNIX)
+            if os.stat(address["socket"]).st_uid != os.getuid():
+                raise PermissionError("the socket is another user's")
+            link.connect(address["socket"])
+        greeting = {**greeting, "api": API_VERSION, "token": address.get("token", "")}
+        link.sendall(json.dumps(greeting).encode() + b"\n")
+    except (OSError, KeyError, ValueError):
+        if link:
+            link.close()
+        return None
+    return link
+
+
+def reach(home: Home, greeting: dict[str, object], environ: dict[str, str]) -> socket.socket:
+    """Connect, first starting the service with `environ` if there is none or an older one."""
+    if _is_older(read_address(home)):
+        stop_service(home)
+    deadline = time.monotonic() + _START_SECONDS
+    while (link := dial(home, greeting)) is None:
+        if time.monotonic() > deadline:
+            raise ServiceUnavailable(f"It did not answer. See {home.data / 'service.log'}.")
+        if _claim_start(home):
+            try:
+                _start(home, environ)
+            finally:
+                (home.data / "starting").unlink(missing_ok=True)
+        else:
+            time.sleep(0.02)
+    return link
+
+
+def stop_service(home: Home) -> bool:
+    """End the service and wait until its servers are gone. False if none ran."""
+    if (link := dial(home, {"role": "stop"})) is None:
+        return False
+    with link, contextlib.suppress(ConnectionError):
+        link.settimeout(_START_SECONDS)
+        link.recv(1)
+    return True
+
+
+def _is_older(address: dict[str, str] | None) -> bool:
+    def numbers(version: str) -> list[int]:
+        return [int(part) for part in version.split(".") if part.isdigit()]
+
+    return address is not None and numbers(address.get("version", "")) < numbers(__version__)
+
+
+def _claim_start(home: Home) -> bool:
+    """Hermes starts all its relays at once; one launch is enough. The service's lock decides."""
+    marker = home.private_folder() / "starting"
+    with contextlib.suppress(FileNotFoundError):
+        if abs(time.time() - marker.stat().st_mtime) > _START_CLAIM_SECONDS:
+            marker.unlink()
+    try:
+        marker.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def _start(home: Home, environ: dict[str, str]) -> None:
+    """The service closes its stderr once it listens; anything said before that is a failure."""
+    import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    process = subprocess.Popen(
+        [*own_command(), "service", "run", "--detach", *home.arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        cwd=home.data,
+        env=own_environment(environ),
+        start_new_session=True,
+        creationflags=flags,
+    )
+    assert process.stderr is not None
+    with process.stderr:
+        complaint = process.stderr.read().decode(errors="replace").strip()
+    if sys.platform != "win32":
+        process.wait()  # It has forked, and this half has exited.
+    if complaint and (link := dial(home, {"role": "status"})) is None:
+        raise ServiceUnavailable(complaint.splitlines()[-1])
+    if complaint and link:
+        link.close()

@@ -1,0 +1,17 @@
+"""Waits that no config key sets, in seconds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Timing:
+    first_backoff: float = 1
+    longest_backoff: float = 60
+    slow_probe: float = 300
+    breaker_pause: float = 60
+    discovery: float = 120
+    linger: float = 600
+    """How long connections, and the service itself, outlast their last client."""
+    consent: float = 120
+    first_listing: float = 8
+    """How long an agent waits for the tools of a server that was never listed before."""

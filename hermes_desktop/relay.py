@@ -1,0 +1,216 @@
+"""`connect`: a stdio MCP server that passes lines to and from the service.
+
+Agents run one for each server, so it uses the standard library alone and stays small. It knows
+just enough of MCP to outlive the service: which requests are open, and how the session began.
+"""
+
+import contextlib
+import json
+import os
+import re
+import socket
+import sys
+import threading
+import time
+from typing import Any
+
+from hermes_desktop.control import launch
+from hermes_desktop.model.home import Home, find_home
+
+FAILURE_MARK = "[TOOL CALL FAILED]"
+_REPLY = re.compile(rb'\{"jsonrpc":"2\.0","id":("(?:[^"\\]|\\.)*"|-?\d+),"(?:result|error)"')
+_REPLAY_ID = "hermes-desktop-replay"
+_MODERN_KEY = "io.modelcontextprotocol/protocolVersion"
+_MAY_HAVE_RUN = (
+    "The Hermes Desktop service stopped during this call. The call may have run. "
+    "Check its effect before you repeat it."
+)
+# What the service may inherit. Other variables are this agent's, and must not reach another.
+_SESSION_VARIABLES = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
+    r"|(WAYLAND_)?DISPLAY|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|OSV_ENDPOINT|PYTHON\w+"
+    r"|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM.+|SYSTEM(DRIVE|ROOT)|TE?MP"
+    r"|USER(NAME|PROFILE)|WINDIR",
+    re.IGNORECASE,
+)
+
+
+class Relay:
+    def __init__(self, home: Home, server: str | None, errors_as_text: bool) -> None:
+        self._home = home
+        self._errors_as_text = errors_as_text
+        self._greeting: dict[str, object] = {
+            "role": "relay",
+            "server": server,
+            "errors_as_text": errors_as_text,
+            "environ": dict(os.environ),
+            "cwd": os.getcwd(),
+        }
+        self._state = threading.Condition()
+        self._output = threading.Lock()
+        self._link: socket.socket | None = None
+        self._open: dict[Any, dict[str, Any]] = {}
+        self._setup: dict[str, dict[str, Any]] = {}
+
+    def run(self) -> int:
+        for line in sys.stdin.buffer:
+            if line.strip():
+                with self._state:
+                    self._forward(line if line.endswith(b"\n") else line + b"\n")
+        with self._state:
+            self._state.wait_for(lambda: not self._awaited(), timeout=1.5)
+        # The reading thread must not be inside a write when the interpreter shuts down.
+        self._output.acquire()
+        return 0
+
+    def _awaited(self) -> list[dict[str, Any]]:
+        return [each for each in self._open.values() if each["method"] != "subscriptions/listen"]
+
+    def _forward(self, line: bytes) -> None:
+        message = _parse(line)
+        is_request = "method" in message and isinstance(message.get("id"), int | str)
+        if self._link is None and is_request:
+            try:
+                self._attach(start=True)
+            except OSError as error:
+                text = f"The Hermes Desktop service could not start, so nothing was run: {error}"
+                self._fail(message, text)
+                return
+        if is_request:
+            self._open[message["id"]] = message
+        elif message.get("method") == "notifications/cancelled":
+            with contextlib.suppress(KeyError, TypeError):
+                del self._open[message["params"]["requestId"]]
+        self._send(line)
+
+    def _send(self, line: bytes) -> None:
+        if self._link:
+            with contextlib.suppress(OSError):  # The reading thread handles the loss.
+                self._link.sendall(line)
+
+    def _attach(self, *, start: bool) -> None:
+        if start:
+            inherited = {k: v for k, v in os.environ.items() if _SESSION_VARIABLES.fullmatch(k)}
+            self._link = launch.reach(self._home, self._greeting, inherited)
+        else:
+            self._link = launch.dial(self._home, self._greeting)
+        if self._link is None:
+            return
+        self._greeting["resumed"] = True
+        threading.Thread(target=self._pump, args=(self._link,), daemon=True).start()
+        for number, request in enumerate(self._setup.values()):
+            self._send(_line({**request, "id": f"{_REPLAY_ID}-{number}"}))
+        if "initialize" in self._setup:
+            self._send(_line({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+        for request in self._open.values():
+            self._send(_line(request))
+
+    def _pump(self, link: socket.socket) -> None:
+        with link, link.makefile("rb") as lines, contextlib.suppress(OSError):
+            for line in lines:
+                if line.endswith(b"\n"):
+                    self._deliver(line)
+        self._recover()
+
+    def _deliver(self, line: bytes) -> None:
+        reply = _REPLY.match(line)
+        if reply and _REPLAY_ID.encode() in reply[1]:
+            return
+        with self._state:
+            if reply and (request := self._open.pop(json.loads(reply[1]), None)):
+                self._remember(request)
+            self._write(line)
+            self._state.notify()
+
+    def _remember(self, request: dict[str, Any]) -> None:
+        """Keep the requests that set the session up, to repeat them to the next service."""
+        method = request["method"]
+        if method in ("initialize", "logging/setLevel"):
+            self._setup[method] = request
+        elif method in ("resources/subscribe", "resources/unsubscribe"):
+            uri = f"uri {_params(request).get('uri')}"
+            self._setup.pop(uri, None)
+            if method == "resources/subscribe":
+                self._setup[uri] = request
+
+    def _recover(self) -> None:
+        with self._state:
+            self._link = None
+            for request in self._awaited():
+                if request["method"] == "tools/call":
+                    self._fail(self._open.pop(request["id"]), _MAY_HAVE_RUN)
+        # A crash leaves the address behind. A service stopped on purpose stays down until needed.
+        crashed = launch.read_address(self._home) is not None
+        while True:
+            time.sleep(0.2 if crashed or self._awaited() else 1)
+            with self._state:
+                if self._link is None:
+                    self._reattach(start=crashed or bool(self._awaited()))
+                if self._link:
+                    return
+            crashed = False
+
+    def _reattach(self, *, start: bool) -> None:
+        try:
+            self._attach(start=start)
+        except OSError as error:
+            for request in self._awaited():
+                text = f"The Hermes Desktop service could not start: {error}"
+                self._fail(self._open.pop(request["id"]), text)
+
+    def _fail(self, request: dict[str, Any], text: str) -> None:
+        reply: dict[str, Any] = {"jsonrpc": "2.0", "id": request["id"]}
+        if request["method"] == "tools/call":
+            # Hermes repeats a call that ends in a JSON-RPC error, so this must be a result.
+            content = [{"type": "text", "text": f"{FAILURE_MARK} {text}"}]
+            reply["result"] = {"content": content, "isError": not self._errors_as_text}
+            if _MODERN_KEY in str(_params(request).get("_meta")):
+                reply["result"]["resultType"] = "complete"
+        else:
+            reply["error"] = {"code": -32603, "message": text}
+        self._write(_line(reply))
+
+    def _write(self, line: bytes) -> None:
+        with self._output:
+            try:
+                sys.stdout.buffer.write(line)
+                sys.stdout.buffer.flush()
+            except OSError:
+                os._exit(0)  # The agent has gone.
+
+
+def run_plain_command(arguments: list[str]) -> int | None:
+    """Run the usual spellings of `connect`. None leaves any other to the full parser."""
+    options: dict[str, str] = {}
+    words: list[str] = []
+    remaining = iter(arguments)
+    for word in remaining:
+        if word in ("--home", "--config"):
+            options[word] = next(remaining, "")
+        elif word != "--errors-as-text":
+            words.append(word)
+    if len(words) != 1 or not all(options.values()) or "--home" not in options:
+        return None
+    if words[0].startswith("-") and words[0] != "--all":
+        return None
+    home = find_home(options["--home"], config=options.get("--config"))
+    server = None if words[0] == "--all" else words[0]
+    return Relay(home, server, "--errors-as-text" in arguments).run()
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    """The message, or an empty one for junk, which the service answers."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _params(request: dict[str, Any]) -> dict[str, Any]:
+    params = request.get("params")
+    return params if isinstance(params, dict) else {}
+
+
+def _line(message: dict[str, Any]) -> bytes:
+    return json.dumps(message).encode() + b"\n"
