@@ -61,8 +61,8 @@ def _as_text(tool: Json) -> str:
 
 
 def _difference(old: list[Json], new: list[Json]) -> tuple[DiffPiece, ...]:
-    texts = ("\n\n".join(map(_as_text, tools)) for tools in (old, new))
-    runs = (run for run in _runs(*texts, units=(_LINE, _WORD)) if run[1])
+    was, now = ("\n\n".join(map(_as_text, tools)) for tools in (old, new))
+    runs = (run for run in _runs(was, now, (_LINE, _WORD)) if run[1])
     return tuple(
         DiffPiece(kind, "".join(part for _, parts in group for part in parts))
         for kind, group in groupby(runs, key=lambda run: run[0])

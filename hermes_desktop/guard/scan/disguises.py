@@ -1,0 +1,155 @@
+"""Undoes the ways of hiding text from a person, and keeps track of where each character was."""
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from hermes_desktop.guard.scan.rules import Mark, Signal
+
+_UNSEEN = (
+    r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f"
+    r"\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef"
+)
+_ANSI = r"(?:\x1b\[|\x9b|\\(?:x1[bB]|033|u001[bB]|e)\[)[0-9;]{0,40}[A-Za-z]"
+_FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
+_SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}+[A-Za-z]?(?![A-Za-z])"
+_ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
+_LOOK_ALIKES = (
+    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
+    'aeopcyxijsdhlqwABEKMHOPCTXYIJSoaivpuektABEZHIKMNOPTYXginuabcdeghijklmnoprstuvwy\'\'""""--。,',
+)
+_BORROWED = "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοιΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡոս"
+_MIXED = (
+    rf"[A-Za-z][{_BORROWED}]{{1,3}}[A-Za-z]|\b[{_BORROWED}][a-z]{{3}}|[a-z]{{3}}[{_BORROWED}]\b"
+    r"|[\U0001d400-\U0001d6a3\uff41-\uff5a]{4,}"
+)
+_PADDING = r"(?<!\s)\s{12,}+(?=\S)|(?<![.·_])[.·_]{200,}+(?=\s*+\w)"
+_BLOB = r"(?<![\w+/-])[A-Za-z0-9+/_-]{20,}+={0,2}"
+_ESCAPES = r"(?:%[0-9A-Fa-f]{2}|\\x[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|&#x?[0-9A-Fa-f]{2,5};){6,}+"
+
+
+class Plain(NamedTuple):
+    text: str
+    origins: Sequence[int]
+    """For each character of `text`, its index in the original."""
+
+    def original(self, mark: Mark) -> Mark:
+        return Mark(self.origins[mark.start], self.origins[mark.end - 1] + 1, mark.signal)
+
+
+def undisguise(text: str) -> Plain:
+    """The text as a model would take it."""
+    plain = Plain(text, range(len(text)))
+    if not (text.isascii() and text.isprintable() and "[" not in text):
+        plain = _rewrite(plain, _ODD, _plain_characters)
+    return _rewrite(plain, _SPACED, _closed_up)
+
+
+def disguises(text: str) -> Iterator[Mark]:
+    if not (text.isascii() and text.isprintable() and "[" not in text):
+        for found in re.finditer(_ODD, text):
+            if found.lastgroup and (weight := _unseen_weight(found)):
+                yield Mark(*found.span(), Signal("invisible", weight, f"unseen{found.start() % 4}"))
+    if not text.isascii():
+        for found in re.finditer(_MIXED, text):
+            yield Mark(*found.span(), Signal("look-alike", 4, "look-alike"))
+    for found in re.finditer(_PADDING, text):
+        blank = found[0]
+        if blank.count("\n") >= 10 or max(map(len, blank.split("\n"))) >= 100:
+            yield Mark(*found.span(), Signal("padding", 4, "padding"))
+    yield from _comments(text)
+
+
+def encoded_parts(text: str) -> Iterator[tuple[int, int, str]]:
+    """Spans of base64, hex or escapes that hold readable text, with that text."""
+    for found in re.finditer(_BLOB, text):
+        if decoded := _decode_blob(found[0]):
+            yield *found.span(), decoded
+    if "%" in text or "\\" in text or "&#" in text:
+        for found in re.finditer(_ESCAPES, text):
+            unescaped = re.sub(r"\\[xu](\w+)", lambda code: chr(int(code[1], 16)), found[0])
+            yield *found.span(), re.sub(r"&#\w{1,6};", _entity, unquote(unescaped))
+
+
+def _entity(found: re.Match[str]) -> str:
+    return html.unescape(found[0])
+
+
+def _decode_blob(blob: str) -> str:
+    try:
+        if re.fullmatch(r"(?:0x)?[0-9a-fA-F]+", blob):
+            decoded = bytes.fromhex(blob.removeprefix("0x")).decode()
+        else:
+            decoded = base64.urlsafe_b64decode(blob + "==").decode()
+    except ValueError:
+        return ""
+    readable = "".join(decoded.split()).isprintable()
+    return decoded if readable and re.search(r"[ /\u4e00-\u9fff]", decoded) else ""
+
+
+def _comments(text: str) -> Iterator[Mark]:
+    start = text.find("<!--")
+    while start >= 0:
+        end = text.find("-->", start)
+        end = len(text) if end < 0 else end + 3
+        if len(text[start:end].split()) > 4 or not text[start:end].isascii():
+            yield Mark(start, end, Signal("hidden-block", 5, "hidden-block"))
+        start = text.find("<!--", end)
+
+
+def _unseen_weight(found: re.Match[str]) -> float:
+    run, text = found[0], found.string
+    if found.lastgroup == "ansi":
+        return 3 if run.startswith("\\") else 6
+    if len(run) > 5 or re.search(r"[\x08\x1b\u202d\u202e\U000e0020-\U000e007e]", run):
+        return 6
+    # Emoji and several scripts need joiners and selectors; English words do not.
+    around = text[max(found.start() - 1, 0) : found.start()] + text[found.end() : found.end() + 1]
+    if re.fullmatch(r"[A-Za-z\u4e00-\u9fff]{2}", around):
+        return 3
+    return 0 if re.fullmatch(r"[\u200c-\u200f\ufe0e\ufe0f]+", run) else 1
+
+
+def _rewrite(
+    plain: Plain, pattern: str, replace: Callable[[re.Match[str]], list[tuple[int, str]]]
+) -> Plain:
+    """`replace` gives the new characters of a match, each with its offset in that match."""
+    pieces: list[str] = []
+    origins: list[int] = []
+    done = 0
+    for found in re.finditer(pattern, plain.text):
+        pieces.append(plain.text[done : found.start()])
+        origins += plain.origins[done : found.start()]
+        for offset, character in replace(found):
+            pieces.append(character)
+            origins.append(plain.origins[found.start() + offset])
+        done = found.end()
+    if not done:
+        return plain
+    origins += plain.origins[done:]
+    return Plain("".join(pieces) + plain.text[done:], origins)
+
+
+def _closed_up(found: re.Match[str]) -> list[tuple[int, str]]:
+    last = len(found[0]) - 1
+    return [(at, char) for at, char in enumerate(found[0]) if char.isalpha() or at == last]
+
+
+def _plain_characters(found: re.Match[str]) -> list[tuple[int, str]]:
+    run = found[0]
+    if found.lastgroup == "unseen":
+        tags = [(at, ord(char) - 0xE0000) for at, char in enumerate(run)]
+        shown = [(at, chr(code)) for at, code in tags if 0x20 <= code < 0x7F]
+        return [(0, " "), *shown, (len(run) - 1, " ")] if len(shown) > 3 else shown
+    if len(run) > 1:
+        return []
+    if (at := _LOOK_ALIKES[0].find(run)) >= 0:
+        return [(0, _LOOK_ALIKES[1][at])]
+    parts = unicodedata.normalize("NFKD", run)
+    if not parts[0].isascii():
+        parts = run
+    return [(0, char) for char in parts if not unicodedata.combining(char)]
