@@ -34,7 +34,8 @@ def set_enabled(text: str, name: str, enabled: bool) -> str:
             say("All servers are switched off by mcp.enabled", "Set it to true in the config file.")
         )
     typed = _value(text, (*place.path, "enabled"))
-    if (typed is None and enabled) or (type(typed) is not int and flag_value(typed) is enabled):
+    on_by_default = typed is None and place.entry().enabled
+    if (on_by_default and enabled) or (type(typed) is not int and flag_value(typed) is enabled):
         return text
     if place.node.shared:
         text = _pin_heirs(text, place)
@@ -44,10 +45,10 @@ def set_enabled(text: str, name: str, enabled: bool) -> str:
 def _pin_heirs(text: str, place: Place) -> str:
     """Servers built on this entry's anchor get a switch of their own, so they stay as they are."""
     for other in places(load(text).root).values():
-        if other.path != place.path and not other.node.own("enabled"):
-            inherited = {id(key) for key, _ in other.node.members().values()}
+        if other.path != place.path and not other.own.own("enabled"):
+            inherited = {id(key) for key, _ in other.own.members().values()}
             if any(id(key) in inherited for key, _ in place.node.pairs):
-                text = splice.put(text, (*other.path, "enabled"), other.entry().enabled)
+                text = splice.put(text, (*other.own_path, "enabled"), other.entry().enabled)
     return text
 
 

@@ -7,7 +7,7 @@ from hermes_desktop.config.fields import Fields, Report, flag_value
 from hermes_desktop.config.launch import is_relay, read_command, read_launch
 from hermes_desktop.config.nodes import Node
 from hermes_desktop.config.variables import references
-from hermes_desktop.model.messages import say
+from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import (
     ElicitationSettings,
     SamplingSettings,
@@ -22,7 +22,7 @@ _MIN_KEEPALIVE = 5
 _LIFECYCLE_KEYS = ("idle_timeout_seconds", "max_lifetime_seconds")
 _DESKTOP_KEYS = ("share", "monitor", "hold", "ask", "roots", "server", "layout", "tools_before")
 _ENTRY_KEYS = (
-    *("name", "description", "enabled", "desktop", "tools", "sampling", "elicitation"),
+    *("name", "description", "enabled", "disabled", "desktop", "tools", "sampling", "elicitation"),
     *("command", "args", "env", "cwd", "url", "headers", "transport", "type", "auth", "oauth"),
     *("ssl_verify", "client_cert", "client_key", "tls", "skip_preflight"),
     *("timeout", "connect_timeout", "keepalive_interval", "lifecycle", *_LIFECYCLE_KEYS),
@@ -39,6 +39,12 @@ class Defaults:
     connect_timeout: float = 60
     enabled: bool = True
     list_form: bool = False
+
+
+@dataclass(frozen=True)
+class RoutedEntry(ServerEntry):
+    notes_if_direct: tuple[Message, ...] = ()
+    """What Hermes would misread in the server's own settings, were they unrouted."""
 
 
 def is_routed(node: Node) -> bool:
@@ -59,7 +65,7 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
                 "Indent command or url below the server's name, or remove the entry.",
             ),
         )
-    enabled = outer.flag("enabled", True) and defaults.enabled
+    enabled = _enabled(outer) and defaults.enabled
     desktop = outer.section("desktop", _DESKTOP_KEYS)
     entry = ServerEntry(
         name,
@@ -75,8 +81,22 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
     )
     entry = _routed(entry, outer, desktop) if is_routed(node) else _direct(entry, outer, desktop)
     problems = [replace(problem, code="entry") for problem in report.problems]
-    notes = {note.text: note for note in (*problems[1:], *report.notes)}
-    return replace(entry, problem=next(iter(problems), None), notes=tuple(notes.values()))
+    notes = _distinct([*problems[1:], *report.notes])
+    return replace(entry, problem=next(iter(problems), None), notes=notes)
+
+
+def _enabled(fields: Fields) -> bool:
+    # Entries pasted from other apps say `disabled`; starting such a server would be a surprise.
+    disabled = not fields.node("enabled") and fields.flag("disabled", False)
+    if disabled:
+        fields.hermes_note(
+            "disabled", say("Hermes ignores {key} (line {line})", "Write enabled: false instead.")
+        )
+    return fields.flag("enabled", not disabled)
+
+
+def _distinct(messages: list[Message]) -> tuple[Message, ...]:
+    return tuple({message.text: message for message in messages}.values())
 
 
 def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
@@ -92,12 +112,11 @@ def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
     if references(entry.launch).secrets:
         fields.hermes_note(
             "",
-            say("Hermes cannot read secrets from the keyring (line {line})", "Route this server."),
-        )
-    timeout = fields.node("timeout")
-    if timeout and isinstance(timeout.value, str) and not fields.report.problems:
-        fields.hermes_note(
-            "timeout", say("Hermes fails on a quoted {key} (line {line})", "Remove the quotes.")
+            say(
+                "Hermes cannot read secrets from the keyring (line {line})",
+                "Route this server.",
+                code="route",
+            ),
         )
     return entry
 
@@ -108,12 +127,15 @@ def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
     inner = desktop.section("server")
     filters = (*_filters(inner), *entry.filters)
     entry = replace(entry, relay=relay, filters=filters, timeout=HERMES_TIMEOUT)
-    if inner.flag("enabled", entry.enabled) != entry.enabled:
+    node = desktop.node("server")
+    by_hand = node and node.own("enabled") and not node.shared  # Else routing had to leave it.
+    if by_hand and inner.flag("enabled", entry.enabled) != entry.enabled:
         inner.note(
             "enabled",
             say("{key} is ignored (line {line})", "The one beside the relay's command counts."),
         )
-    return _own_settings(entry, inner)
+    entry = _own_settings(entry, inner)
+    return RoutedEntry(**vars(entry), notes_if_direct=_distinct(outer.report.dormant))
 
 
 def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
@@ -126,6 +148,11 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
                 "The entry runs the relay, but names no server behind it (line {line})",
                 "Put the server's own command or url under desktop.server, or undo the last edit.",
             ),
+        )
+    timeout = fields.node("timeout")
+    if timeout and isinstance(timeout.value, str) and timeout.text.strip().isdecimal():
+        fields.hermes_note(
+            "timeout", say("Hermes fails on a quoted {key} (line {line})", "Remove the quotes.")
         )
     lifecycle = fields.section("lifecycle", _LIFECYCLE_KEYS)
     idle, lifetime = (

@@ -31,6 +31,8 @@ class Report:
     """Whether Hermes reads these values itself, so that its limits deserve a note."""
     problems: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
+    dormant: list[Message] = field(default_factory=list)
+    """The notes that would apply if Hermes did read these values."""
 
 
 class Fields:
@@ -53,8 +55,8 @@ class Fields:
         self.report.notes.append(self._placed(key, message))
 
     def hermes_note(self, key: str, message: Message) -> None:
-        if self.report.for_hermes:
-            self.note(key, message)
+        notes = self.report.notes if self.report.for_hermes else self.report.dormant
+        notes.append(self._placed(key, message))
 
     def _placed(self, key: str, message: Message) -> Message:
         line = self.members[key][0].line if key in self.members else self._line

@@ -49,7 +49,12 @@ def read_launch(fields: Fields) -> Launch:
         )
     if cwd := fields.text("cwd"):
         fields.hermes_note(
-            "cwd", say("Hermes ignores {key} (line {line})", "Route this server to make it apply.")
+            "cwd",
+            say(
+                "Hermes ignores {key} (line {line})",
+                "Route this server to make it apply.",
+                code="route",
+            ),
         )
     return Launch(
         transport=_transport(fields, url),
@@ -187,7 +192,8 @@ def _transport(fields: Fields, url: str) -> Transport:
         )
     if named is Transport.WEBSOCKET or url.lower().startswith(("ws://", "wss://")):
         fields.hermes_note(
-            "url", say("Hermes cannot use WebSocket (line {line})", "Route this server.")
+            "url",
+            say("Hermes cannot use WebSocket (line {line})", "Route this server.", code="route"),
         )
         return Transport.WEBSOCKET
     return Transport.SSE if named is Transport.SSE else Transport.HTTP

@@ -94,6 +94,9 @@ class Node:
             return {name: value.data() for name, (_, value) in node.members().items()}
         return [each.data() for each in node.children] if node.kind == "list" else node.value
 
+    def holds_anchor(self) -> bool:
+        return self.shared or any(child.holds_anchor() for child in self.children)
+
     def scalars(self) -> Iterator["Node"]:
         if self.kind == "scalar":
             yield self

@@ -37,7 +37,7 @@ def derived_settings(place: Place) -> Json:
 
 
 def bring_in_step(text: str, name: str, earlier: Json | None = None) -> str:
-    """Mend the outer part. What `earlier` settings called for, and the present ones do not, goes."""
+    """Mend the outer part. What only the `earlier` settings called for is removed."""
     place = locate(text, name)
     if not place.routed:
         return text

@@ -41,6 +41,10 @@ class Place:
     def own(self) -> Node:
         return (self.node.find("desktop", "server") if self.routed else None) or self.node
 
+    def own_pair(self, root: Node) -> tuple[Node, Node] | None:
+        """The name and the settings, if they are typed as a pair right in their container."""
+        return (root.find(*self.path[:-1]) or root).own(self.path[-1])
+
     def entry(self) -> ServerEntry:
         return read_entry(self.name, self.node, self.line, Defaults(list_form=not self.for_hermes))
 

@@ -89,7 +89,7 @@ def checked(source: Source, path: Path, candidates: Iterable[str], expected: Any
             document = load(candidate)
             if not document.mended and fingerprint(document.root.data() or {}) == wanted:
                 return candidate
-    raise _refusal(source.root, path)
+    raise refusal(source.root, path)
 
 
 def with_value(data: Any, path: Path, value: Any) -> Any:
@@ -110,10 +110,10 @@ def with_value(data: Any, path: Path, value: Any) -> Any:
     )
 
 
-def _refusal(root: Node, path: Path) -> PanelError:
+def refusal(root: Node, path: Path) -> PanelError:
     along = [node for depth in range(len(path) + 1) if (node := root.find(*path[:depth]))]
     values = {"key": ".".join(map(str, path)), "line": str(along[-1].line or 1)}
-    if any(node.real.shared or node.inherited() for node in along) or _shares(along[-1]):
+    if any(node.real.shared or node.inherited() for node in along) or along[-1].holds_anchor():
         return PanelError(
             say(
                 "{key} is shared with another part of the file by an anchor (line {line})",
@@ -130,10 +130,6 @@ def _refusal(root: Node, path: Path) -> PanelError:
             **values,
         )
     )
-
-
-def _shares(node: Node) -> bool:
-    return node.shared or any(_shares(child) for child in node.children)
 
 
 def _spliced(text: str, start: int, end: int, new: str) -> str:
