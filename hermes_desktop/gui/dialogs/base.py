@@ -1,0 +1,100 @@
+"""What all dialogs share: a title, errors in place, and work that ends with the dialog."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+
+from hermes_desktop.gui.text import one_line, tr
+from hermes_desktop.gui.widgets.banner import Banner, Notice
+from hermes_desktop.gui.widgets.basic import button, column, row
+from hermes_desktop.gui.widgets.focus import chain_focus
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.tasks import Tasks
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, width: int = 540) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(one_line(title))
+        self.setMinimumWidth(width)
+        self._tasks = Tasks()
+        self.body = column(spacing=10)
+        self.error = Banner()
+        self.cancel = button(tr("Cancel"), self.reject)
+        self.buttons = row(None, self.cancel)
+        layout = column(
+            Block(Run(one_line(title), bold=True), scale=1.2),
+            self.body,
+            self.error,
+            self.buttons,
+            spacing=12,
+            margins=(22, 20, 22, 18),
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def offer(
+        self, text: str, work: Callable[[], Awaitable[object]], *, default: bool = True
+    ) -> QPushButton:
+        """Add the main button. The dialog closes when `work` ends, unless that returns False."""
+
+        async def submit() -> None:
+            made.setEnabled(False)
+            try:
+                if await work() is not False:
+                    self.accept()
+            finally:
+                made.setEnabled(True)
+
+        made = button(text, lambda: self.attempt(submit), "primary")
+        self.buttons.addWidget(made)
+        (made if default else self.cancel).setDefault(True)
+        if not default:
+            self.cancel.setFocus()
+        return made
+
+    def attempt(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Run `work`, and show its failure here, where the user's input still is."""
+
+        async def guarded() -> None:
+            self.error.set(None)
+            try:
+                await work()
+            except PanelError as error:
+                self.error.set(Notice.of(error.message))
+                self.fit()
+
+        self._tasks.spawn(guarded(), "dialog action")
+
+    async def ask(self) -> bool:
+        """Show the dialog until it is answered, then dispose of it."""
+        closed = asyncio.Event()
+        self.finished.connect(lambda: closed.set())
+        self.setWindowModality(Qt.WindowModality.WindowModal)
+        self.show()
+        try:
+            await closed.wait()
+            return self.result() == QDialog.DialogCode.Accepted
+        finally:
+            self.hide()
+            await self._tasks.close()
+            self.deleteLater()
+
+    def fit(self) -> None:
+        """Take the height that wrapped text needs, which Qt does not do for windows."""
+        if layout := self.layout():
+            layout.activate()
+            self.resize(self.width(), min(layout.totalHeightForWidth(self.width()), 620))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.fit()
+        super().showEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        chain_focus(self)
+        return super().focusNextPrevChild(forward)

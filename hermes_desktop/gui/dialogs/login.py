@@ -1,0 +1,64 @@
+"""Signing in to a server through the browser."""
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.gui.browser import open_in_browser
+from hermes_desktop.gui.dialogs.base import Dialog
+from hermes_desktop.gui.session import Session
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banner, Notice
+from hermes_desktop.gui.widgets.basic import add, button, label, line_edit, paragraph, row
+
+
+class LoginDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, server: str, *, routed: bool) -> None:
+        super().__init__(parent, tr("Sign in to {server}").format(server=server), width=600)
+        self._session, self._server = session, server
+        self._status = paragraph(muted=False)
+        self._url = line_edit(tr("Sign-in address"))
+        self._url.setReadOnly(True)
+        self._copy = button(tr("Copy"), self._copy_url)
+        self._final = line_edit(tr("The browser's final address"), "http://127.0.0.1:…/callback?…")
+        self._final.returnPressed.connect(lambda: self.attempt(self._paste))
+        self._finish = button(tr("Finish"), lambda: self.attempt(self._paste))
+        if not routed:
+            advice = tr("Hermes connects to this server separately, and will not use this login.")
+            add(self.body, Banner(Notice(Tone.INFO, tr("Panel only"), advice)))
+        add(self.body, self._status, label(tr("If no browser opened, go to this address:")))
+        add(self.body, row(self._url, self._copy))
+        pasting = tr("If the browser is on another machine, paste the address where it ended up:")
+        add(self.body, paragraph(pasting, muted=False), row(self._final, self._finish), None)
+        self._again = button(tr("Try again"), lambda: self.attempt(self._sign_in), "primary")
+        self.buttons.addWidget(self._again)
+        self._again.hide()
+        self.attempt(self._sign_in)
+
+    async def _sign_in(self) -> None:
+        self._again.hide()
+        self._show_url("")
+        self._status.setText(tr("Asking the server where to sign in…"))
+        try:
+            url = await self._session.api.start_login(self._server)
+            open_in_browser(url)
+            self._show_url(url)
+            self._status.setText(tr("Waiting for you to sign in, in the browser…"))
+            await self._session.api.await_login(self._server)
+            self.accept()
+        finally:
+            self._show_url("")
+            self._status.setText(tr("The sign-in did not finish."))
+            self._again.show()
+
+    def _show_url(self, url: str) -> None:
+        self._url.setText(url)
+        self._url.setCursorPosition(0)
+        for control in (self._copy, self._final, self._finish):
+            control.setEnabled(bool(url))
+
+    def _copy_url(self) -> None:
+        QGuiApplication.clipboard().setText(self._url.text())
+
+    async def _paste(self) -> None:
+        await self._session.api.paste_login(self._server, self._final.text().strip())

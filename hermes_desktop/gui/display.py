@@ -1,0 +1,55 @@
+"""Starting Qt, with a clear message where it would abort."""
+
+import os
+import sys
+
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from hermes_desktop.model.messages import PanelError, say
+
+
+def application(*, may_be_offscreen: bool) -> QApplication:
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    arguments = ["hermes-desktop"]
+    if not _has_display():
+        if not may_be_offscreen:
+            raise PanelError(
+                say(
+                    "There is no display to open the window on",
+                    "Run this on a desktop, or use a command such as `hermes-desktop list`.",
+                )
+            )
+        arguments += ["-platform", "offscreen"]
+    return _start(arguments)
+
+
+def _has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
+
+
+def _start(arguments: list[str]) -> QApplication:
+    heard: list[str] = []
+
+    def listen(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
+        if kind is not QtMsgType.QtFatalMsg:
+            heard.append(text)
+            return
+        problem = say(
+            "The window could not be opened",
+            "Check that the display can be reached, and that Qt's system libraries are installed.",
+            detail="\n".join(heard),
+        )
+        print(problem.text, file=sys.stderr, flush=True)
+        os._exit(1)  # Qt aborts as soon as this handler returns.
+
+    qInstallMessageHandler(listen)
+    try:
+        app = QApplication(arguments)
+    finally:
+        qInstallMessageHandler(None)
+    for line in heard:
+        print(line, file=sys.stderr)
+    return app

@@ -1,0 +1,213 @@
+"""What buttons set off, when it takes a dialog or more than one request."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.gui.dialogs.add_server import AddServerDialog
+from hermes_desktop.gui.dialogs.base import Dialog
+from hermes_desktop.gui.dialogs.change import Edit, confirm_change
+from hermes_desktop.gui.dialogs.login import LoginDialog
+from hermes_desktop.gui.dialogs.secret import PassphraseDialog, SecretDialog
+from hermes_desktop.gui.session import Session
+from hermes_desktop.gui.text import render, tr
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Notice, Step
+from hermes_desktop.gui.widgets.basic import add, button
+from hermes_desktop.gui.widgets.texts import Block, CodeView
+from hermes_desktop.model.views import ServerView, VaultState
+
+
+class Flows(QObject):
+    server_wanted = Signal(str, str)
+    """Show this server, and this tool unless it is ""."""
+    changes_wanted = Signal(str)
+    secrets_changed = Signal()
+    told = Signal(Notice)
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self.session = session
+        self._window = window
+        self._busy = False
+
+    def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
+        """Run one of the flows below. A double click must not open two dialogs."""
+
+        async def run() -> object:
+            try:
+                return await flow(*arguments)
+            finally:
+                self._busy = False
+
+        if not self._busy:
+            self._busy = True
+            self.session.spawn(run())
+
+    def step(self, text: str, flow: Callable[..., Awaitable[object]], *arguments: object) -> Step:
+        return Step(text, partial(self.start, flow, *arguments))
+
+    def open_config(self) -> None:
+        path = self.session.panel.config_path if self.session.panel else ""
+        if path and not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            advice = tr("Open {path} in an editor.").format(path=path)
+            self.told.emit(Notice(Tone.WARN, tr("The config file could not be opened"), advice))
+
+    def reload(self) -> None:
+        async def run() -> None:
+            touched = await self.session.api.reload()
+            advice = tr("Changed: {servers}.").format(servers=", ".join(touched))
+            self._done(tr("Reloaded"), advice if touched else tr("No server has changed."))
+
+        self.session.spawn(run())
+
+    async def add_server(self) -> bool:
+        dialog = AddServerDialog(self._window, self.session)
+        if await dialog.ask():
+            self.server_wanted.emit(dialog.added, "")
+        return bool(dialog.added)
+
+    async def remove(self, server: str) -> None:
+        await self._change(
+            tr("Remove {server}?").format(server=server),
+            tr("Its entry leaves the config file. Undo brings it back."),
+            tr("Remove server"),
+            partial(self.session.api.remove, server),
+        )
+
+    async def undo(self) -> None:
+        last = self.session.panel.undo_label if self.session.panel else None
+        meaning = render(last).title if last else ""
+        await self._change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
+
+    async def route(self, server: str | None) -> bool:
+        routed = await self._change(
+            tr("Route {server}?").format(server=server) if server else tr("Route all servers?"),
+            tr(
+                "Hermes then connects through Hermes Desktop, so that the switches, logins and "
+                "guards here are the ones it has. You can switch this back at any time."
+            ),
+            tr("Route"),
+            partial(self.session.api.route, [server] if server else None),
+        )
+        if routed and self.session.panel and self.session.panel.hermes_auto_reloads:
+            await self.stop_auto_reload()
+        return routed
+
+    async def unroute(self, server: str) -> None:
+        await self._change(
+            tr("Stop routing {server}?").format(server=server),
+            tr("Hermes then connects to it by itself."),
+            tr("Stop routing"),
+            partial(self.session.api.unroute, [server]),
+        )
+
+    async def stop_auto_reload(self) -> None:
+        await self._change(
+            tr("Keep open chats connected?"),
+            tr(
+                "After each edit of this file, an open Hermes chat reconnects all its servers. "
+                "Routed servers do not need that. Direct ones will need /reload-mcp after an edit."
+            ),
+            tr("Turn auto-reload off"),
+            self.session.api.stop_auto_reload,
+        )
+
+    async def migrate_secrets(self, server: str | None) -> None:
+        await self._change(
+            tr("Move secrets out of the config file?"),
+            tr("Hermes cannot read a keyring, so the servers that held them are also routed."),
+            tr("Move secrets"),
+            partial(self.session.api.migrate_secrets, [server] if server else None),
+        )
+        self.secrets_changed.emit()
+
+    async def approve_command(self, server: ServerView) -> None:
+        dialog = Dialog(self._window, tr("Let {server} run this?").format(server=server.name))
+        meaning = tr("It runs with all your rights. Approve it only if you know what it does.")
+        add(dialog.body, Block(meaning), CodeView(tr("Command"), server.target))
+        dialog.offer(tr("Approve"), lambda: self.session.api.approve(server.name), default=False)
+        await dialog.ask()
+
+    async def sign_in(self, server: str) -> None:
+        known = self.session.servers.get(server)
+        routed = bool(known and known.routed)
+        if not routed:
+            wants_routing = await self._ask_about_routing(server)
+            if wants_routing is None or (wants_routing and not await self.route(server)):
+                return
+            routed = wants_routing
+        if await LoginDialog(self._window, self.session, server, routed=routed).ask():
+            advice = "" if routed else tr("This login is for the panel only.")
+            self._done(tr("Signed in to {server}").format(server=server), advice)
+
+    async def sign_out(self, server: str) -> None:
+        revoked = await self.session.api.logout(server)
+        doubt = tr("The tokens are deleted here, but the provider did not confirm revoking them.")
+        self._done(tr("Signed out of {server}").format(server=server), "" if revoked else doubt)
+
+    async def set_secret(self, key: str) -> None:
+        await SecretDialog(self._window, self.session, key).ask()
+        self.secrets_changed.emit()
+
+    async def remove_secret(self, key: str) -> None:
+        dialog = Dialog(self._window, tr("Remove {key}?").format(key=key))
+        add(dialog.body, Block(tr("Its value is deleted for good. Servers that use it stop.")))
+        dialog.offer(
+            tr("Remove secret"), lambda: self.session.api.remove_secret(key), default=False
+        )
+        await dialog.ask()
+        self.secrets_changed.emit()
+
+    async def unlock(self) -> None:
+        vault = self.session.panel.vault if self.session.panel else None
+        if vault and vault.kind == "file":
+            creating = vault.state is VaultState.MISSING
+            await PassphraseDialog(self._window, self.session, creating=creating).ask()
+        else:
+            await self.session.api.unlock_vault()
+        self.secrets_changed.emit()
+
+    async def use_encrypted_file(self) -> None:
+        await PassphraseDialog(self._window, self.session, creating=True).ask()
+        self.secrets_changed.emit()
+
+    def vault_steps(self) -> tuple[Step, ...]:
+        vault = self.session.panel.vault if self.session.panel else None
+        if vault and vault.kind == "keyring" and vault.state is VaultState.MISSING:
+            return (
+                self.step(tr("Try again"), self.unlock),
+                self.step(tr("Use an encrypted file"), self.use_encrypted_file),
+            )
+        return (self.step(tr("Unlock"), self.unlock),)
+
+    async def _ask_about_routing(self, server: str) -> bool | None:
+        dialog = Dialog(self._window, tr("Should Hermes use this login too?"))
+        meaning = tr(
+            "Hermes connects to {server} separately. A login made here reaches it only if the "
+            "server is routed through Hermes Desktop."
+        )
+        add(dialog.body, Block(meaning.format(server=server)))
+        answers: list[bool] = []
+
+        def choose(routing: bool) -> None:
+            answers.append(routing)
+            dialog.accept()
+
+        first = button(tr("Route first"), partial(choose, True), "primary")
+        add(dialog.buttons, button(tr("Panel only"), partial(choose, False)), first)
+        first.setDefault(True)
+        await dialog.ask()
+        return answers[0] if answers else None
+
+    async def _change(self, title: str, meaning: str, verb: str, edit: Edit) -> bool:
+        result = await confirm_change(self._window, title, meaning, verb, edit)
+        if result is not None:
+            self.session.edited.emit(result)
+        return result is not None
+
+    def _done(self, title: str, advice: str) -> None:
+        self.told.emit(Notice(Tone.GOOD, title, advice))

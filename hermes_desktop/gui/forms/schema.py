@@ -1,0 +1,121 @@
+"""Reading a JSON schema that may be malformed, cyclic or refer to the network."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote
+
+from PySide6.QtCore import QRegularExpression
+
+from hermes_desktop.model.messages import Json
+
+_MOST_REFERENCES = 64
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def flatten(schema: Any, root: Json) -> Json:
+    """This level of `schema`, with local `$ref`s followed and `allOf` merged."""
+    flat: Json = {}
+    waiting = [schema]
+    for _ in range(_MOST_REFERENCES):
+        if not waiting:
+            break
+        part = mapping(waiting.pop(0))
+        if isinstance(part.get("$ref"), str):
+            waiting.append(_target(part["$ref"], root))
+        waiting += sequence(part.get("allOf"))
+        # `X or null` is how most generators spell an optional X.
+        others = alternatives(part)
+        if len(others) == 1:
+            waiting += others
+            part = {key: value for key, value in part.items() if key not in ("anyOf", "oneOf")}
+        _merge(flat, part)
+    return flat
+
+
+def _merge(flat: Json, part: Json) -> None:
+    for key, value in part.items():
+        if key == "properties":
+            flat[key] = mapping(flat.get(key)) | mapping(value)
+        elif key == "required":
+            flat[key] = sequence(flat.get(key)) + sequence(value)
+        elif key not in ("$ref", "allOf"):
+            flat.setdefault(key, value)
+
+
+def _target(reference: str, root: Json) -> Any:
+    if reference != "#" and not reference.startswith("#/"):
+        return {}
+    node: Any = root
+    for step in reference.split("/")[1:]:
+        key = unquote(step).replace("~1", "/").replace("~0", "~")
+        if isinstance(node, list):
+            node = {str(index): item for index, item in enumerate(node)}
+        node = mapping(node).get(key)
+    return node
+
+
+def alternatives(schema: Json) -> list[Json]:
+    listed = sequence(schema.get("anyOf")) or sequence(schema.get("oneOf"))
+    return [mapping(each) for each in listed if mapping(each).get("type") != "null"]
+
+
+def types(schema: Json) -> list[str]:
+    declared = schema.get("type")
+    listed = [declared] if isinstance(declared, str) else sequence(declared)
+    named = [each for each in listed if isinstance(each, str) and each != "null"]
+    if not named and "properties" in schema:
+        return ["object"]
+    return named or (["array"] if "items" in schema else [])
+
+
+def choices(schema: Json) -> list[tuple[Any, Any]]:
+    """The title and value of each value that the schema allows, if it lists them."""
+    if "const" in schema:
+        return [(schema["const"], schema["const"])]
+    if values := sequence(schema.get("enum")):
+        titles = sequence(schema.get("enumNames"))
+        return list(zip(titles if len(titles) == len(values) else values, values, strict=True))
+    others = alternatives(schema)
+    if others and all("const" in each for each in others):
+        return [(each.get("title", each["const"]), each["const"]) for each in others]
+    return []
+
+
+def mistakes(schema: Json, value: Any) -> list[str]:
+    """How `value` breaks the schema. What cannot be checked here is left to the server."""
+    # These take a tenth of a second to import.
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    base = validators.validator_for({"$schema": str(schema.get("$schema"))}, Draft202012Validator)
+    checker = validators.extend(base, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
+    own = {key: part for key, part in schema.items() if key != "$schema"}
+    found = []
+    try:
+        base.check_schema(own, format_checker=None)  # type: ignore[call-arg]
+        # Given a registry, even an empty one, jsonschema fetches nothing.
+        for error in islice(checker(own, registry=Registry()).iter_errors(value), 5):
+            place = ".".join(str(step) for step in error.absolute_path)
+            found.append(f"{place}: {error.message}" if place else error.message)
+    except (SchemaError, Unresolvable, RecursionError, re.error):
+        pass
+    return found
+
+
+def _check_pattern(_checker: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:
+    """Qt's engine gives up on runaway backtracking, where Python's would freeze the window."""
+    from jsonschema import ValidationError
+
+    expression = QRegularExpression(pattern)
+    if isinstance(value, str) and expression.isValid() and not expression.match(value).hasMatch():
+        yield ValidationError(f"{value!r} does not match {pattern!r}")

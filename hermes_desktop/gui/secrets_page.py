@@ -1,0 +1,123 @@
+"""Secrets: their keys, their users and their store. Values never come back to the window."""
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import Fetcher, LiveWidget
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banners, Notice
+from hermes_desktop.gui.widgets.basic import button, column, page_title, paragraph, row, rule
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.model.messages import Message
+from hermes_desktop.model.views import SecretView, VaultState, VaultView, WarningKind
+
+
+def vault_status(vault: VaultView) -> str:
+    if vault.kind == "memory":
+        return tr("Secrets in memory only")
+    if vault.kind == "file":
+        ready = vault.state is VaultState.READY
+        return tr("Encrypted file unlocked") if ready else tr("Encrypted file locked")
+    return {
+        VaultState.UNOPENED: tr("Keyring not needed yet"),
+        VaultState.READY: tr("Keyring unlocked"),
+        VaultState.LOCKED: tr("Keyring locked"),
+        VaultState.MISSING: tr("No keyring"),
+    }[vault.state]
+
+
+class SecretsPage(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self._flows = flows
+        self._failure: Message | None = None
+        self._fetcher = Fetcher(self.session, self._fetch, self._show_failure)
+        self._banners = Banners()
+        self.view = RowList(tr("Secrets"), lambda secret: secret.key, self._present)
+        self.view.placeholder = tr("Loading…")
+        self.view.actioned.connect(lambda secret: flows.start(flows.set_secret, secret.key))
+        self.view.chosen.connect(self._enable_remove)
+        self._remove = button(tr("Remove"), self._remove_current)
+        adder = button(tr("Add secret"), lambda: flows.start(flows.set_secret, ""), "primary")
+        top = row(page_title(tr("Secrets")), None, self._remove, adder, spacing=10)
+        usage = paragraph(tr("Write ${keyring:KEY} in a server's env, headers, args or url."))
+        head = column(top, usage, spacing=4)
+        keys = column(rule(), self.view, spacing=0)
+        layout = column(head, self._banners, keys, spacing=14, margins=(22, 18, 22, 0))
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.view)
+        self._enable_remove()
+        flows.secrets_changed.connect(self.invalidate)
+
+    def concerns(self, changes: Changes) -> bool:
+        return bool(changes.panel or changes.order or changes.warnings or changes.servers)
+
+    def refresh(self) -> None:
+        self._show_banners()
+        self._fetcher.request()
+
+    async def _fetch(self) -> None:
+        secrets = await self.session.api.secrets()
+        self._failure = None
+        self.view.placeholder = tr("No secrets yet.")
+        self.view.set_items(secrets)
+        self._enable_remove()
+        self._show_banners()
+
+    def _show_failure(self, problem: Message) -> None:
+        self._failure = problem
+        self.view.placeholder = tr("The keys cannot be listed now.")
+        self._show_banners()
+
+    @property
+    def _vault(self) -> VaultView:
+        return self.session.panel.vault if self.session.panel else VaultView()
+
+    def _show_banners(self) -> None:
+        self._banners.set([each for each in (self._vault_notice(), self._plaintext()) if each])
+
+    def _vault_notice(self) -> Notice | None:
+        vault = self._vault
+        if vault.kind == "memory":
+            advice = tr("Secrets and logins are forgotten when the service stops.")
+            return Notice(Tone.INFO, vault_status(vault), advice)
+        if problem := vault.problem or self._failure:
+            return Notice.of(problem, Tone.WARN, *self._flows.vault_steps())
+        if vault.state in (VaultState.LOCKED, VaultState.MISSING):
+            return Notice(Tone.WARN, vault_status(vault), steps=self._flows.vault_steps())
+        return None
+
+    def _plaintext(self) -> Notice | None:
+        found = [each for each in self.session.all_warnings() if each.kind is WarningKind.SECRET]
+        servers = list(dict.fromkeys(each.server for each in found if each.server))
+        if not servers:
+            return None
+        title = tr_n(
+            "{n} server has secrets in plain text",
+            "{n} servers have secrets in plain text",
+            len(servers),
+        )
+        names = ", ".join(servers[:8]) + ("…" if len(servers) > 8 else "")
+        move = self._flows.step(tr("Move to keyring"), self._flows.migrate_secrets, None)
+        return Notice(Tone.WARN, title, names, steps=(move,))
+
+    def _present(self, secret: SecretView) -> Row:
+        if secret.stored:
+            state = Run(f"● {tr('Stored')}", Tone.GOOD)
+        elif self._vault.state is VaultState.LOCKED:
+            state = Run(f"? {tr('Unknown while locked')}", Tone.MUTED)
+        else:
+            state = Run(f"✕ {tr('Not set')}", Tone.BAD)
+        users = tr("used by {servers}").format(servers=", ".join(secret.servers))
+        subtitle = state, Run(f" · {users if secret.servers else tr('not used')}", Tone.MUTED)
+        return Row(secret.key, subtitle, action=tr("Change") if secret.stored else tr("Set"))
+
+    def _enable_remove(self) -> None:
+        current = self.view.current()
+        self._remove.setEnabled(bool(current and current.stored))
+
+    def _remove_current(self) -> None:
+        self._flows.start(self._flows.remove_secret, self.view.current_key())

@@ -1,0 +1,67 @@
+"""The server list beside the selected server."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.servers.listings_tab import PromptsTab, ResourcesTab
+from hermes_desktop.gui.servers.log_tab import LogTab
+from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.servers.server_list import ServerList
+from hermes_desktop.gui.servers.settings_tab import SettingsTab
+from hermes_desktop.gui.servers.summary import Summary
+from hermes_desktop.gui.servers.tools_tab import ToolsTab
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.basic import column, fill_height, holder, scrolling, side_by_side
+from hermes_desktop.gui.widgets.lazy import Lazy
+
+
+class ServersPage(QWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__()
+        self._flows = flows
+        self._list = ServerList(flows)
+        self._summary = Summary(flows)
+        self._tools = ToolsTab(flows, "")
+        self._parts: list[ServerPart] = [self._summary, self._tools]
+        self._tabs = QTabWidget()
+        self._tabs.tabBar().setAccessibleName(tr("Sections of the server"))
+        self._tabs.addTab(self._tools, tr("Tools"))
+        for title, make in (
+            (tr("Resources"), ResourcesTab),
+            (tr("Prompts"), PromptsTab),
+            (tr("Log"), LogTab),
+            (tr("Settings"), SettingsTab),
+        ):
+            self._tabs.addTab(Lazy(partial(self._build, make)), title)
+        self._server = scrolling(
+            column(self._summary, fill_height(self._tabs, 240), spacing=14, margins=(22, 18, 22, 0))
+        )
+        self._server.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._server.hide()
+        self.setLayout(column(side_by_side(self._list, holder(column(self._server)), (332, 780))))
+        self.setFocusProxy(self._list.view)
+        self._list.view.chosen.connect(self._select)
+        self._list.search.textChanged.connect(self._select)
+
+    def reveal(self, server: str, tool: str) -> None:
+        self._list.search.clear()
+        self._list.refresh()
+        if self._list.view.choose(server) and tool:
+            self._tabs.setCurrentWidget(self._tools)
+            self._tools.choose(tool)
+
+    def _build(self, make: Callable[[Flows, str], ServerPart]) -> QWidget:
+        self._parts.append(make(self._flows, self._summary.name))
+        return self._parts[-1]
+
+    def _select(self) -> None:
+        name, query = self._list.view.current_key() or "", self._list.query
+        for part in self._parts:
+            part.select(name)
+        self._server.setVisible(bool(name))
+        # A server that was found by its tools shows those tools.
+        self._tools.search.setText("" if query in name.casefold() else query)

@@ -1,0 +1,73 @@
+"""The list of servers, with its search."""
+
+from PySide6.QtCore import Qt
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.servers.status import is_counting_down, server_row
+from hermes_desktop.gui.servers.tools_tab import searchable
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box
+from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.model.views import ServerView
+
+
+class ServerList(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self.search = search_box(tr("Search servers and tools"), self._filter)
+        self.view = RowList(tr("Servers"), lambda server: server.name, self._present)
+        self.view.placeholder = tr("No server or tool matches.")
+        self.view.switched.connect(self._switch)
+        self.view.actioned.connect(lambda server: flows.start(flows.sign_in, server.name))
+        self.view.verticalScrollBar().valueChanged.connect(self._watch_countdowns)
+        self.search.returnPressed.connect(lambda: self.view.setFocus(Qt.FocusReason.TabFocusReason))
+        adder = button(tr("Add"), lambda: flows.start(flows.add_server), "primary")
+        top = row(self.search, adder, margins=(12, 12, 12, 12))
+        self.setLayout(column(top, rule(), self.view, spacing=0))
+        self.setMinimumWidth(270)
+        self._tool_words: dict[str, str] = {}
+        self._filter_stale = False
+
+    @property
+    def query(self) -> str:
+        return self.search.text().strip().casefold()
+
+    def concerns(self, changes: Changes) -> bool:
+        for server in changes.tools:
+            self._tool_words.pop(server, None)
+        self._filter_stale |= bool(changes.tools and self.query)
+        return bool(changes.order or changes.servers or changes.warnings or self._filter_stale)
+
+    def refresh(self) -> None:
+        self.view.set_items(self.session.ordered_servers())
+        if self._filter_stale:
+            self._filter()
+        self._watch_countdowns()
+
+    def _watch_countdowns(self) -> None:
+        view = self.view
+        counting = (each for each in view.source.items if is_counting_down(each))
+        areas = (view.visualRect(view.index_of(each.name)) for each in counting)
+        self.count_down(any(area.intersects(view.viewport().rect()) for area in areas))
+
+    def _filter(self) -> None:
+        query, self._filter_stale = self.query, False
+        self.view.set_filter(
+            lambda server: query in server.name.casefold() or query in self._words(server.name)
+        )
+        self._watch_countdowns()
+
+    def _words(self, server: str) -> str:
+        if server not in self._tool_words:
+            tools = self.session.tools.get(server, ())
+            self._tool_words[server] = "\n".join(searchable(tool) for tool in tools)
+        return self._tool_words[server]
+
+    def _present(self, server: ServerView) -> Row:
+        return server_row(server, len(self.session.warnings.get(server.name, ())))
+
+    def _switch(self, server: ServerView, on: bool) -> None:
+        self.session.act(lambda api: api.set_enabled(server.name, on))

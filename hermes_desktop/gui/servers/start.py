@@ -1,0 +1,162 @@
+"""What stands in for the servers: waiting, a welcome, or the first run's one question."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.servers.page import ServersPage
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
+from hermes_desktop.gui.widgets.basic import (
+    button,
+    column,
+    holder,
+    label,
+    page_title,
+    paragraph,
+    row,
+)
+from hermes_desktop.gui.widgets.lazy import Lazy
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.texts import Block, CodeView
+from hermes_desktop.model.views import State
+
+
+def _centred(content: QVBoxLayout) -> QVBoxLayout:
+    page = holder(content)
+    page.setFixedWidth(620)
+    return column(None, row(None, page, None), None, margins=(22, 22, 22, 40))
+
+
+async def consent(flows: Flows, route_all: bool = False) -> None:
+    """Agree to start this home's servers. The session connects them once the service knows."""
+    if not route_all or await flows.route(None):
+        await flows.session.api.finish_first_run()
+
+
+class Welcome(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self._file = Block()
+        intro = tr(
+            "Add an MCP server to see its tools, switch them on and off, and be warned when "
+            "they change."
+        )
+        adder = button(tr("Add a server"), lambda: flows.start(self._add, flows), "primary")
+        self._open = button(tr("Open config"), flows.open_config)
+        title = page_title(tr("Welcome to Hermes Desktop"))
+        words = paragraph(intro, muted=False)
+        buttons = row(adder, self._open, None)
+        self.setLayout(_centred(column(title, words, self._file, 4, buttons, spacing=12)))
+
+    def concerns(self, changes: Changes) -> bool:
+        return changes.panel
+
+    def refresh(self) -> None:
+        if panel := self.session.panel:
+            empty = tr("No server was found in {path}.")
+            absent = tr("There is no {path} yet. Adding a server creates it.")
+            words = (empty if panel.config_exists else absent).format(path=panel.config_path)
+            self._file.set(Run(words, Tone.MUTED))
+            self._open.setVisible(panel.config_exists)
+
+    async def _add(self, flows: Flows) -> None:
+        # Someone who has just typed in the only server needs no asking whether to start it.
+        if await flows.add_server() and self.session.needs_consent:
+            await consent(flows)
+
+
+class FirstRun(LiveWidget):
+    def __init__(self, flows: Flows, decline: Callable[[], None]) -> None:
+        super().__init__(flows.session)
+        self._intro = paragraph(muted=False)
+        self._targets = CodeView(tr("What would start"))
+        routing = tr(
+            "Routing also puts Hermes Desktop between Hermes and its servers, so that the "
+            "switches, logins and guards here are the ones Hermes has. You see the change first."
+        )
+        buttons = row(
+            button(tr("Start"), lambda: flows.start(consent, flows), "primary"),
+            button(tr("Route all and start"), lambda: flows.start(consent, flows, True)),
+            None,
+            button(tr("Not now"), decline),
+        )
+        title = page_title(tr("Start your servers?"))
+        content = column(title, self._intro, self._targets, paragraph(routing), buttons, spacing=12)
+        self.setLayout(_centred(content))
+
+    def concerns(self, changes: Changes) -> bool:
+        return bool(changes.order or changes.servers)
+
+    def refresh(self) -> None:
+        starting = [
+            server
+            for server in self.session.ordered_servers()
+            if server.enabled
+            and server.state is not State.INVALID
+            and (server.monitor or server.routed)
+        ]
+        self._intro.setText(
+            tr_n(
+                "To show its state and tools, Hermes Desktop would start or contact {n} server.",
+                "To show their state and tools, Hermes Desktop would start or contact {n} servers.",
+                len(starting),
+            )
+        )
+        lines = [(Run(f"{each.name}\n", bold=True), f"  {each.target}\n") for each in starting]
+        self._targets.set(*(part for line in lines for part in line))
+
+
+class ServersOrStart(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self._declined = False
+        self._waiting = holder(
+            column(None, row(None, label(tr("Loading…"), muted=True), None), None)
+        )
+        self._welcome = Lazy(lambda: Welcome(flows))
+        self._first_run = Lazy(lambda: FirstRun(flows, self._decline))
+        self._servers = Lazy(lambda: ServersPage(flows))
+        self._stack = QStackedLayout()
+        for page in (self._waiting, self._welcome, self._first_run, self._servers):
+            self._stack.addWidget(page)
+        review = Step(tr("Review and start"), lambda: self._decline(False))
+        advice = tr("Hermes Desktop has not connected to your servers.")
+        banner = Banner(Notice(Tone.INFO, tr("Not started"), advice, steps=(review,)))
+        self._not_started = holder(column(banner, margins=(12, 12, 12, 12)))
+        layout = column(self._not_started, self._stack, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._not_started.hide()
+
+    def reveal(self, server: str, tool: str) -> None:
+        self.refresh()
+        self._servers.content().reveal(server, tool)
+
+    def concerns(self, changes: Changes) -> bool:
+        return changes.panel or changes.order
+
+    def refresh(self) -> None:
+        page = self._page()
+        self._not_started.setVisible(page is self._servers and self.session.needs_consent)
+        if page is not self._stack.currentWidget():
+            self._stack.setCurrentWidget(page)
+            self.setFocusProxy(page)
+            page.setFocus()
+
+    def _page(self) -> QWidget:
+        if self.session.panel is None:
+            return self._waiting
+        if not self.session.servers:
+            return self._welcome
+        return (
+            self._first_run if self.session.needs_consent and not self._declined else self._servers
+        )
+
+    def _decline(self, declined: bool = True) -> None:
+        self._declined = declined
+        self.refresh()

@@ -1,0 +1,91 @@
+"""The top of a server's page: name, chips, cards and banners."""
+
+from collections import Counter
+from statistics import median
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.servers.notices import notices
+from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.servers.status import is_counting_down, state_run, trial_countdown
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banners
+from hermes_desktop.gui.widgets.basic import button, column, paragraph, row
+from hermes_desktop.gui.widgets.card import Card, Sparkline
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.texts import Chips, Line
+from hermes_desktop.model.views import BreakerState, ServerView, State
+
+
+class Summary(ServerPart):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows)
+        self._title, self._chips = Line(scale=1.54), Chips()
+        self._restart = button(tr("Restart"), self.restart)
+        remove = button(tr("Remove"), lambda: flows.start(flows.remove, self.name))
+        self._direct = paragraph(
+            tr("Hermes connects to this server separately. This is the panel's own connection.")
+        )
+        self._sparkline = Sparkline()
+        self._connection = Card(tr("Connection"))
+        self._breaker = Card(tr("Breaker"))
+        self._latency = Card(tr("Median call"), self._sparkline)
+        self._cost = Card(tr("Context cost"))
+        self._banners = Banners()
+        top = row(self._title, self._chips, None, self._restart, remove, spacing=10)
+        cards = row(self._connection, self._breaker, self._latency, self._cost, spacing=10)
+        head = column(top, self._direct, spacing=4)
+        self.setLayout(column(head, cards, self._banners, spacing=13))
+
+    def restart(self) -> None:
+        name = self.name
+        self.session.act(lambda api: api.restart(name))
+
+    def concerns(self, changes: Changes) -> bool:
+        return changes.panel or self.name in changes.servers | changes.warnings
+
+    def present(self, server: ServerView) -> None:
+        self._title.set(Run(server.name, bold=True))
+        self._chips.set(*_chips(server))
+        self._restart.setEnabled(server.enabled and server.state is not State.INVALID)
+        self._direct.setVisible(server.enabled and not server.routed)
+        self._connection.value.set(_connection(server))
+        self._breaker.value.set(*_breaker(server))
+        calls = server.recent_call_ms
+        quiet = Run(tr("No calls yet"), Tone.MUTED)
+        self._latency.value.set(Run(milliseconds(median(calls)), bold=True) if calls else quiet)
+        self._sparkline.set(calls)
+        cost = Run(tr_n("≈ {n} token", "≈ {n} tokens", server.token_cost), bold=True)
+        self._cost.value.set(cost if server.token_cost else Run(tr("None"), Tone.MUTED))
+        self._banners.set(notices(server, self.flows))
+        self.count_down(is_counting_down(server))
+
+
+def _chips(server: ServerView) -> list[Run]:
+    words = [server.transport.value, tr("routed") if server.routed else tr("direct")]
+    agents = Counter(agent.name for agent in server.agents)
+    names = [name if count == 1 else f"{name} ×{count}" for name, count in agents.items()]
+    if names:
+        words.append(tr("used by {agents} now").format(agents=", ".join(names)))
+    return [Run(word, Tone.MUTED) for word in words]
+
+
+def _connection(server: ServerView) -> Run:
+    if server.state is State.CONNECTED and server.connected_at:
+        # A time of day stays true with no timer running.
+        since = tr("Up since {time}").format(time=clock(server.connected_at))
+        return Run(f"● {since}", Tone.GOOD, bold=True)
+    return state_run(server.state, bold=True)
+
+
+def _breaker(server: ServerView) -> list[Run]:
+    breaker = server.breaker
+    if breaker.state is BreakerState.CLOSED:
+        count = tr("{failures} of {limit}").format(
+            failures=breaker.failures, limit=breaker.threshold
+        )
+        return [Run(tr("Closed"), bold=True), Run(f" · {count}")]
+    if left := trial_countdown(server):
+        return [Run(f"■ {tr('Open')}", Tone.BAD, bold=True), Run(f" · {left}")]
+    return [Run(f"◧ {tr('Half open')}", Tone.WARN, bold=True)]

@@ -1,0 +1,121 @@
+"""One tool: what a model reads of it, and why it is flagged."""
+
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.gui import evidence
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.text import as_json, tr
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
+from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.switch import Option
+from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.model.findings import ChangeKind
+from hermes_desktop.model.messages import Message
+from hermes_desktop.model.views import ToolDetail, ToolView, WarningKind
+
+
+class ToolDetails(QWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__()
+        self._session = flows.session
+        self._tool: ToolView | None = None
+        self._detail: ToolDetail | None = None
+        self._fetcher = Fetcher(self._session, self._fetch, self._show_failure)
+        self._title, self._names = Block(scale=1.15), Block(mono=True)
+        self._description, self._schema = Block(), Block(mono=True)
+        self._banner = Banner()
+        self._evidence = column()
+        self._turn_off = button(tr("Turn tool off"), self._switch_off, "primary")
+        self._accept = button(tr("Accept this text"), self._accept_text)
+        meaning = tr("Each call waits for your consent, and is refused without it.")
+        self._ask = Option(tr("Ask me first"), meaning, self._set_ask)
+        content = column(column(self._title, self._names, spacing=3), margins=(18, 15, 4, 12))
+        add(content, self._banner, heading(tr("Description")), self._description, self._evidence)
+        add(content, row(self._turn_off, self._accept, None, spacing=6), 6, self._ask)
+        add(content, heading(tr("Input schema")), self._schema, None)
+        self._area = scrolling(content)
+        self._area.setAccessibleName(tr("Tool details"))
+        self.setLayout(column(self._area))
+        self.setMinimumWidth(280)
+        self._area.hide()
+
+    def present(self, tool: ToolView | None) -> None:
+        before, self._tool = self._tool, tool
+        self._area.setVisible(tool is not None)
+        if tool is None:
+            return
+        if before is None or (before.server, before.name) != (tool.server, tool.name):
+            self._area.verticalScrollBar().setValue(0)
+            self._show_detail(ToolDetail(tool, {}))
+        hermes = tr("In Hermes 0.19: {name}").format(name=tool.hermes_name)
+        self._title.set(Run(tool.name, bold=True))
+        self._names.set(Run(f"{tool.registered_name}\n{hermes}", Tone.MUTED))
+        self._banner.set(self._hold_notice(tool))
+        self._turn_off.setVisible(tool.enabled and (tool.flagged or tool.change is not None))
+        self._accept.setVisible(bool(self._acceptable(tool)))
+        self._ask.set(tool.ask)
+        self._fetcher.request()
+
+    async def _fetch(self) -> None:
+        if tool := self._tool:
+            detail = await self._session.api.tool(tool.server, tool.name)
+            if tool is self._tool and detail != self._detail:
+                self._show_detail(detail)
+
+    def _show_failure(self, problem: Message) -> None:
+        self._banner.set(Notice.of(problem))
+
+    def _show_detail(self, detail: ToolDetail) -> None:
+        self._detail = detail
+        places = evidence.by_place(detail.findings)
+        text = str(detail.definition.get("description") or detail.tool.description)
+        described = evidence.highlighted(text, places.pop(("description", text), []))
+        self._description.set(*described or [Run(tr("None given."), Tone.MUTED)])
+        schema = as_json(detail.definition.get("inputSchema")) if detail.definition else ""
+        self._schema.set(Run(schema, Tone.MUTED))
+        clear(self._evidence)
+        add(self._evidence, *evidence.passages(places))
+        if detail.findings:
+            serious = any(each.serious for each in detail.findings)
+            title = tr("Why it is flagged") if serious else tr("Worth a look")
+            add(self._evidence, heading(title), Block(*evidence.reasons(detail.findings)))
+        if detail.change and detail.change.kind is ChangeKind.CHANGED:
+            changed = Block(*evidence.difference(detail.change))
+            add(self._evidence, heading(tr("What changed")), changed)
+
+    def _hold_notice(self, tool: ToolView) -> Notice | None:
+        if not tool.held:
+            return None
+        approve = Step(
+            tr("Approve"),
+            lambda: self._session.act(lambda api: api.approve(tool.server, tool.name)),
+        )
+        return Notice(Tone.WARN, tr("Held"), tr("Refused until you approve it."), steps=(approve,))
+
+    def _acceptable(self, tool: ToolView) -> list[str]:
+        return [
+            each.id
+            for each in self._session.warnings.get(tool.server, ())
+            if each.kind is WarningKind.INJECTION and each.tool == tool.name and each.acceptable
+        ]
+
+    def _accept_text(self) -> None:
+        warnings = self._acceptable(self._tool) if self._tool else []
+
+        async def accept(api: ControlApi) -> None:
+            for each in warnings:
+                await api.accept(each)
+
+        self._session.act(accept)
+
+    def _switch_off(self) -> None:
+        if tool := self._tool:
+            self._session.act(lambda api: api.set_tools_enabled(tool.server, [tool.name], False))
+
+    def _set_ask(self, ask: bool) -> None:
+        if tool := self._tool:
+            self._session.act(lambda api: api.set_tool_ask(tool.server, tool.name, ask))

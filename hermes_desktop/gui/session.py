@@ -1,0 +1,216 @@
+"""The window's link to the service, and its copy of what the service has pushed."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.views import (
+    EditResult,
+    PanelView,
+    Question,
+    ServerView,
+    ToolView,
+    Update,
+    WarningView,
+)
+
+if TYPE_CHECKING:
+    from hermes_desktop.control.client import Client
+
+Connector = Callable[[Callable[[Update], None]], Awaitable["Client"]]
+Work = Callable[[ControlApi], Awaitable[object]]
+
+_GATHER_MS = 25
+_FIRST_RETRY = 0.5
+_SLOWEST_RETRY = 15.0
+
+
+@dataclass
+class Changes:
+    """What differs since the pages were last told. The sets hold server names."""
+
+    link: bool = False
+    panel: bool = False
+    order: bool = False
+    questions: bool = False
+    servers: set[str] = field(default_factory=set)
+    tools: set[str] = field(default_factory=set)
+    warnings: set[str] = field(default_factory=set)
+    logged: set[str] = field(default_factory=set)
+    listings: set[str] = field(default_factory=set)
+
+
+class Session(QObject):
+    changed = Signal(Changes)
+    progressed = Signal(object)
+    failed = Signal(Message)
+    edited = Signal(EditResult)
+
+    def __init__(self, connector: Connector, *, skip_first_run: bool = False) -> None:
+        super().__init__()
+        self.tasks = Tasks()
+        self.panel: PanelView | None = None
+        self.servers: dict[str, ServerView] = {}
+        self.tools: dict[str, tuple[ToolView, ...]] = {}
+        self.warnings: dict[str, tuple[WarningView, ...]] = {}
+        self.questions: tuple[Question, ...] = ()
+        self.link_problem: Message | None = None
+        self.online = asyncio.Event()
+        self._connector = connector
+        self._skip_first_run = skip_first_run
+        self._client: Client | None = None
+        self._order: tuple[str, ...] = ()
+        self._looking = False
+        self._retry = asyncio.Event()
+        self._changes = Changes()
+        # A burst of updates becomes one refresh.
+        self._gather = QTimer(self, singleShot=True, interval=_GATHER_MS)
+        self._gather.timeout.connect(self.flush)
+
+    @property
+    def api(self) -> ControlApi:
+        if self._client is None:
+            raise PanelError(
+                say(
+                    "The service cannot be reached",
+                    "Try again once the window has reconnected.",
+                    code="service",
+                )
+            )
+        return self._client.api
+
+    @property
+    def needs_consent(self) -> bool:
+        """The user has not yet agreed to start this home's servers."""
+        return bool(self.panel and self.panel.first_run and not self._skip_first_run)
+
+    def ordered_servers(self) -> list[ServerView]:
+        return [self.servers[name] for name in self._order if name in self.servers]
+
+    def all_warnings(self) -> list[WarningView]:
+        return [each for group in self.warnings.values() for each in group]
+
+    def start(self, after: asyncio.Event) -> None:
+        """Connect once `after` is set. A window that opens minimised may never set it."""
+
+        async def link() -> None:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(after.wait(), 0.5)
+            await self._stay_connected()
+
+        self.tasks.spawn(link(), "service link")
+
+    def retry_now(self) -> None:
+        self._retry.set()
+
+    async def close(self) -> None:
+        await self.tasks.close()
+        self._gather.stop()
+
+    def act(self, work: Work) -> None:
+        """Make a request in the background. Its failure or its notes are announced."""
+
+        async def request() -> object:
+            return await work(self.api)
+
+        self.spawn(request())
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        task = self.tasks.spawn(self._announce(work), "window action")
+        task.add_done_callback(lambda _: work.close())  # It may be cancelled before it began.
+
+    def flush(self) -> None:
+        changes, self._changes = self._changes, Changes()
+        self._gather.stop()
+        self.changed.emit(changes)
+
+    async def _announce(self, work: Awaitable[object]) -> None:
+        try:
+            result = await work
+        except PanelError as error:
+            self.failed.emit(error.message)
+        else:
+            if isinstance(result, EditResult):
+                self.edited.emit(result)
+
+    async def _stay_connected(self) -> None:
+        delay = _FIRST_RETRY
+        while True:
+            try:
+                await self._use(await self._connector(self._apply))
+                problem = say("The service has stopped", "The window reconnects by itself.")
+                delay = _FIRST_RETRY
+            except PanelError as error:
+                problem = error.message
+            self._set_link(problem)
+            self._retry.clear()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._retry.wait(), delay)
+            delay = min(delay * 2, _SLOWEST_RETRY)
+
+    async def _use(self, client: "Client") -> None:
+        try:
+            self._client, self._looking = client, False
+            # A new snapshot need not mention what has become empty meanwhile.
+            self._changes.warnings.update(self.warnings)
+            self._changes.tools.update(self.tools)
+            self.tools, self.warnings = {}, {}
+            await client.api.subscribe(answers_questions=True)
+            self.online.set()
+            self._set_link(None)
+            self._look_once_allowed()
+            await client.wait_closed()
+        finally:
+            self._client = None
+            self.online.clear()
+            await client.close()
+
+    def _look_once_allowed(self) -> None:
+        if self.online.is_set() and not self._looking and not self.needs_consent:
+            self._looking = True
+            self.act(lambda api: api.look())
+
+    def _set_link(self, problem: Message | None) -> None:
+        self.link_problem = problem
+        if problem:
+            self.questions = ()
+        self._changes.link = self._changes.questions = True
+        self.flush()
+
+    def _apply(self, update: Update) -> None:
+        changes = self._changes
+        self.servers.update({each.name: each for each in update.servers})
+        self.tools.update(update.tools)
+        self.warnings.update(update.warnings)
+        changes.servers.update(each.name for each in update.servers)
+        changes.tools.update(update.tools)
+        changes.warnings.update(update.warnings)
+        changes.logged.update(update.logged)
+        changes.listings.update(update.listings)
+        if update.order is not None:
+            self._reorder(update.order)
+        if update.panel is not None:
+            self.panel, changes.panel = update.panel, True
+            self._look_once_allowed()
+        if update.questions is not None:
+            self.questions, changes.questions = update.questions, True
+        for progress in update.progress:
+            self.progressed.emit(progress)
+        if self.online.is_set() and not self._gather.isActive():
+            self._gather.start()
+
+    def _reorder(self, order: tuple[str, ...]) -> None:
+        self._order, self._changes.order = order, True
+        for gone in self.servers.keys() - set(order):
+            del self.servers[gone]
+            self.tools.pop(gone, None)
+            self.warnings.pop(gone, None)
+            self._changes.tools.add(gone)
+            self._changes.warnings.add(gone)

@@ -1,0 +1,116 @@
+"""All wording passes through here: translation, and making foreign text safe to show."""
+
+import html
+import json
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QLocale
+
+from hermes_desktop.model.messages import Message
+from hermes_desktop.model.resources import resource
+
+_TAGS = "\U000e0020-\U000e007e"
+_HIDDEN = re.compile(
+    f"(?P<tags>[{_TAGS}]+)|\ufe0f{{2,}}|"
+    "(?P<one>[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    "\u200b-\u200f\u2028-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufdd0\ufdd1\ufe00-\ufe0e"
+    "\ufeff\uffa0\ufff9-\ufffc\U0001d173-\U0001d17a\U000e0000-\U000e001f\U000e007f"
+    "\U000e0100-\U000e01ef])(?P=one)*"
+)
+
+
+@cache
+def _translations() -> Mapping[str, str]:
+    """One table from English to the system's language, such as `translations/zh_CN.json`."""
+    table = resource("translations", f"{QLocale.system().name()}.json")
+    return dict(json.loads(table.read_bytes())) if table.is_file() else {}
+
+
+def translate(sentence: str) -> str:
+    """For fixed sentences that the service sends, such as a finding's reason."""
+    return _translations().get(sentence, sentence)
+
+
+def tr(literal: str) -> str:
+    """Pass a literal, and format its named placeholders afterwards."""
+    return translate(literal)
+
+
+def tr_n(singular: str, plural: str, n: int) -> str:
+    """Like `tr`, with `{n}` filled in."""
+    return translate(singular if n == 1 else plural).replace("{n}", f"{n:,}")
+
+
+class Rendered(NamedTuple):
+    title: str
+    advice: str
+    detail: str
+
+
+def render(message: Message) -> Rendered:
+    return Rendered(
+        translate(message.title).format_map(message.values),
+        translate(message.advice).format_map(message.values),
+        message.detail,
+    )
+
+
+def visible(text: str, limit: int = 20_000) -> str:
+    """Spell out what would be invisible or would reorder its neighbours, and cap the length."""
+    shown = _HIDDEN.sub(_spell_out, text[:limit].replace("\r\n", "\n"))
+    if len(text) <= limit:
+        return shown
+    rest = tr_n("{n} more character", "{n} more characters", len(text) - limit)
+    return f"{shown}… ⟨{rest}⟩"
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    found = match.group()
+    if match["tags"]:
+        words = "".join(chr(ord(each) - 0xE0000) for each in found)
+        return tr("⟨hidden: {text}⟩").format(text=words)
+    return f"⟨U+{ord(found[0]):04X}" + (f" ×{len(found)}⟩" if len(found) > 1 else "⟩")
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return re.sub(r"\s+", " ", visible(text[:limit])) + ("…" if len(text) > limit else "")
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess at HTML and have no plain mode, so hand them escaped HTML."""
+    escaped = html.escape(visible(text, 600))
+    return f'<p style="white-space:pre-wrap">{escaped}</p>' if text else ""
+
+
+def no_mnemonic(text: str) -> str:
+    return one_line(text).replace("&", "&&")
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def duration(seconds: float) -> str:
+    whole = max(0, round(seconds))
+    if whole < 120:
+        return tr("{seconds} s").format(seconds=whole)
+    return tr("{minutes} min").format(minutes=whole // 60)
+
+
+def milliseconds(amount: float) -> str:
+    if amount >= 1000:
+        return tr("{seconds} s").format(seconds=f"{amount / 1000:.1f}")
+    return tr("{amount} ms").format(amount=f"{amount:.{0 if amount >= 10 else 1}f}")
+
+
+def clock(moment: float) -> str:
+    """The time of day, with the date unless it is today."""
+    try:
+        local = datetime.fromtimestamp(moment)
+    except (OverflowError, OSError, ValueError):  # A provider can name any expiry.
+        return tr("a distant date")
+    return local.strftime("%H:%M" if local.date() == date.today() else "%Y-%m-%d %H:%M")

@@ -1,0 +1,97 @@
+"""One warning: its evidence, and what can be done about it."""
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from hermes_desktop.gui import evidence
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.text import render, tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.warnings.wording import origin
+from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.model.findings import ToolChange
+from hermes_desktop.model.views import WarningKind, WarningView
+
+_MOST_CHANGES = 40
+
+
+class WarningDetails(QWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__()
+        self._flows, self._session = flows, flows.session
+        self._shown: tuple[WarningView | None, set[str]] = (None, set())
+        self._content = column(margins=(22, 16, 8, 16))
+        self._area = scrolling(self._content)
+        self._area.setAccessibleName(tr("Warning details"))
+        self.setLayout(column(self._area))
+
+    def present(self, warning: WarningView | None) -> None:
+        tools = self._session.tools.get(warning.server or "", ()) if warning else ()
+        enabled = {tool.name for tool in tools if tool.enabled}
+        if (warning, enabled) == self._shown:
+            return
+        self._shown = warning, enabled
+        clear(self._content)
+        if warning is None:
+            return
+        title, advice, detail = render(warning.message)
+        add(self._content, Block(Run(title, bold=True), scale=1.15), Block(*origin(warning)))
+        if advice:
+            add(self._content, Block(advice))
+        add(self._content, row(*self._buttons(warning), None, spacing=6, margins=(0, 4, 0, 4)))
+        if detail:
+            add(self._content, Block(Run(detail, Tone.MUTED), mono=True))
+        self._add_evidence(warning)
+        add(self._content, None)
+
+    def _add_evidence(self, warning: WarningView) -> None:
+        if warning.findings:
+            passages = evidence.passages(evidence.by_place(warning.findings))
+            add(self._content, heading(tr("What the model would read")), *passages)
+            reasons = Block(*evidence.reasons(warning.findings))
+            add(self._content, heading(tr("Why it is flagged")), reasons)
+        for change in warning.changes[:_MOST_CHANGES]:
+            self._add_change(warning.server or "", change)
+        if (more := len(warning.changes) - _MOST_CHANGES) > 0:
+            rest = tr_n("And {n} more tool: see the export.", "And {n} more: see the export.", more)
+            add(self._content, Block(Run(rest, Tone.MUTED)))
+        server = self._session.servers.get(warning.server or "")
+        if warning.kind is WarningKind.MALWARE and server and server.malware:
+            add(self._content, Block(*evidence.advisories(server.malware.advisories)))
+
+    def _add_change(self, server: str, change: ToolChange) -> None:
+        word = Run(f" · {evidence.change_word(change.kind)}", Tone.MUTED)
+        title = row(column(None, Block(Run(change.tool, bold=True), word), None, spacing=0))
+        if change.tool in self._shown[1]:
+            off = button(tr("Turn tool off"), lambda: self._turn_off(server, change.tool), "quiet")
+            off.setAccessibleName(tr("Turn {tool} off").format(tool=change.tool))
+            title.addWidget(off)
+        add(self._content, 4, title)
+        if change.difference:
+            add(self._content, Block(*evidence.difference(change)))
+
+    def _buttons(self, warning: WarningView) -> list[QPushButton]:
+        flows, server, tool = self._flows, warning.server or "", warning.tool or ""
+        buttons = []
+        if tool in self._shown[1]:
+            off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
+            buttons.append(off)
+        if warning.kind is WarningKind.SECRET and server:
+            move = flows.step(tr("Move to keyring"), flows.migrate_secrets, server)
+            buttons.append(button(*move, "primary"))
+        if warning.acceptable:
+            buttons.append(button(tr("Accept"), lambda: self._accept(warning)))
+        if warning.kind is WarningKind.CONFIG:
+            buttons.append(button(tr("Open config"), flows.open_config))
+        if server:
+            buttons.append(
+                button(tr("Show server"), lambda: flows.server_wanted.emit(server, tool))
+            )
+        return buttons
+
+    def _accept(self, warning: WarningView) -> None:
+        self._session.act(lambda api: api.accept(warning.id))
+
+    def _turn_off(self, server: str, tool: str) -> None:
+        self._session.act(lambda api: api.set_tools_enabled(server, [tool], False))

@@ -1,0 +1,121 @@
+"""All warnings, gravest first, with filters and an export."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFileDialog
+
+from hermes_desktop.gui import evidence
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import one_line, tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.warnings.details import WarningDetails
+from hermes_desktop.gui.warnings.wording import exported, kind_name, searchable, warning_row
+from hermes_desktop.gui.widgets import basic
+from hermes_desktop.gui.widgets.banner import Notice
+from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box, side_by_side
+from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.model.files import write_atomically
+from hermes_desktop.model.findings import Severity
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.views import WarningKind, WarningView
+
+
+class Inbox(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self._flows = flows
+        self._search = search_box(tr("Search warnings"), self._filter)
+        kinds = {kind.value: kind_name(kind) for kind in WarningKind}
+        levels = {level.value: evidence.severity(level).text for level in reversed(Severity)}
+        self._kind = self._choice(tr("Kind"), {"": tr("All kinds")} | kinds)
+        self._severity = self._choice(tr("Severity"), {"": tr("Any severity")} | levels)
+        self._server = self._choice(tr("Server"), {"": tr("All servers")})
+        self._export = button(tr("Export"), self._ask_where)
+        self.view = RowList(tr("Warnings"), lambda warning: warning.id, warning_row)
+        self.view.setMinimumWidth(280)
+        self._details = WarningDetails(flows)
+        self.view.chosen.connect(self._show_details)
+        filters = self._search, self._kind, self._severity, self._server
+        top = row(*filters, self._export, margins=(0, 12, 0, 12))
+        panes = side_by_side(self.view, self._details, (430, 640))
+        self.setLayout(column(top, rule(), panes, spacing=0))
+
+    def _choice(self, name: str, options: dict[str, str]) -> QComboBox:
+        box = basic.combo_box(name)
+        for value, text in options.items():
+            box.addItem(text, value)
+        box.activated.connect(lambda: self._filter())
+        return box
+
+    def show_changes(self, server: str) -> None:
+        self.refresh()
+        self._search.clear()
+        for box in (self._kind, self._severity, self._server):
+            box.setCurrentIndex(0)
+        self._filter()
+        for warning in self.session.warnings.get(server, ()):
+            if warning.kind is WarningKind.TOOLS_CHANGED:
+                self.view.choose(warning.id)
+                return
+
+    def concerns(self, changes: Changes) -> bool:
+        return bool(changes.warnings or changes.tools)
+
+    def refresh(self) -> None:
+        warnings = self.session.all_warnings()
+        warnings.sort(key=lambda each: (-evidence.rank(each.severity), -(each.time or 0), each.id))
+        self.view.placeholder = tr("No warning matches.") if warnings else tr("No warnings.")
+        self.view.set_items(warnings)
+        self._list_servers({each.server for each in warnings if each.server})
+        self._show_details()
+
+    def _list_servers(self, names: set[str]) -> None:
+        box, chosen = self._server, self._server.currentData()
+        wanted = sorted((names | {chosen}) - {""})
+        if wanted != [box.itemData(index) for index in range(1, box.count())]:
+            box.model().removeRows(1, box.count() - 1)
+            for name in wanted:
+                box.addItem(one_line(name), name)
+            box.setCurrentIndex(box.findData(chosen))
+
+    def _show_details(self) -> None:
+        self._details.present(self.view.current())
+        self._export.setEnabled(self.view.current() is not None)
+
+    def _filter(self) -> None:
+        query = self._search.text().strip().casefold()
+        kind, level, server = (b.currentData() for b in (self._kind, self._severity, self._server))
+
+        def accepts(warning: WarningView) -> bool:
+            return (
+                kind in ("", warning.kind)
+                and level in ("", warning.severity)
+                and server in ("", warning.server)
+                and (not query or query in searchable(warning))
+            )
+
+        self.view.set_filter(accepts)
+
+    def _ask_where(self) -> None:
+        dialog = QFileDialog(self, tr("Export the warnings shown"), "", tr("JSON (*.json)"))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("json")
+        dialog.selectFile("warnings.json")
+        dialog.fileSelected.connect(lambda name: self.session.spawn(self._save(Path(name))))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    async def _save(self, path: Path) -> None:
+        shown = self.view.rows.shown()
+        try:
+            await asyncio.to_thread(write_atomically, path, exported(shown))
+        except OSError as error:
+            why = error.strerror or ""
+            raise PanelError(
+                say("{path} could not be written", "Pick another folder.", path=path, detail=why)
+            ) from None
+        title = tr_n("Exported {n} warning", "Exported {n} warnings", len(shown))
+        self._flows.told.emit(Notice(Tone.GOOD, title, str(path)))

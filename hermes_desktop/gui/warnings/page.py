@@ -1,0 +1,26 @@
+"""The warnings beside the settings of the guards that raise them."""
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.warnings.inbox import Inbox
+from hermes_desktop.gui.warnings.protection import Protection
+from hermes_desktop.gui.widgets.basic import column, page_title
+from hermes_desktop.gui.widgets.lazy import Lazy
+
+
+class WarningsPage(QWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__()
+        self._inbox = Inbox(flows)
+        self._tabs = QTabWidget()
+        self._tabs.tabBar().setAccessibleName(tr("Sections of the page"))
+        self._tabs.addTab(self._inbox, tr("To review"))
+        self._tabs.addTab(Lazy(lambda: Protection(flows)), tr("Protection"))
+        self.setLayout(column(page_title(tr("Warnings")), self._tabs, margins=(22, 22, 22, 0)))
+        self.setFocusProxy(self._inbox.view)
+
+    def show_changes(self, server: str) -> None:
+        self._tabs.setCurrentWidget(self._inbox)
+        self._inbox.show_changes(server)

@@ -1,0 +1,49 @@
+"""Warnings as list rows, as text to search, and as an export."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from hermes_desktop.gui import evidence
+from hermes_desktop.gui.text import clock, render, tr
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.model.views import WarningKind, WarningView
+
+
+def kind_name(kind: WarningKind) -> str:
+    return {
+        WarningKind.TOOLS_CHANGED: tr("Tools changed"),
+        WarningKind.INJECTION: tr("Injection"),
+        WarningKind.MALWARE: tr("Malware"),
+        WarningKind.CONFIG: tr("Config"),
+        WarningKind.NAMING: tr("Naming"),
+        WarningKind.PROTOCOL: tr("Protocol"),
+        WarningKind.SECRET: tr("Plaintext secret"),
+        WarningKind.REFUSAL: tr("Refused call"),
+        WarningKind.SAMPLING: tr("Sampling"),
+    }[kind]
+
+
+def origin(warning: WarningView) -> list[Run]:
+    time = clock(warning.time) if warning.time else ""
+    parts = (kind_name(warning.kind), warning.server, warning.tool, time)
+    rest = "".join(f" · {part}" for part in parts if part)
+    return [evidence.severity(warning.severity), Run(rest, Tone.MUTED)]
+
+
+def warning_row(warning: WarningView) -> Row:
+    return Row(render(warning.message).title, tuple(origin(warning)))
+
+
+def searchable(warning: WarningView) -> str:
+    parts = [*render(warning.message), warning.server or "", warning.tool or ""]
+    parts += [each.excerpt for each in warning.findings] + [each.tool for each in warning.changes]
+    return "\n".join(parts).casefold()
+
+
+def exported(warnings: Iterable[WarningView]) -> bytes:
+    """JSON in ASCII, so that hidden characters show as escapes."""
+    rows = [asdict(each) | {"message": each.message.text} for each in warnings]
+    return json.dumps({"warnings": rows}, indent=2).encode() + b"\n"

@@ -1,0 +1,183 @@
+"""Labels, buttons and layouts, made the same way everywhere."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from hermes_desktop.gui.text import no_mnemonic
+from hermes_desktop.gui.theme import font
+
+Part = QWidget | QLayout | int | None
+"""In a layout, a number is a gap and None is a stretch."""
+Margins = tuple[int, int, int, int]
+_Box = TypeVar("_Box", bound=QBoxLayout)
+
+
+def label(text: str = "", *, scale: float = 1, bold: bool = False, muted: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setFont(font(scale, bold=bold))
+    if muted:
+        made.setProperty("tone", "muted")
+    return made
+
+
+def page_title(text: str) -> QLabel:
+    return label(text, scale=1.54, bold=True)
+
+
+def heading(text: str) -> QLabel:
+    made = label(text, scale=0.93, bold=True, muted=True)
+    made.setContentsMargins(0, 6, 0, 0)
+    return made
+
+
+def paragraph(text: str = "", *, muted: bool = True) -> QLabel:
+    made = label(text, muted=muted)
+    made.setWordWrap(True)
+    return made
+
+
+def button(
+    text: str,
+    on_click: Callable[[], object],
+    kind: Literal["plain", "primary", "quiet"] = "plain",
+) -> QPushButton:
+    made = QPushButton(no_mnemonic(text))
+    made.setProperty("kind", kind)
+    made.setAutoDefault(False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def line_edit(name: str, placeholder: str = "", *, secret: bool = False) -> QLineEdit:
+    made = QLineEdit()
+    made.setAccessibleName(name)
+    made.setPlaceholderText(placeholder)
+    made.setMaxLength(2**24)  # Qt's default silently cuts a long paste.
+    if secret:
+        made.setEchoMode(QLineEdit.EchoMode.Password)
+    return made
+
+
+def search_box(name: str, on_change: Callable[[], object]) -> QLineEdit:
+    made = line_edit(name, name)
+    made.setObjectName("search")  # The Find shortcut looks for this.
+    made.textChanged.connect(lambda: on_change())
+    return made
+
+
+def combo_box(name: str) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(11)
+    return made
+
+
+def captioned(field: QWidget) -> QVBoxLayout:
+    """A field under its accessible name."""
+    caption = label(no_mnemonic(field.accessibleName()))
+    caption.setBuddy(field)
+    return column(caption, field, spacing=4)
+
+
+def rule() -> QWidget:
+    made = QFrame()
+    made.setObjectName("rule")
+    made.setFixedHeight(1)
+    return made
+
+
+def row(*parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(*parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margins)
+
+
+def _fill(box: _Box, parts: tuple[Part, ...], spacing: int, margins: Margins) -> _Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*margins)
+    add(box, *parts)
+    return box
+
+
+def add(box: QBoxLayout, *parts: Part) -> None:
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, int):
+            box.addSpacing(part)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+
+
+def holder(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def clear(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            clear(inner)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidgetResizable(True)
+    area.setWidget(holder(layout))
+    return area
+
+
+def side_by_side(left: QWidget, right: QWidget, widths: tuple[int, int]) -> QSplitter:
+    made = QSplitter()
+    made.setHandleWidth(1)
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    made.setChildrenCollapsible(False)
+    made.addWidget(left)
+    made.addWidget(right)
+    made.setSizes(list(widths))
+    return made
+
+
+def fill_height(widget: QWidget, least: int) -> QWidget:
+    """Give `widget` the height that is left, whatever its content would like."""
+    frame = _Filler()
+    frame.setLayout(column(widget))
+    frame.setMinimumHeight(least)
+    frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+    return frame
+
+
+class _Filler(QWidget):
+    def hasHeightForWidth(self) -> bool:
+        return False

@@ -1,0 +1,190 @@
+"""The main window: rail, pages, banners, menu and status bar."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QPaintEvent, QShortcut
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QStackedWidget, QWidget
+
+from hermes_desktop.gui.dialogs.question import Questions
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.rail import Rail, RailButton
+from hermes_desktop.gui.secrets_page import SecretsPage, vault_status
+from hermes_desktop.gui.servers.start import ServersOrStart
+from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.warnings.page import WarningsPage
+from hermes_desktop.gui.widgets.banner import Banners, Notice, Step
+from hermes_desktop.gui.widgets.basic import column, holder, label, row
+from hermes_desktop.gui.widgets.focus import chain_focus
+from hermes_desktop.gui.widgets.lazy import Lazy
+from hermes_desktop.model.messages import Message
+from hermes_desktop.model.views import EditResult, State
+
+_W = TypeVar("_W", bound=QWidget)
+_GOOD_NEWS_MS = 6000
+_MOST_NOTES = 3
+
+
+class MainWindow(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, session: Session, state: QSettings) -> None:
+        super().__init__()
+        self.session, self.state = session, state
+        self.painted = asyncio.Event()
+        self.flows = Flows(self, session)
+        self._questions = Questions(self, session)
+        self._menu = QMenu(self)
+        self._rail = Rail(self._menu)
+        self._stack = QStackedWidget()
+        self._buttons: dict[QWidget, RailButton] = {}
+        self._servers = self._add_page(tr("Servers"), ServersOrStart)
+        self._warnings = self._add_page(tr("Warnings"), WarningsPage)
+        self._add_page(tr("Secrets"), SecretsPage)
+        self._fill_menu()
+        self._lay_out()
+        self._connect()
+        self._open(self._servers)
+        self._show_status()
+
+    def _add_page(self, title: str, make: Callable[[Flows], _W]) -> Lazy[_W]:
+        """Give a page its place in the rail, the menu and the shortcuts."""
+        page = Lazy(lambda: make(self.flows))
+        self._stack.addWidget(page)
+        self._buttons[page] = self._rail.add_page(title)
+        self._buttons[page].clicked.connect(lambda: self._open(page))
+        self._action(title, f"Ctrl+{len(self._buttons)}", lambda: self._open(page))
+        return page
+
+    def _action(self, text: str, keys: str, run: Callable[[], object]) -> QAction:
+        action = self._menu.addAction(text)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _fill_menu(self) -> None:
+        flows = self.flows
+        self._menu.addSeparator()
+        self._action(tr("Add a server"), "Ctrl+N", lambda: flows.start(flows.add_server))
+        self._action(tr("Route all servers"), "", lambda: flows.start(flows.route, None))
+        self._undo = self._action(tr("Undo"), "Ctrl+Z", lambda: flows.start(flows.undo))
+        self._action(tr("Reload"), "Ctrl+R", flows.reload)
+        self._action(tr("Open config"), "Ctrl+O", flows.open_config)
+        self._action(tr("Find"), "Ctrl+F", self._find)
+        self._menu.addSeparator()
+        self._action(tr("Quit"), "Ctrl+Q", self.close)
+        QShortcut(QKeySequence("F10"), self).activated.connect(self._rail.open_menu)
+
+    def _lay_out(self) -> None:
+        self._standing, self._passing = Banners(), Banners()
+        for banners in (self._standing, self._passing):
+            banners.setContentsMargins(12, 10, 12, 10)
+        # News goes below the page, so that it never moves a switch from under the pointer.
+        pages = column(self._standing, self._stack, self._passing, spacing=0)
+        pages.setStretch(1, 1)
+        frame = row(self._rail, pages, spacing=0)
+        frame.setStretch(1, 1)
+        self.setCentralWidget(holder(frame))
+        self._counts, self._place = label(scale=0.93, muted=True), label(scale=0.93, muted=True)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().setContentsMargins(12, 3, 12, 4)
+        self.statusBar().addWidget(self._counts)
+        self.statusBar().addPermanentWidget(self._place)
+        self.setWindowTitle("Hermes Desktop")
+        self.resize(1280, 780)
+        if isinstance(geometry := self.state.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    def _connect(self) -> None:
+        self._fade = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MS)
+        self._fade.timeout.connect(self._tell)
+        self.session.changed.connect(self._changed)
+        self.session.failed.connect(self._failed)
+        self.session.edited.connect(self._edited)
+        self.flows.told.connect(self._tell)
+        self.flows.server_wanted.connect(self.reveal)
+        self.flows.changes_wanted.connect(self._review_changes)
+
+    def reveal(self, server: str, tool: str = "") -> None:
+        self._open(self._servers)
+        self._servers.content().reveal(server, tool)
+
+    def _review_changes(self, server: str) -> None:
+        self._open(self._warnings)
+        self._warnings.content().show_changes(server)
+
+    def _open(self, page: QWidget) -> None:
+        self._stack.setCurrentWidget(page)
+        self._buttons[page].setChecked(True)
+        page.setFocus()
+
+    def _find(self) -> None:
+        for box in self._stack.findChildren(QLineEdit, "search"):
+            if box.isVisible() and not box.hasFocus():
+                box.setFocus(Qt.FocusReason.ShortcutFocusReason)
+                box.selectAll()
+                return
+
+    def _changed(self, changes: Changes) -> None:
+        self._show_status()
+        self._buttons[self._warnings].set_badge(sum(map(len, self.session.warnings.values())))
+        if changes.link or changes.panel:
+            self._standing.set(self._standing_notices())
+
+    def _standing_notices(self) -> list[Notice]:
+        session = self.session
+        if session.link_problem:
+            retry = Step(tr("Reconnect now"), session.retry_now)
+            return [Notice.of(session.link_problem, Tone.BAD, retry)]
+        if session.panel and session.panel.config_problem:
+            config = Step(tr("Open config"), self.flows.open_config)
+            return [Notice.of(session.panel.config_problem, Tone.BAD, config)]
+        return []
+
+    def _show_status(self) -> None:
+        panel, servers = self.session.panel, self.session.servers.values()
+        last = panel.undo_label if panel else None
+        undo = tr("Undo: {change}").format(change=render(last).title) if last else tr("Undo")
+        self._undo.setText(no_mnemonic(undo))
+        self._undo.setEnabled(last is not None)
+        if panel is None or not self.session.online.is_set():
+            self._counts.setText(tr("Connecting to the service…"))
+            return
+        up = sum(server.state is State.CONNECTED for server in servers)
+        agents = len({agent.id for server in servers for agent in server.agents})
+        connected = tr("{up} of {all} connected").format(up=up, all=len(servers))
+        attached = tr_n("{n} agent attached", "{n} agents attached", agents)
+        self._counts.setText(f"{connected} · {attached}")
+        profile = tr("Profile: {name}").format(name=one_line(panel.profile, 40))
+        self._place.setText(f"{profile} · {vault_status(panel.vault)}")
+
+    def _failed(self, problem: Message) -> None:
+        steps = self.flows.vault_steps() if problem.code == "vault" else ()
+        self._tell(Notice.of(problem, Tone.BAD, *steps))
+
+    def _edited(self, result: EditResult) -> None:
+        self._tell(*(Notice.of(note, Tone.INFO) for note in result.notes[:_MOST_NOTES]))
+
+    def _tell(self, *notices: Notice) -> None:
+        """Replace the news. Only good news leaves by itself."""
+        dismiss = Step(tr("Dismiss"), self._tell)
+        self._passing.set([notice.offering(dismiss) for notice in notices])
+        self._fade.stop()
+        if notices and all(notice.tone is Tone.GOOD for notice in notices):
+            self._fade.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted.set()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        chain_focus(self)
+        return super().focusNextPrevChild(forward)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.state.setValue("geometry", self.saveGeometry())
+        self.closed.emit()
