@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from hermes_desktop.config.nodes import Node, fingerprint
+from hermes_desktop.config.nodes import Node, fingerprint, shown_key
 from hermes_desktop.model.messages import Message, PanelError, say
 
 MAX_SIZE = 2_000_000
@@ -196,7 +196,7 @@ class _Builder:
                     say(
                         "The key {key} is given twice (line {line})",
                         "Only the last one counts. Remove or rename the other.",
-                        key=key.text[:60],
+                        key=shown_key(key.text),
                         line=key.line,
                     )
                 )
@@ -239,7 +239,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> Message:
     # What is left open is noticed far below; the place where it began is the one to mend.
     unclosed = any(word in context for word in ("quoted", "flow mapping", "flow seq", "simple key"))
     mark = (error.context_mark if unclosed else None) or error.problem_mark
-    line = mark.line + 1 if mark else 1
+    line = min(mark.line + 1, len(text.splitlines())) if mark else 1
     typed = "".join(text.split("\n")[line - 1 : line])
     if "escape" in problem or "hex" in problem:
         message = say(
@@ -248,6 +248,16 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> Message:
         )
     elif "\t" in typed[: len(typed) - len(typed.lstrip())]:
         message = say("The config file is indented with a tab (line {line})", "Use spaces instead.")
+    elif typed.lstrip("\ufeff ").startswith("```"):
+        message = say(
+            "The config file has a Markdown code fence (line {line})",
+            "Remove the lines that start with ```.",
+        )
+    elif typed.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        message = say(
+            "The config file has an unfinished merge (line {line})",
+            "Keep one version of each part, and remove the marker lines.",
+        )
     elif "flow" in context and "${" in typed:
         message = say(
             "A reference inside brackets is not valid YAML (line {line})",

@@ -5,12 +5,22 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from hermes_desktop.config.nodes import Node
+from hermes_desktop.config.nodes import Node, shown_key
 from hermes_desktop.model.messages import Message, say
 
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 _CURLY = ("“”", "‘’", "„“", "””")
 _MAX_NUMBER = 1e9
+_MAX_SPELLING_CHECKS = 20
+_SYNONYMS = {
+    "environment": "env",
+    "arguments": "args",
+    "cmd": "command",
+    "httpurl": "url",
+    "serverurl": "url",
+    "allowedtools": "tools",
+    "disabledtools": "tools",
+}
 
 
 def flag_value(value: object) -> bool | None:
@@ -21,7 +31,7 @@ def flag_value(value: object) -> bool | None:
 def nearest(word: str, known: Iterable[str]) -> str | None:
     squeezed = {each.replace("_", ""): each for each in known}
     typed = word[:60].lower().replace("_", "").replace("-", "").strip()
-    close = difflib.get_close_matches(typed, squeezed, n=1, cutoff=0.74)
+    close = difflib.get_close_matches(_SYNONYMS.get(typed, typed), squeezed, n=1, cutoff=0.74)
     return squeezed[close[0]] if close else None
 
 
@@ -61,7 +71,7 @@ class Fields:
     def _placed(self, key: str, message: Message) -> Message:
         line = self.members[key][0].line if key in self.members else self._line
         title = message.title if line else message.title.removesuffix(" (line {line})")
-        values = {"key": self._prefix + key[:60], "line": str(line), **message.values}
+        values = {"key": self._prefix + shown_key(key), "line": str(line), **message.values}
         return replace(message, title=title, values=values)
 
     def section(self, key: str, known: Collection[str] = ()) -> "Fields":
@@ -81,8 +91,9 @@ class Fields:
 
     def check_spelling(self, known: Collection[str]) -> None:
         """Unknown keys are allowed, as in Hermes; only near misses get a note."""
-        for key in self.members if known else ():
-            if key not in known and (meant := nearest(key, known)):
+        unknown = [key for key in self.members if known and key not in known]
+        for key in unknown[:_MAX_SPELLING_CHECKS]:
+            if meant := nearest(key, known):
                 self.note(
                     key,
                     say("The key {key} is ignored (line {line})", "Did you mean {to}?", to=meant),

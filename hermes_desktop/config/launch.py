@@ -153,9 +153,14 @@ def _env(fields: Fields) -> dict[str, str]:
         )
         return dict(item.split("=", 1) for item in fields.texts("env"))
     table = _table(fields.section("env"))
-    if any(not name or "=" in name or "\0" in name for name in table):
+    # `{NAME:value}` without the space is read by YAML as a name that has no value.
+    if any(not name or re.search("[=\\0]" if table[name] else "[=\\0:]", name) for name in table):
         fields.fail(
-            "env", say("{key} has an invalid name (line {line})", "Write NAME: value, without =.")
+            "env",
+            say(
+                "{key} has an invalid name (line {line})",
+                "Write NAME: value, with a space after the colon and no = sign.",
+            ),
         )
     return table
 

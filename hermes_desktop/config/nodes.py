@@ -1,6 +1,7 @@
 """A YAML tree that remembers where each value stands in the text, aliases included."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -113,6 +114,11 @@ def node_from(value: object) -> Node:
         return Node("list", children=[node_from(item) for item in value])
     text = value if isinstance(value, str) else "" if value is None else fingerprint(value)
     return Node("scalar", text=text, value=value, style='"')
+
+
+def shown_key(key: str) -> str:
+    """A key for a message. A slip such as `TOKEN=abc` makes the secret a part of the key."""
+    return re.sub(r"(?s)[^\w.-].*", "…", key[:60])
 
 
 def fingerprint(value: object) -> str:

@@ -10,7 +10,7 @@ from hermes_desktop.config.nodes import Node
 from hermes_desktop.model.messages import PanelError
 
 _PLAIN = re.compile(r"(?:[A-Za-z_/]|--?[A-Za-z])[A-Za-z0-9_./@+=-]*")
-_KEYWORDS = ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
+_KEYWORDS = ("true", "false", "yes", "no", "on", "off", "null")
 _UNPRINTABLE = re.compile(
     "[\x7f-\xa0\u2007\u2028\u2029\u202f\u3000\ud800-\udfff\ufeff\ufffe\uffff]"
 )
