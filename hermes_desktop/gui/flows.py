@@ -199,7 +199,7 @@ class Flows(QObject):
 
         first = button(tr("Route first"), partial(choose, True), "primary")
         add(dialog.buttons, button(tr("Panel only"), partial(choose, False)), first)
-        first.setDefault(True)
+        first.setFocus()
         await dialog.ask()
         return answers[0] if answers else None
 

@@ -1,9 +1,10 @@
 """One desktop notification for each new serious warning."""
 
 import asyncio
+import contextlib
 import os
 
-from PySide6.QtCore import Q_ARG, QMetaObject, QObject, QSettings, Qt
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from hermes_desktop.gui.session import Changes, Session
@@ -13,6 +14,7 @@ from hermes_desktop.model.findings import Severity
 _REMEMBERED = 5000
 _MOST_AT_ONCE = 3
 _SERVICE = "org.freedesktop.Notifications"
+_SIGNATURE = "susssasa{sv}i"
 
 
 class Notifier(QObject):
@@ -53,24 +55,25 @@ class Notifier(QObject):
 
 
 def _send(address: str, title: str, body: str) -> None:
-    """Blocks. With no notification daemon, the rail's badge has to do."""
-    from PySide6.QtDBus import QDBusConnection, QDBusInterface
+    """Blocks. With no bus or no notification daemon, the rail's badge has to do.
 
-    bus = QDBusConnection.connectToBus(address, address)
-    daemon = QDBusInterface(_SERVICE, "/org/freedesktop/Notifications", _SERVICE, bus)
-    daemon.setTimeout(2000)
-    if daemon.isValid():
-        # Only a call through the introspected method can send the unsigned integer it wants.
-        QMetaObject.invokeMethod(
-            daemon,
-            "Notify",
-            Qt.ConnectionType.DirectConnection,
-            Q_ARG(str, "Hermes Desktop"),
-            Q_ARG("uint", 0),
-            Q_ARG(str, "dialog-warning"),
-            Q_ARG(str, title),
-            Q_ARG(str, body),
-            Q_ARG("QStringList", []),
-            Q_ARG("QVariantMap", {}),
-            Q_ARG(int, -1),
+    QtDBus can send Notify's unsigned integer only after an introspection that holds the GIL, and
+    so freezes the window. jeepney comes with keyring wherever there is a session bus.
+    """
+    with contextlib.suppress(ImportError, OSError, ValueError, RuntimeError):
+        from jeepney import DBusAddress, new_method_call  # type: ignore[import-untyped]
+        from jeepney.io.blocking import open_dbus_connection  # type: ignore[import-untyped]
+
+        daemon = DBusAddress("/org/freedesktop/Notifications", _SERVICE, _SERVICE)
+        values: tuple[object, ...] = (
+            "Hermes Desktop",
+            0,
+            "dialog-warning",
+            title,
+            body,
+            [],
+            {},
+            -1,
         )
+        with open_dbus_connection(address) as bus:
+            bus.send_and_get_reply(new_method_call(daemon, "Notify", _SIGNATURE, values), timeout=2)

@@ -80,26 +80,27 @@ QLabel[tone="muted"] { color: $muted; }
 #block { background: transparent; border: none; }
 QPushButton, QLineEdit, QComboBox, QPlainTextEdit {
     background: $page; color: $text; border: 1px solid $outline; border-radius: 6px; }
-QPushButton { padding: 7px 12px; outline: none; }
+QPushButton { padding: 6px 12px; min-height: 17px; outline: none; }
 QPushButton:hover { background: $muted_fill; }
 QPushButton[kind="quiet"] { border-color: transparent; background: transparent; color: $info;
-    padding: 7px 5px; }
+    padding: 6px 5px; }
 QPushButton[kind="primary"] { background: $accent; border-color: $accent; color: white; }
 QPushButton:focus, QLineEdit:focus, QComboBox:focus, QPlainTextEdit:focus { border-color: $info; }
 QPushButton:focus, QPushButton[kind="quiet"]:hover { background: $info_fill; }
 QPushButton[kind="primary"]:focus { background: $accent; border: 2px solid $text;
-    padding: 6px 11px; }
+    padding: 5px 11px; }
 QPushButton:disabled { background: $muted_fill; border-color: $line; color: $muted; }
 QPushButton[kind="quiet"]:disabled { background: transparent; border-color: transparent; }
-QLineEdit { padding: 6px 7px; }
+QLineEdit { padding: 6px 7px; placeholder-text-color: $muted; }
 QPlainTextEdit { padding: 4px; }
 QPlainTextEdit[readOnly="true"] { background: $rail; }
 QComboBox { padding: 7px 9px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 24px; }
 QComboBox::down-arrow { image: url("$chevron"); width: 12px; height: 12px; }
 QTabWidget::pane { border: none; border-top: 1px solid $line; top: -1px; }
-QTabBar { outline: none; }
-QTabBar::tab { color: $muted; padding: 8px 1px; margin-right: 20px;
+QTabBar { outline: none; font-weight: bold; }
+QTabBar::tab:!selected { font-weight: normal; }
+QTabBar::tab { color: $muted; padding: 8px 0; margin-right: 16px;
     border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: $info; border-bottom-color: $accent; }
 QTabBar::tab:selected:focus { background: $info_fill; }

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
@@ -15,6 +15,8 @@ from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.tasks import Tasks
+
+_TALLEST = 600
 
 
 class Dialog(QDialog):
@@ -44,18 +46,20 @@ class Dialog(QDialog):
         """Add the main button. The dialog closes when `work` ends, unless that returns False."""
 
         async def submit() -> None:
+            focused = self.focusWidget()
             made.setEnabled(False)
             try:
                 if await work() is not False:
                     self.accept()
             finally:
                 made.setEnabled(True)
+                if focused is made:
+                    made.setFocus()
 
         made = button(text, lambda: self.attempt(submit), "primary")
         self.buttons.addWidget(made)
-        (made if default else self.cancel).setDefault(True)
-        if not default:
-            self.cancel.setFocus()
+        made.setDefault(default)
+        (made if default else self.cancel).setFocus()
         return made
 
     def attempt(self, work: Callable[[], Awaitable[object]]) -> None:
@@ -67,7 +71,6 @@ class Dialog(QDialog):
                 await work()
             except PanelError as error:
                 self.error.set(Notice.of(error.message))
-                self.fit()
 
         self._tasks.spawn(guarded(), "dialog action")
 
@@ -85,14 +88,20 @@ class Dialog(QDialog):
             await self._tasks.close()
             self.deleteLater()
 
-    def fit(self) -> None:
+    def _fit(self, least: int) -> None:
         """Take the height that wrapped text needs, which Qt does not do for windows."""
         if layout := self.layout():
             layout.activate()
-            self.resize(self.width(), min(layout.totalHeightForWidth(self.width()), 620))
+            needed = min(layout.totalHeightForWidth(self.width()), _TALLEST)
+            self.resize(self.width(), max(needed, least))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
+            self._fit(self.height())
+        return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.fit()
+        self._fit(0)
         super().showEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:

@@ -68,7 +68,6 @@ class QuestionDialog(Dialog):
         form = SchemaForm(self.question.payload)
         self._add_scrolling(column(Block(self.question.text), form), 340)
         self.offer(tr("Send"), lambda: self._accept({"content": form.value()}), default=False)
-        self.cancel.setDefault(False)  # Enter in a field must not throw the answers away.
 
     def _add_scrolling(self, content: QVBoxLayout, height: int) -> None:
         content.addStretch()

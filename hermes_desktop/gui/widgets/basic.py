@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -55,12 +56,21 @@ def paragraph(text: str = "", *, muted: bool = True) -> QLabel:
     return made
 
 
+class _Button(QPushButton):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Otherwise Enter on a focused Cancel would press the dialog's default button.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(
     text: str,
     on_click: Callable[[], object],
     kind: Literal["plain", "primary", "quiet"] = "plain",
 ) -> QPushButton:
-    made = QPushButton(no_mnemonic(text))
+    made = _Button(no_mnemonic(text))
     made.setProperty("kind", kind)
     made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -132,7 +142,7 @@ def add(box: QBoxLayout, *parts: Part) -> None:
         elif isinstance(part, QLayout):
             box.addLayout(part)
         else:
-            box.addWidget(part)
+            box.addWidget(part, 1 if isinstance(part, _Filler) else 0)
 
 
 def holder(layout: QLayout) -> QWidget:

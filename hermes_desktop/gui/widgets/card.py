@@ -19,7 +19,7 @@ class Card(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.value = Line()
         title = label(caption, scale=0.85, muted=True)
-        figure = row(self.value, *beside, None, spacing=6)
+        figure = row(self.value, *beside, spacing=6)
         self.setLayout(column(title, figure, spacing=4, margins=(12, 9, 6, 9)))
 
 
@@ -27,6 +27,9 @@ class Sparkline(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._values: Sequence[float] = ()
+        # It takes the room that the figure beside it leaves.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(16)
 
     def set(self, values: Sequence[float]) -> None:
         self._values = values[-24:]
@@ -39,7 +42,7 @@ class Sparkline(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if len(self._values) < 2:
             return
-        step = (self.width() - 2) / (len(self._values) - 1)
+        step = (min(self.width(), 68) - 2) / (len(self._values) - 1)
         scale = (self.height() - 4) / (max(self._values) or 1)
         points = [
             QPointF(1 + index * step, self.height() - 2 - value * scale)

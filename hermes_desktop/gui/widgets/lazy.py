@@ -16,11 +16,13 @@ class Lazy(QWidget, Generic[_W]):
         super().__init__()
         self._build = build
         self._content: _W | None = None
+        self._box = column()
+        self.setLayout(self._box)
 
     def content(self) -> _W:
         if self._content is None:
             self._content = self._build()
-            self.setLayout(column(self._content))
+            self._box.addWidget(self._content)
             self.setFocusProxy(self._content)
             self._content.show()
         return self._content

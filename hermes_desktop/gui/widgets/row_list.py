@@ -37,7 +37,7 @@ class RowDelegate(QStyledItemDelegate):
         self._rows = rows
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(120, QFontMetrics(font()).height() * 2 + 25)
+        return QSize(120, QFontMetrics(font()).height() * 2 + 26)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, area, state = self._rows.row_at(index), option.rect, option.state

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QFont,
     QPainter,
     QPaintEvent,
+    QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
@@ -31,10 +32,13 @@ def _as_runs(parts: Iterable[Run | str]) -> tuple[Run, ...]:
     return tuple(Run(part) if isinstance(part, str) else part for part in parts)
 
 
-def _write(document: QTextDocument, runs: Iterable[Run], limit: int) -> None:
+def _write(document: QTextDocument, runs: Iterable[Run], limit: int, leading: int = 0) -> None:
     document.clear()
     cursor = QTextCursor(document)
     cursor.beginEditBlock()
+    spacing = QTextBlockFormat()
+    spacing.setLineHeight(leading, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    cursor.setBlockFormat(spacing)
     for run in runs:
         cursor.insertText(visible(run.text, limit), _style(run))
     cursor.endEditBlock()
@@ -143,7 +147,7 @@ class Block(QTextEdit):
             self._fill()
 
     def _fill(self) -> None:
-        _write(self.document(), self.runs, 20_000)
+        _write(self.document(), self.runs, 20_000, leading=2)
         self._heights.clear()
         self.updateGeometry()
 

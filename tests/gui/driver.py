@@ -1,0 +1,146 @@
+"""Using the window as a person does: by what it says, with mouse and keys."""
+
+import asyncio
+import time
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QTabBar,
+    QWidget,
+)
+
+from hermes_desktop.gui.widgets.row_list import RowList, action_area, switch_area
+from hermes_desktop.gui.widgets.texts import Block, Line
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+async def until(condition, explain=lambda: "", seconds=30):
+    """Qt's own waits run a nested loop, which would stall the service's tasks."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Never happened. {explain()}"
+        await asyncio.sleep(0.02)
+    return result
+
+
+class Driver:
+    def __init__(self, root):
+        self.root = root
+
+    def all(self, kind):
+        return [each for each in self.root.findChildren(kind) if each.isVisible()]
+
+    def text(self):
+        texts = [each.text() for kind in (QLabel, Line, Block) for each in self.all(kind)]
+        return "\n".join(texts + [each.toPlainText() for each in self.all(QPlainTextEdit)])
+
+    def marked(self):
+        return [run.text for block in self.all(Block) for run in block.runs if run.marked]
+
+    async def until(self, condition):
+        return await until(condition, self.text)
+
+    async def sees(self, words):
+        await self.until(lambda: words in self.text())
+
+    async def stops_seeing(self, words):
+        await self.until(lambda: words not in self.text())
+
+    async def find(self, kind, name):
+        def named():
+            for each in self.all(kind):
+                caption = each.text() if isinstance(each, QAbstractButton) else None
+                if name in (each.accessibleName(), caption) and each.isEnabled():
+                    return [each]
+            return None
+
+        return (await self.until(named))[0]
+
+    async def click(self, name):
+        target = await self.find(QAbstractButton, name)
+        for area in self.all(QScrollArea):
+            if area.isAncestorOf(target):
+                area.ensureWidgetVisible(target)
+        QTest.mouseClick(target, LEFT)
+
+    async def type(self, name, text):
+        field = await self.find(QLineEdit, name)
+        field.selectAll()
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClicks(field, text)
+        return field
+
+    async def pick(self, name, text):
+        box = await self.find(QComboBox, name)
+        assert box.findText(text) >= 0
+        QTest.keyClick(box, Qt.Key.Key_Home)
+        for _ in range(box.findText(text)):
+            QTest.keyClick(box, Qt.Key.Key_Down)
+
+    async def tab(self, title):
+        def found():
+            bars = self.all(QTabBar)
+            return [(b, i) for b in bars for i in range(b.count()) if b.tabText(i) == title]
+
+        [(bar, index)] = await self.until(found)
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
+
+    async def press(self, key, modifiers=Qt.KeyboardModifier.NoModifier):
+        self.root.activateWindow()
+        await self.until(self.root.isActiveWindow)
+        QTest.keyClick(self.root.focusWidget() or self.root, key, modifiers)
+
+    async def dialog(self, title):
+        def found():
+            modal = QApplication.activeModalWidget()
+            return modal if modal and title in modal.windowTitle() else None
+
+        return Driver(await self.until(found))
+
+    async def no_dialog(self):
+        await self.until(lambda: QApplication.activeModalWidget() is None)
+
+    def rows(self, name):
+        """What a list's rows say, by title, as a screen reader is told."""
+        said = {}
+        for view in self.all(RowList):
+            if view.accessibleName() == name:
+                for number in range(view.model().rowCount()):
+                    index = view.model().index(number, 0)
+                    said[index.data()] = index.data(Qt.ItemDataRole.AccessibleTextRole)
+        return said
+
+    async def row_says(self, name, title, words=""):
+        await until(
+            lambda: title in self.rows(name) and words in self.rows(name)[title],
+            lambda: f"{self.rows(name)}\n{self.text()}",
+        )
+
+    async def click_row(self, name, title, part=None):
+        await self.row_says(name, title)
+        view = await self.find(RowList, name)
+        index = view.model().index(list(self.rows(name)).index(title), 0)
+        view.scrollTo(index)
+        area, row = view.visualRect(index), view.rows.row_at(index)
+        parts = {"switch": switch_area(area, row), "button": action_area(area, row)}
+        spot = parts[part] if part else area.adjusted(0, 0, -area.width() // 2, 0)
+        QTest.mouseClick(view.viewport(), LEFT, pos=spot.center())
+
+    def unnamed_controls(self):
+        kinds = (QAbstractButton, QLineEdit, QComboBox, QPlainTextEdit, RowList, QTabBar)
+        return [
+            each
+            for each in self.all(QWidget)
+            if isinstance(each, kinds)
+            and not each.accessibleName()
+            and not (isinstance(each, QAbstractButton) and each.text())
+        ]

@@ -1,0 +1,56 @@
+import random
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QAbstractItemModelTester, QTest
+
+from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.row_model import Row
+
+
+@pytest.fixture
+def view(qtbot):
+    made = RowList("Things", lambda item: item[0], lambda item: Row(item[0], switch=item[1]))
+    qtbot.addWidget(made)
+    made.show()
+    return made
+
+
+def test_models_stay_consistent_and_keep_the_selection_through_any_change(view):
+    mode = QAbstractItemModelTester.FailureReportingMode.Warning  # Qt's warnings fail a test.
+    for model in (view.source, view.rows):
+        QAbstractItemModelTester(model, mode, view)
+    chance, hidden = random.Random(1), ""
+    for _ in range(120):
+        keys = chance.sample("abcdefghij", chance.randrange(10))
+        items = [
+            (k, chance.random() < 0.5) for k in (sorted if chance.random() < 0.8 else list)(keys)
+        ]
+        before = view.current_key()
+        view.set_items(items)
+        if before in keys:
+            assert view.current_key() == before
+        if chance.random() < 0.3:
+            hidden = chance.choice("abc")
+            view.set_filter(lambda item, hidden=hidden: item[0] != hidden)
+        shown = [view.rows.item(view.rows.index(row, 0)) for row in range(view.rows.rowCount())]
+        assert shown == [item for item in items if item[0] != hidden]
+        QTest.keyClick(view, chance.choice([Qt.Key.Key_Down, Qt.Key.Key_Up]))
+
+
+def test_space_asks_to_flip_the_current_switch(view):
+    asked = []
+    view.switched.connect(lambda item, on: asked.append((item[0], on)))
+    view.set_items([("a", True), ("b", False)])
+    for key in (Qt.Key.Key_Space, Qt.Key.Key_Down, Qt.Key.Key_Space):
+        QTest.keyClick(view, key)
+    assert asked == [("a", False), ("b", True)]
+
+
+def test_only_the_rows_in_sight_are_worded(qtbot):
+    worded = set()
+    view = RowList("Many", str, lambda item: worded.add(item) or Row(str(item)))
+    qtbot.addWidget(view)
+    view.set_items(range(1, 10_001))
+    view.grab()
+    assert 0 < len(worded) < 30
