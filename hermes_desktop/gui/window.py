@@ -19,7 +19,7 @@ from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.warnings.page import WarningsPage
 from hermes_desktop.gui.widgets.banner import Banners, Notice, Step
 from hermes_desktop.gui.widgets.basic import column, holder, label, row
-from hermes_desktop.gui.widgets.focus import chain_focus
+from hermes_desktop.gui.widgets.focus import move_focus
 from hermes_desktop.gui.widgets.lazy import Lazy
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import EditResult, State
@@ -182,8 +182,7 @@ class MainWindow(QMainWindow):
         self.painted.set()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        chain_focus(self)
-        return super().focusNextPrevChild(forward)
+        return move_focus(self, forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.state.setValue("geometry", self.saveGeometry())

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 from hermes_desktop.gui.text import one_line, tr
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import button, column, row
-from hermes_desktop.gui.widgets.focus import chain_focus
+from hermes_desktop.gui.widgets.focus import move_focus
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.messages import PanelError
@@ -105,5 +105,4 @@ class Dialog(QDialog):
         super().showEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        chain_focus(self)
-        return super().focusNextPrevChild(forward)
+        return move_focus(self, forward)

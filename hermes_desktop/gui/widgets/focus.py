@@ -2,21 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cmp_to_key
-from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QTabWidget, QWidget
 
 
-def chain_focus(container: QWidget) -> None:
+def move_focus(window: QWidget, forward: bool) -> bool:
     """Qt's own order is that of creation, which parts that are built later upset."""
-    stops = [each for each in _in_reading_order(container) if _takes_tab(each)]
-    for first, second in pairwise(stops):
-        QWidget.setTabOrder(first, second)
+    widgets = list(_in_reading_order(window))[:: 1 if forward else -1]
+    focused = window.focusWidget()
+    after = widgets.index(focused) + 1 if focused in widgets else 0
+    reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
+    for widget in widgets[after:] + widgets[:after]:
+        if _takes_tab(widget):
+            widget.setFocus(reason)
+            return True
+    return False
 
 
 def _takes_tab(widget: QWidget) -> bool:
-    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and widget.focusProxy() is None
+    wants = bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    return wants and widget.isEnabled() and widget.focusProxy() is None
 
 
 def _in_reading_order(widget: QWidget) -> Iterator[QWidget]:

@@ -83,6 +83,7 @@ class RowList(QListView):
         self.source = RowModel(key, present, self)
         self.rows = RowFilter(self.source, self)
         self.placeholder = ""
+        self._given: Sequence[Any] = ()
         self._updating = False
         self._pressed: tuple[str, str] | None = None
         self.setAccessibleName(name)
@@ -116,7 +117,10 @@ class RowList(QListView):
         return index.isValid()
 
     def set_items(self, items: Sequence[Any]) -> None:
-        self._keeping_choice(lambda: self.source.set_items(items))
+        if items is not self._given:
+            self._given = items
+            self._keeping_choice(lambda: self.source.set_items(items))
+        self.viewport().update()
 
     def set_filter(self, accepts: Callable[[Any], bool]) -> None:
         self._keeping_choice(lambda: self.rows.set_filter(accepts))
