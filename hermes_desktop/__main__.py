@@ -9,6 +9,10 @@ def main() -> int:
         from hermes_desktop.connection.reaper import reap_when_orphaned
 
         return reap_when_orphaned()
+    if len(arguments) == 2 and arguments[0] == "_sample":
+        from hermes_desktop.demo.servers import run_sample
+
+        return run_sample(arguments[1])
     if arguments[:1] == ["connect"]:
         from hermes_desktop.relay import run_plain_command
 

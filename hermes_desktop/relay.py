@@ -17,7 +17,6 @@ from typing import Any
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home, find_home
 
-FAILURE_MARK = "[TOOL CALL FAILED]"
 _REPLY = re.compile(rb'\{"jsonrpc":"2\.0","id":("(?:[^"\\]|\\.)*"|-?\d+),"(?:result|error)"')
 _REPLAY_ID = "hermes-desktop-replay"
 _MODERN_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -162,7 +161,7 @@ class Relay:
         reply: dict[str, Any] = {"jsonrpc": "2.0", "id": request["id"]}
         if request["method"] == "tools/call":
             # Hermes repeats a call that ends in a JSON-RPC error, so this must be a result.
-            content = [{"type": "text", "text": f"{FAILURE_MARK} {text}"}]
+            content = [{"type": "text", "text": f"{launch.FAILURE_MARK} {text}"}]
             reply["result"] = {"content": content, "isError": not self._errors_as_text}
             if _MODERN_KEY in str(_params(request).get("_meta")):
                 reply["result"]["resultType"] = "complete"

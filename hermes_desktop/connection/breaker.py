@@ -13,21 +13,21 @@ class Breaker:
     def __init__(self, pause: float, clock: Callable[[], float] = time.time) -> None:
         self._pause = pause
         self._clock = clock
-        self._failures = 0
+        self.failures = 0
         self._cause: Message | None = None
         self._trial_at = 0.0
         self._trial_running = False
 
     @property
     def state(self) -> BreakerState:
-        if self._failures < THRESHOLD:
+        if self.failures < THRESHOLD:
             return BreakerState.CLOSED
         return BreakerState.OPEN if self._clock() < self._trial_at else BreakerState.HALF_OPEN
 
     def view(self) -> BreakerView:
         state = self.state
         trial_at = self._trial_at if state is BreakerState.OPEN else None
-        return BreakerView(state, self._failures, THRESHOLD, self._cause, trial_at)
+        return BreakerView(state, self.failures, THRESHOLD, self._cause, trial_at)
 
     def check(self, server: str) -> None:
         """Raise if a call would be turned away now."""
@@ -40,7 +40,7 @@ class Breaker:
                     "server. A trial call is allowed in {seconds} s.",
                     code="breaker",
                     server=server,
-                    failures=self._failures,
+                    failures=self.failures,
                     seconds=max(1, round(self._trial_at - self._clock())),
                 )
             )
@@ -55,10 +55,10 @@ class Breaker:
         self._trial_running = False
 
     def failed(self, cause: Message) -> None:
-        self._failures += 1
+        self.failures += 1
         self._cause = cause
         self._trial_at = self._clock() + self._pause
 
     def reset(self) -> None:
-        self._failures = 0
+        self.failures = 0
         self._cause = None

@@ -36,6 +36,8 @@ class Supervisor:
         self.probe = probe
         """Whether to offer the stateless revision first. Some old servers die of it."""
         self.subscriptions: frozenset[str] = frozenset()
+        self.restarts = 0
+        """Counts the times that it was stopped or restarted on purpose."""
         self.state = State.IDLE
         self.problem: Message | None = None
         self.connected_at: float | None = None
@@ -65,6 +67,7 @@ class Supervisor:
     def _retire(self) -> Tasks:
         previous, self._tasks = self._tasks, Tasks()
         previous.cancel()
+        self.restarts += 1
         self._attempt = None
         return previous
 

@@ -5,12 +5,19 @@ Every method raises `PanelError`. With `preview=True` an edit is shown and not m
 
 from typing import Any, Protocol
 
+from hermes_desktop.model.activity import (
+    CallBucket,
+    CallQuery,
+    CallRecord,
+    Happening,
+)
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
     EditResult,
     Listings,
     LogPage,
+    PanelView,
     ProbeResult,
     SecretView,
     ServerView,
@@ -27,11 +34,19 @@ class StateApi(Protocol):
     async def subscribe(self, answers_questions: bool = False) -> None:
         """Push `Update`s to this client. The whole snapshot has arrived when this returns."""
 
+    async def watch_approvals(self) -> None:
+        """Push only `Update.questions`, and only approvals, which then wait for this client too.
+
+        From now on its `answer` is refused unless `mcp.desktop.bridge_approvals` is on.
+        """
+
     async def look(self, names: Names = None, wait: bool = False) -> None:
         """Connect these servers, until ten minutes after this client leaves.
 
         With `wait`, return once none is `connecting`, or after 120 s.
         """
+
+    async def panel(self) -> PanelView: ...
 
     async def servers(self) -> list[ServerView]: ...
 
@@ -130,5 +145,24 @@ class SecretApi(Protocol):
         """Delete the tokens. Returns whether the provider confirmed revoking them."""
 
 
-class ControlApi(StateApi, ActionApi, EditApi, SecretApi, Protocol):
+class ActivityApi(Protocol):
+    async def calls(self, query: CallQuery) -> list[CallRecord]:
+        """Newest first."""
+
+    async def call_buckets(self, query: CallQuery, seconds: float) -> list[CallBucket]:
+        """The matching calls, summed over spans of that length. Empty spans are left out."""
+
+    async def usage(self, since: float = 0) -> dict[str, dict[str, int]]:
+        """How often each tool of each server was called."""
+
+    async def timeline(self, server: str = "", kind: str = "") -> list[Happening]:
+        """Newest first."""
+
+    async def clear_activity(self) -> None: ...
+
+    async def trace(self, on: bool) -> None:
+        """Receive redacted protocol messages in `Update.traced`. They are never stored."""
+
+
+class ControlApi(StateApi, ActionApi, EditApi, SecretApi, ActivityApi, Protocol):
     pass

@@ -16,6 +16,8 @@ from hermes_desktop.model.home import Home
 
 API_VERSION = 1
 ADDRESS_FILE = "service.json"
+FAILURE_MARK = "[TOOL CALL FAILED]"
+"""Starts the text of a failed call, whether the service or the relay reports it."""
 _START_SECONDS = 30
 _START_CLAIM_SECONDS = 3
 

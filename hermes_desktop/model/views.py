@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from hermes_desktop.model.activity import TracedMessage
 from hermes_desktop.model.findings import ChangeKind, Finding, MalwareReport, Severity, ToolChange
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import Policy, Preferences, Transport
@@ -237,6 +238,9 @@ class Update:
     listings: tuple[str, ...] = ()
     """Servers whose resources or prompts changed."""
     progress: tuple[Progress, ...] = ()
+    active: tuple[str, ...] = ()
+    """Servers with new calls or happenings."""
+    traced: tuple[TracedMessage, ...] = ()
 
 
 @dataclass(frozen=True)

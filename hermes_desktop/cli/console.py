@@ -1,0 +1,100 @@
+"""Talking to a terminal: results on stdout, messages on stderr, and server text kept harmless."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.views import EditResult
+
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+)
+
+
+class UsageError(Exception):
+    """The command line is wrong: exit status 2."""
+
+
+def visible(text: str) -> str:
+    """Spell out what a terminal would obey or hide."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def show(text: str) -> None:
+    print(visible(text))
+
+
+def tell(text: str) -> None:
+    print(visible(text), file=sys.stderr)
+
+
+def show_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    cells = [[visible(" ".join(str(cell).split())) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def shortened(text: str, most: int = 80) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def confirm(question: str, options: argparse.Namespace) -> None:
+    """Return if the user agrees; else raise."""
+    if options.yes:
+        return
+    if not sys.stdin.isatty():
+        raise PanelError(say("Nothing was changed", "Run it again with --yes to go ahead."))
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise PanelError(say("Nothing was changed"))
+
+
+def report_edit(result: EditResult, done: str, options: argparse.Namespace) -> int:
+    if options.json:
+        notes = [note.text for note in result.notes]
+        show_json({"changed": bool(result.diff), "diff": result.diff, "notes": notes})
+        return 0
+    tell(done if result.diff else "Nothing to change.")
+    for note in result.notes:
+        tell(note.text)
+    return 0
+
+
+async def edit_after_preview(
+    edit: Callable[[bool], Awaitable[EditResult]], done: str, options: argparse.Namespace
+) -> int:
+    """Show the change, ask, then make it. `edit` takes whether to preview."""
+    planned = await edit(True)
+    if not planned.diff:
+        return report_edit(planned, done, options)
+    (tell if options.json else show)(planned.diff)
+    for note in planned.notes:
+        tell(note.text)
+    confirm("Make this change?", options)
+    made = await edit(False)
+    notes = (
+        made.notes if options.json else [note for note in made.notes if note not in planned.notes]
+    )
+    return report_edit(EditResult(made.diff, tuple(notes)), done, options)
+
+
+def json_object(text: str) -> Json:
+    """An argparse type."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"this is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise argparse.ArgumentTypeError('give a JSON object, such as {"name": "value"}')
+    return value

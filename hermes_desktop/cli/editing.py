@@ -1,0 +1,185 @@
+"""Commands that change the config."""
+
+import argparse
+import json
+import os
+import shlex
+import sys
+
+from hermes_desktop.cli.commands import Commands, Options, run_with_service
+from hermes_desktop.cli.console import UsageError, confirm, report_edit, tell
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json
+
+_PRESETS: dict[str, Json] = {"codex": {"command": "codex", "args": ["mcp-server"]}}
+_OUR_FLAGS = frozenset(
+    {"--command", "--url", "--transport", "--env", "--header", "--preset", "--auth", "--timeout"}
+    | {"--connect-timeout", "--home", "--json", "--yes"}
+)
+
+
+def register(commands: Commands) -> None:
+    parser = commands.local("add", "Add a server", _add)
+    parser.add_argument("server")
+    parser.add_argument("--command", help='the program, or a whole line such as "npx -y pkg"')
+    parser.add_argument(
+        "--args",
+        action="append",
+        metavar="ARG ...",
+        help="its arguments; after `--args --`, all the rest",
+    )
+    parser.add_argument("--url")
+    parser.add_argument(
+        "--transport", choices=("stdio", "http", "streamable-http", "sse", "websocket")
+    )
+    parser.add_argument("--env", nargs="+", action="extend", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--header", action="append", default=[], metavar="'NAME: VALUE'")
+    parser.add_argument("--auth", choices=("oauth",))
+    parser.add_argument("--timeout", type=_seconds)
+    parser.add_argument("--connect-timeout", type=_seconds)
+    parser.add_argument("--preset", choices=sorted(_PRESETS))
+
+    commands.add("remove", "Remove a server; `undo` brings it back", _remove).add_argument("server")
+    for name, enabled in (("enable", True), ("disable", False)):
+        parser = commands.add(
+            name, f"Switch a server or a tool {'on' if enabled else 'off'}", _switch
+        )
+        parser.add_argument("server")
+        parser.add_argument("--tool", action="append", help="this tool; may be repeated")
+        parser.set_defaults(enabled=enabled)
+    commands.add("undo", "Take back the latest change to the config", _undo)
+
+    parser = commands.add("set", "Set a panel option, such as hold, share or monitor", _set)
+    parser.add_argument("key")
+    parser.add_argument("value", help="true, false, default, or any JSON")
+    parser.add_argument("--server", help="for this server; else under mcp.desktop")
+
+
+def bind_server_arguments(arguments: list[str]) -> list[str]:
+    """Tie each word after `add --args` to that flag, since many of them start with a dash."""
+    if "--args" not in arguments or "add" not in arguments[: arguments.index("--args")]:
+        return arguments
+    start = arguments.index("--args")
+    if arguments[start - 1 : start] == ["add"] or {"call", "test"} & set(
+        arguments[: arguments.index("add")]
+    ):
+        return arguments
+    rest = arguments[start + 1 :]
+    if rest[:1] == ["--"]:
+        own, rest = rest[1:], []
+    else:
+        end = next((index for index, word in enumerate(rest) if word in _OUR_FLAGS), len(rest))
+        own, rest = rest[:end], rest[end:]
+    return [*arguments[:start], *(f"--args={word}" for word in own), *rest]
+
+
+def _seconds(text: str) -> float:
+    try:
+        return int(text) if text.isdigit() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a number of seconds") from None
+
+
+def _add(home: Home, options: Options) -> int:
+    settings = _settings(options)
+
+    async def add(api: ControlApi, options: Options) -> int:
+        result = await api.add(options.server, settings)
+        for warning in await api.warnings():
+            if warning.server == options.server:
+                tell(warning.message.text)
+        done = f"Added {options.server}. Try it with `hermes-desktop test {options.server}`."
+        return report_edit(result, done, options)
+
+    return run_with_service(home, options, add)
+
+
+def _settings(options: Options) -> Json:
+    if options.url and (options.command or options.args):
+        raise UsageError("give --url or --command, not both")
+    if options.url:
+        settings: Json = {"url": options.url}
+    else:
+        settings = _command(options)
+    remote = options.transport not in (None, "stdio") or options.header or options.auth
+    if (remote and not options.url) or (
+        options.url and (options.transport == "stdio" or options.env)
+    ):
+        raise UsageError(
+            "--header, --auth and remote transports go with --url; --env and stdio with --command"
+        )
+    optional = {
+        "transport": options.transport if options.transport in ("sse", "websocket") else None,
+        "env": dict(_pair(text, "=", "--env NAME=VALUE") for text in options.env),
+        "headers": dict(_pair(text, ":=", "--header 'NAME: VALUE'") for text in options.header),
+        "auth": options.auth,
+        "timeout": options.timeout,
+        "connect_timeout": options.connect_timeout,
+    }
+    return settings | {key: value for key, value in optional.items() if value not in (None, {})}
+
+
+def _command(options: Options) -> Json:
+    preset = _PRESETS.get(options.preset, {})
+    if options.command:
+        command, *arguments = _split(options.command)
+    elif preset:
+        command, arguments = preset["command"], []
+    else:
+        raise UsageError("give --command, --url or --preset")
+    arguments = arguments + (options.args or []) or list(preset.get("args", ()))
+    return {"command": command} | ({"args": arguments} if arguments else {})
+
+
+def _split(line: str) -> list[str]:
+    if os.path.isfile(line):
+        return [os.path.abspath(line) if os.sep in line else line]
+    try:
+        words = shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+    except ValueError as error:
+        raise UsageError(f"--command cannot be split: {error}") from None
+    if not words:
+        raise UsageError("--command is empty")
+    return words
+
+
+def _pair(text: str, separators: str, usage: str) -> tuple[str, str]:
+    at = min((text.index(each) for each in separators if each in text), default=0)
+    if not at:
+        raise UsageError(f"write it as {usage}")
+    value = text[at + 1 :]
+    return text[:at].strip(), value.strip() if ":" in separators else value
+
+
+async def _remove(api: ControlApi, options: Options) -> int:
+    if sys.stdin.isatty():
+        await api.remove(options.server, True)
+        confirm(f"Remove {options.server}?", options)
+    done = f"Removed {options.server}. `hermes-desktop undo` brings it back."
+    return report_edit(await api.remove(options.server), done, options)
+
+
+async def _switch(api: ControlApi, options: Options) -> int:
+    word = "on" if options.enabled else "off"
+    if not options.tool:
+        result = await api.set_enabled(options.server, options.enabled)
+        return report_edit(result, f"{options.server} is {word}.", options)
+    if not await api.tools(options.server):
+        await api.look([options.server], True)
+    result = await api.set_tools_enabled(options.server, options.tool, options.enabled)
+    return report_edit(result, f"Switched {word}: {', '.join(options.tool)}.", options)
+
+
+async def _undo(api: ControlApi, options: Options) -> int:
+    label = (await api.panel()).undo_label
+    return report_edit(await api.undo(), f"Undone: {label.headline if label else ''}.", options)
+
+
+async def _set(api: ControlApi, options: Options) -> int:
+    try:
+        value = None if options.value == "default" else json.loads(options.value)
+    except ValueError:
+        value = options.value
+    result = await api.set_option(options.server, options.key, value)
+    return report_edit(result, f"{options.key} is set.", options)

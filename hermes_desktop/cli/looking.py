@@ -1,0 +1,142 @@
+"""Commands that show servers, tools, logs and calls."""
+
+import time
+
+import msgspec
+
+from hermes_desktop.cli.commands import Commands, Options
+from hermes_desktop.cli.console import shortened, show, show_json, show_table, tell
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.activity import CallQuery
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.views import BreakerState, ServerView, ToolView
+
+_TOOL_FIELDS = (
+    "server",
+    "name",
+    "registered_name",
+    "hermes_name",
+    "description",
+    "enabled",
+    "held",
+    "flagged",
+    "tokens",
+)
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("list", "Show the servers and their state", _list)
+    parser.add_argument("--wait", action="store_true", help="until no server is connecting")
+
+    parser = commands.add("tools", "Show the tools of one server, or of all", _tools)
+    parser.add_argument("server", nargs="?")
+    parser.add_argument("--helpers", action="store_true", help="add the four helper tools")
+
+    commands.add("logs", "Show a server's log", _logs).add_argument("server")
+
+    parser = commands.add("calls", "Show the latest calls", _calls)
+    parser.add_argument("server", nargs="?", default="")
+    parser.add_argument("--limit", type=int, default=50)
+
+
+async def _list(api: ControlApi, options: Options) -> int:
+    await api.look(None, options.wait)
+    servers, panel = await api.servers(), await api.panel()
+    if panel.config_problem:
+        if not servers:
+            raise PanelError(panel.config_problem)
+        tell(f"{panel.config_problem.text}\nThe last good config keeps running.")
+    if options.json:
+        show_json({"servers": [_server_json(server) for server in servers]})
+    elif not servers:
+        tell(f"{panel.config_path} has no MCP servers yet. Add one with `hermes-desktop add`.")
+    else:
+        show_table(("NAME", "STATE", "TRANSPORT", "PATH", "TOOLS"), list(map(_server_row, servers)))
+        for server in servers:
+            if server.problem:
+                show(f"\n{server.name}: {server.problem.text}")
+    return 0
+
+
+def _server_json(server: ServerView) -> Json:
+    return {
+        "name": server.name,
+        "enabled": server.enabled,
+        "routed": server.routed,
+        "transport": server.transport,
+        "state": server.state,
+        "error": server.problem.text if server.problem else None,
+        "tool_count": server.tool_count,
+        "breaker": {"state": server.breaker.state, "failures": server.breaker.failures},
+        "protocol": server.protocol or None,
+        "executable": server.executable or None,
+        "agents": [agent.name for agent in server.agents],
+        "malware_check": server.malware.verdict if server.malware else None,
+        "sampling": msgspec.to_builtins(server.sampling),
+    }
+
+
+def _server_row(server: ServerView) -> tuple[object, ...]:
+    breaker = server.breaker.state
+    state = (
+        server.state if breaker is BreakerState.CLOSED else f"{server.state} (breaker {breaker})"
+    )
+    count, total = server.tool_count, server.tool_total
+    tools = count if count == total else f"{count} of {total}"
+    return server.name, state, server.transport, "routed" if server.routed else "direct", tools
+
+
+async def _tools(api: ControlApi, options: Options) -> int:
+    await api.look([options.server] if options.server else None, True)
+    tools = [
+        tool
+        for tool in await api.tools(options.server)
+        if not tool.helper or (options.helpers and tool.enabled)
+    ]
+    if options.json:
+        show_json({"tools": [{key: getattr(tool, key) for key in _TOOL_FIELDS} for tool in tools]})
+    elif tools:
+        rows = [(t.server, t.name, _tool_state(t), shortened(t.description, 70)) for t in tools]
+        show_table(("SERVER", "TOOL", "STATE", "DESCRIPTION"), rows)
+    for server in await api.servers():
+        if options.server in (None, server.name) and not server.tool_total:
+            reason = server.problem.text if server.problem else "It lists no tools."
+            tell(f"{server.name} is {server.state}. {reason}")
+    return 0
+
+
+def _tool_state(tool: ToolView) -> str:
+    marks = {"held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
+    return ", ".join(["on" if tool.enabled else "off", *(mark for mark, on in marks.items() if on)])
+
+
+async def _logs(api: ControlApi, options: Options) -> int:
+    lines = (await api.logs(options.server)).lines
+    if options.json:
+        show_json({"lines": lines})
+    elif lines:
+        show("\n".join(lines))
+    else:
+        tell(f"{options.server} has not run yet.")
+    return 0
+
+
+async def _calls(api: ControlApi, options: Options) -> int:
+    calls = await api.calls(CallQuery(server=options.server, limit=options.limit))
+    if options.json:
+        show_json({"calls": msgspec.to_builtins(calls)})
+        return 0
+    rows = [
+        (
+            time.strftime("%m-%d %H:%M:%S", time.localtime(c.time)),
+            c.client,
+            c.server,
+            c.tool,
+            f"{c.milliseconds:.0f}",
+            c.outcome,
+            shortened(c.error, 60),
+        )
+        for c in calls
+    ]
+    show_table(("TIME", "CLIENT", "SERVER", "TOOL", "MS", "OUTCOME", "ERROR"), rows)
+    return 0

@@ -1,0 +1,73 @@
+"""The command line's entry: parse, find the home, run, and turn failures into exit statuses."""
+
+import argparse
+import io
+import os
+import sys
+from pathlib import Path
+
+from hermes_desktop import __version__
+from hermes_desktop.cli import calling, editing, looking, processes, reviewing, routing
+from hermes_desktop.cli.commands import Commands, add_common_options
+from hermes_desktop.cli.console import UsageError, show_json, tell
+from hermes_desktop.model.home import find_home
+from hermes_desktop.model.messages import PanelError
+
+_AREAS = (looking, calling, editing, reviewing, routing, processes)
+_TAKE_A_VALUE = ("--home", "--profile", "-p", "--config")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hermes-desktop",
+        description="A control panel for the MCP servers of Hermes Agent. "
+        "Without a command, it opens the window.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument(
+        "--demo", action="store_true", help="use sample servers in a temporary home"
+    )
+    parser.add_argument(
+        "--in-process", action="store_true", help="run the service inside the window"
+    )
+    parser.add_argument(
+        "--screenshot", metavar="FILE.png", type=Path, help="save the window and exit"
+    )
+    add_common_options(parser, default=None)
+    parser.set_defaults(run=processes.open_window)
+    commands = Commands(parser)
+    for area in _AREAS:
+        area.register(commands)
+    return parser
+
+
+def run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = build_parser()
+    options = parser.parse_args(editing.bind_server_arguments(_without_mcp(arguments)))
+    try:
+        if options.demo and options.run is not processes.open_window:
+            raise UsageError("--demo opens the window and takes no command")
+        return int(options.run(find_home(options.home, options.profile, options.config), options))
+    except UsageError as error:
+        parser.exit(2, f"hermes-desktop: error: {error}\n")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (PanelError, OSError) as error:
+        tell(str(error))
+        if options.json:
+            show_json({"error": str(error)})
+    except KeyboardInterrupt:
+        tell("Interrupted.")
+    return 1
+
+
+def _without_mcp(arguments: list[str]) -> list[str]:
+    """`hermes-desktop mcp CMD` equals `hermes-desktop CMD`."""
+    for index, word in enumerate(arguments):
+        if not word.startswith("-") and (index == 0 or arguments[index - 1] not in _TAKE_A_VALUE):
+            return arguments[:index] + arguments[index + 1 :] if word == "mcp" else arguments
+    return arguments

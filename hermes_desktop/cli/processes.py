@@ -1,0 +1,71 @@
+"""Commands that start and stop the window and the service."""
+
+import argparse
+import os
+
+from hermes_desktop.cli.commands import Commands, Options
+from hermes_desktop.cli.console import show, show_json, tell
+from hermes_desktop.control import launch
+from hermes_desktop.model.home import Home
+
+
+def register(commands: Commands) -> None:
+    service = commands.group("service", "Start, stop or ask after the background service")
+    parser = service.local("start", "Start the service", _start)
+    parser.add_argument("--stay", action="store_true", help="do not end it when it is idle")
+    service.local("stop", "Stop the service and its servers", _stop)
+    service.local("status", "Say whether the service runs", _status)
+    parser = service.local("run", "Run the service in the foreground", _run)
+    parser.add_argument("--detach", action="store_true", help=argparse.SUPPRESS)
+
+
+def open_window(home: Home, options: Options) -> int:
+    from hermes_desktop.gui.app import run
+
+    if not options.demo:
+        return run(home, in_process=options.in_process, screenshot=options.screenshot)
+    from hermes_desktop.demo.stage import demo_home, play
+
+    with demo_home() as temporary:
+        return run(
+            temporary,
+            in_process=options.in_process,
+            screenshot=options.screenshot,
+            skip_first_run=True,
+            on_ready=play,
+        )
+
+
+def _start(home: Home, options: Options) -> int:
+    launch.reach(home, {"role": "stay" if options.stay else "status"}, dict(os.environ)).close()
+    return _status(home, options)
+
+
+def _stop(home: Home, options: Options) -> int:
+    stopped = launch.stop_service(home)
+    if options.json:
+        show_json({"running": False, "pid": None})
+    else:
+        tell("The service has stopped." if stopped else "The service was not running.")
+    return 0
+
+
+def _status(home: Home, options: Options) -> int:
+    pid = None
+    if link := launch.dial(home, {"role": "status"}):
+        link.close()
+        pid = int((launch.read_address(home) or {}).get("pid", 0)) or None
+    if options.json:
+        show_json({"running": pid is not None, "pid": pid})
+    else:
+        show(f"The service is running as process {pid}." if pid else "The service is not running.")
+    return 0
+
+
+def _run(home: Home, options: Options) -> int:
+    from hermes_desktop.service.process import run_process
+
+    if run_process(home, detach=options.detach) or options.detach:
+        return 0
+    tell("Another service holds this home. Stop it with `hermes-desktop service stop`.")
+    return 1

@@ -1,0 +1,61 @@
+"""Commands that put the panel in an agent's call path."""
+
+import argparse
+import functools
+
+from hermes_desktop.cli.commands import Commands, Options
+from hermes_desktop.cli.console import edit_after_preview, tell
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.home import Home
+
+
+def register(commands: Commands) -> None:
+    target = _one_or_all(
+        commands.add("route", "Make Hermes reach a server through the panel", _route)
+    )
+    target.add_argument(
+        "--stop-auto-reload",
+        action="store_true",
+        help="instead, stop Hermes from reconnecting everything on each edit",
+    )
+    _one_or_all(commands.add("unroute", "Let Hermes connect to a server directly again", _unroute))
+
+    parser = commands.local("connect", "Be a stdio MCP server that stands for a server", _connect)
+    _one_or_all(parser)
+    parser.add_argument(
+        "--errors-as-text", action="store_true", help="hand failures on as marked text"
+    )
+
+
+def _one_or_all(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument("server", nargs="?")
+    group.add_argument("--all", action="store_true")
+    return group
+
+
+async def _route(api: ControlApi, options: Options) -> int:
+    if options.stop_auto_reload:
+        done = "Hermes now reloads its servers only on /reload-mcp."
+        return await edit_after_preview(api.stop_auto_reload, done, options)
+    names = None if options.all else [options.server]
+    status = await edit_after_preview(functools.partial(api.route, names), "Routed.", options)
+    # Connect now, so that the tools are stored before Hermes first asks for them.
+    await api.look([each.name for each in await api.servers() if each.routed])
+    if (await api.panel()).hermes_auto_reloads:
+        tell(
+            "Each edit makes an open Hermes chat reconnect all its servers. "
+            "`hermes-desktop route --stop-auto-reload` ends that."
+        )
+    return status
+
+
+async def _unroute(api: ControlApi, options: Options) -> int:
+    names = None if options.all else [options.server]
+    return await edit_after_preview(functools.partial(api.unroute, names), "Unrouted.", options)
+
+
+def _connect(home: Home, options: Options) -> int:
+    from hermes_desktop.relay import Relay
+
+    return Relay(home, options.server, options.errors_as_text).run()

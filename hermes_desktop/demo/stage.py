@@ -1,0 +1,60 @@
+"""The demo's temporary home, and the calls that give it something to show."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections.abc import Iterator
+
+import yaml
+
+from hermes_desktop.control import launch
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.program import own_command, own_environment
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.views import WarningKind
+
+_NOTICE_SECONDS = 5
+
+
+@contextlib.contextmanager
+def demo_home() -> Iterator[Home]:
+    with tempfile.TemporaryDirectory(prefix="hermes-desktop-demo-") as folder:
+        home = Home(folder)
+        servers = {
+            "clock": _sample("clock"),
+            "notes": _sample("notes") | {"tools": {"exclude": ["delete_note"]}},
+            "warehouse": _sample("warehouse") | {"timeout": 0.3},
+            "weather": _sample("weather"),
+            "legacy": _sample("clock") | {"enabled": False},
+        }
+        config = {"mcp_servers": servers, "mcp": {"desktop": {"vault": "memory"}}}
+        home.config.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+        try:
+            yield home
+        finally:
+            launch.stop_service(home)
+
+
+def _sample(name: str) -> Json:
+    command, *arguments = own_command()
+    environment = {"env": needed} if (needed := own_environment({})) else {}
+    return {"command": command, "args": [*arguments, "_sample", name], **environment}
+
+
+async def play(api: ControlApi) -> None:
+    """Use the samples as an agent would, which changes one's tools and trips another's breaker."""
+    await api.look(None, True)
+    calls: list[tuple[str, str, Json]] = [
+        ("clock", "current_time", {}),
+        ("notes", "create_note", {"text": "Draft the release plan"}),
+        *[("notes", "list_notes", {})] * 6,
+        *[("warehouse", "run_query", {"sql": "SELECT * FROM orders"})] * 3,
+    ]
+    for call in calls:
+        with contextlib.suppress(PanelError):
+            await api.call(*call)
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_NOTICE_SECONDS):
+            while not any(each.kind is WarningKind.TOOLS_CHANGED for each in await api.warnings()):
+                await asyncio.sleep(0.1)

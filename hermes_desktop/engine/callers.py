@@ -1,0 +1,53 @@
+"""Who is calling: an attached agent, or the panel itself."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from hermes_desktop.connection.contracts import ELICITATION, ROOTS, Ask
+from hermes_desktop.model.messages import Json
+
+LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+
+
+@dataclass(eq=False)
+class Agent:
+    id: int
+    server: str | None
+    """None for an agent that is offered every server."""
+    environ: Mapping[str, str] = field(repr=False)
+    cwd: str
+    notify: Callable[[str, Json], None]
+    """Passes on a server's notification that belongs to no call."""
+    name: str = "agent"
+    since: float = field(default_factory=time.time)
+    roots: tuple[Json, ...] = ()
+    subscriptions: set[str] = field(default_factory=set)
+    between_calls: "Caller | None" = None
+    """How to ask it something while it has no call open, if its protocol allows that."""
+
+
+@dataclass(eq=False)
+class Caller:
+    name: str
+    agent: Agent | None = None
+    capabilities: Json = field(default_factory=dict)
+    ask: Ask | None = None
+    on_progress: Callable[[Json], None] | None = None
+    on_log: Callable[[Json], None] | None = None
+    log_level: str = ""
+    meta: Json = field(default_factory=dict)
+
+    def takes(self, method: str, params: Json) -> bool:
+        """Whether it declared that it can answer this request of a server."""
+        declared = self.capabilities.get(method.partition("/")[0])
+        if self.ask is None or not isinstance(declared, dict):
+            return False
+        if method == ELICITATION:
+            mode = params.get("mode", "form")
+            return mode in declared or (mode == "form" and "url" not in declared)
+        return method == ROOTS or not params.get("tools") or "tools" in declared
+
+
+def is_at_least(level: object, threshold: str) -> bool:
+    return level in LOG_LEVELS[LOG_LEVELS.index(threshold) :] if threshold in LOG_LEVELS else False

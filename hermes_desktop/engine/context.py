@@ -1,0 +1,45 @@
+"""What all servers of one engine share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hermes_desktop.connection.reaper import Reaper
+from hermes_desktop.engine.changes import Changes
+from hermes_desktop.engine.history import History
+from hermes_desktop.engine.logins import Logins
+from hermes_desktop.engine.naming import Names
+from hermes_desktop.engine.questions import Questions
+from hermes_desktop.engine.secrets import Secrets
+from hermes_desktop.engine.variables import Variables
+from hermes_desktop.guard.osv import MalwareCheck
+from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.settings import Config
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.timing import Timing
+from hermes_desktop.vault.redaction import Redactor
+
+Tracer = Callable[[str, str, str, Any], None]
+"""Given the server, the kind of message, its method and its body."""
+
+
+class Context:
+    def __init__(self, home: Home, environ: Mapping[str, str], timing: Timing) -> None:
+        self.home = home
+        self.timing = timing
+        self.config = Config()
+        self.tasks = Tasks()
+        self.changes = Changes()
+        self.redact = Redactor()
+        self.variables = Variables(home, environ)
+        self.reaper = Reaper()
+        self.names = Names()
+        self.pins = Pins(home)
+        self.malware = MalwareCheck(home)
+        self.history = History(home)
+        self.questions = Questions(self.changes)
+        self.secrets = Secrets(self)
+        self.logins = Logins(self)
+        self.tracers: list[Tracer] = []
+        self.pages_loading = 0
+        """Calls in flight that carry a URL."""

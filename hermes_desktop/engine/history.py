@@ -1,0 +1,160 @@
+"""The record of calls and happenings, in SQLite, written in batches off the event loop."""
+
+import asyncio
+import contextlib
+import logging
+import sqlite3
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
+from typing import Any, TypeVar
+
+from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Happening, Outcome
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import PanelError, say
+
+KEPT_ROWS = 50_000
+KEPT_PAYLOADS = 2_000
+_FORMAT = 1
+_BATCH_SECONDS = 1
+_SCHEMA = f"""
+    CREATE TABLE IF NOT EXISTS calls (time REAL, client TEXT, server TEXT, tool TEXT,
+        milliseconds REAL, outcome TEXT, error TEXT, arguments TEXT, result TEXT);
+    CREATE TABLE IF NOT EXISTS happenings (time REAL, server TEXT, kind TEXT, value TEXT,
+        detail TEXT);
+    CREATE TABLE IF NOT EXISTS usage (server TEXT, tool TEXT, day INTEGER, calls INTEGER,
+        PRIMARY KEY (server, tool, day)) WITHOUT ROWID;
+    PRAGMA user_version = {_FORMAT};
+"""
+_MATCHES = """time >= :since AND :server IN ('', server) AND :client IN ('', client)
+    AND :outcome IN ('', outcome) AND instr(lower(tool || ' ' || error), lower(:text))"""
+_DAY = 86_400
+_T = TypeVar("_T")
+logger = logging.getLogger(__name__)
+
+
+class History:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._thread = ThreadPoolExecutor(1, "history")
+        self._database: sqlite3.Connection | None = None
+        self._pending: list[CallRecord | Happening] = []
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, record: CallRecord | Happening) -> None:
+        self._pending.append(record)
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._flush)
+
+    async def calls(self, query: CallQuery) -> list[CallRecord]:
+        sql = f"SELECT * FROM calls WHERE {_MATCHES} ORDER BY rowid DESC LIMIT :limit"
+        rows = await self._select(sql, _bound(query))
+        return [CallRecord(*row[:5], Outcome(row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+
+    async def buckets(self, query: CallQuery, seconds: float) -> list[CallBucket]:
+        sql = f"""SELECT CAST(time / :span AS INTEGER) * :span AS start, count(*),
+            sum(outcome NOT IN ('ok', 'cancelled')), avg(milliseconds)
+            FROM calls WHERE {_MATCHES} GROUP BY start ORDER BY start"""
+        rows = await self._select(sql, _bound(query) | {"span": max(float(seconds), 1.0)})
+        return [CallBucket(*row) for row in rows]
+
+    async def usage(self, since: float) -> dict[str, dict[str, int]]:
+        sql = "SELECT server, tool, sum(calls) FROM usage WHERE day >= :day GROUP BY server, tool"
+        counts: dict[str, dict[str, int]] = {}
+        for server, tool, calls in await self._select(sql, {"day": since // _DAY}):
+            counts.setdefault(server, {})[tool] = calls
+        return counts
+
+    async def timeline(self, server: str, kind: str) -> list[Happening]:
+        sql = """SELECT * FROM happenings WHERE :server IN ('', server) AND :kind IN ('', kind)
+            ORDER BY rowid DESC LIMIT 1000"""
+        return [
+            Happening(*row) for row in await self._select(sql, {"server": server, "kind": kind})
+        ]
+
+    async def clear(self) -> None:
+        script = "DELETE FROM calls; DELETE FROM happenings; DELETE FROM usage; VACUUM;"
+        await self._run(lambda: self._open().executescript(script))
+
+    async def close(self) -> None:
+        await self._run(self._close)
+        self._thread.shutdown()
+
+    async def _select(self, sql: str, values: dict[str, Any]) -> list[Any]:
+        return await self._run(lambda: self._open().execute(sql, values).fetchall())
+
+    async def _run(self, work: Callable[[], _T]) -> _T:
+        self._flush()
+        try:
+            return await asyncio.wrap_future(self._thread.submit(work))
+        except (sqlite3.Error, OSError) as error:
+            raise PanelError(
+                say(
+                    "The activity record cannot be read",
+                    "Free some disk space, or stop the service and move {path} away.",
+                    detail=str(error),
+                    path=self._home.data / "activity.db",
+                )
+            ) from error
+
+    def _flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if self._pending:
+            batch, self._pending = self._pending, []
+            self._thread.submit(self._write, batch)
+
+    def _write(self, batch: Sequence[CallRecord | Happening]) -> None:
+        calls = [tuple(vars(each).values()) for each in batch if isinstance(each, CallRecord)]
+        used = [
+            (each.server, each.tool, int(each.time // _DAY))
+            for each in batch
+            if isinstance(each, CallRecord) and each.outcome is not Outcome.REFUSED
+        ]
+        happenings = [astuple(each) for each in batch if isinstance(each, Happening)]
+        try:
+            with self._open() as database:
+                database.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?)", calls)
+                database.executemany("INSERT INTO happenings VALUES (?,?,?,?,?)", happenings)
+                count = (
+                    "INSERT INTO usage VALUES (?,?,?,1) ON CONFLICT DO UPDATE SET calls = calls + 1"
+                )
+                database.executemany(count, used)
+                _prune(database, len(calls))
+        except (sqlite3.Error, OSError) as error:
+            logger.warning("%d activity records were lost: %s", len(batch), error)
+
+    def _close(self) -> None:
+        if self._database:
+            self._database.close()
+
+    def _open(self) -> sqlite3.Connection:
+        if self._database is None:
+            with contextlib.ExitStack() as on_failure:
+                database = sqlite3.connect(self._home.private_folder() / "activity.db")
+                on_failure.callback(database.close)
+                if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
+                    raise sqlite3.DatabaseError("A newer Hermes Desktop wrote it.")
+                database.executescript(f"PRAGMA secure_delete = ON; {_SCHEMA}")
+                database.execute("DELETE FROM usage WHERE day < strftime('%s') / ? - 400", (_DAY,))
+                database.commit()
+                on_failure.pop_all()
+            self._database = database
+        return self._database
+
+
+def _prune(database: sqlite3.Connection, new_calls: int) -> None:
+    for table in ("calls", "happenings"):
+        newest = f"(SELECT max(rowid) FROM {table})"
+        database.execute(f"DELETE FROM {table} WHERE rowid <= {newest} - ?", (KEPT_ROWS,))
+    database.execute(
+        """UPDATE calls SET arguments = '', result = '' WHERE (arguments != '' OR result != '')
+        AND rowid BETWEEN (SELECT max(rowid) FROM calls) - :kept - :new
+            AND (SELECT max(rowid) FROM calls) - :kept""",
+        {"kept": KEPT_PAYLOADS, "new": new_calls},
+    )
+
+
+def _bound(query: CallQuery) -> dict[str, Any]:
+    return vars(query) | {"outcome": query.outcome or ""}

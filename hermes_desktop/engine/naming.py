@@ -1,0 +1,56 @@
+"""The registry of tool names: `mcp_<server>_<tool>`, unique and at most 64 characters."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+LONGEST_NAME = 64
+_UNSAFE = re.compile(r"[^A-Za-z0-9_]")
+
+
+def hermes_name(server: str, tool: str) -> str:
+    """As Hermes 0.19 spells it."""
+    return f"mcp__{_UNSAFE.sub('_', server)}__{_UNSAFE.sub('_', tool)}"
+
+
+class Names:
+    def __init__(self) -> None:
+        self.prefix = "mcp"
+        self._tools: dict[str, dict[str, str]] = {}
+        self._claims: dict[str, set[tuple[str, str]]] = {}
+        # A contested name is retired: whoever remembers it must not reach the other tool.
+        self._contested: set[str] = set()
+
+    def register(self, server: str, tools: Iterable[str]) -> set[str]:
+        """Replace a server's tools. Returns the other servers whose names changed."""
+        for tool, plain in self._tools.pop(server, {}).items():
+            self._claims[plain].discard((server, tool))
+            if not self._claims[plain]:
+                del self._claims[plain]
+        self._tools[server] = {tool: self.plain(server, tool) for tool in tools}
+        renamed: set[str] = set()
+        for tool, plain in self._tools[server].items():
+            claims = self._claims.setdefault(plain, set())
+            claims.add((server, tool))
+            if len(claims) > 1:
+                self._contested.add(plain)
+                renamed.update(owner for owner, _ in claims)
+        return renamed - {server}
+
+    def plain(self, server: str, tool: str) -> str:
+        return _UNSAFE.sub("_", "_".join(filter(None, (self.prefix, server, tool))))
+
+    def name(self, server: str, tool: str) -> str:
+        plain = self._tools.get(server, {}).get(tool) or self.plain(server, tool)
+        if len(plain) <= LONGEST_NAME and plain not in self._contested:
+            return plain
+        digest = hashlib.sha256(f"{server}\0{tool}".encode()).hexdigest()[:8]
+        return f"{plain[: LONGEST_NAME - 9]}_{digest}"
+
+    def resolve(self, name: str) -> tuple[str, str] | None:
+        """The server and tool, if exactly one has this registered name."""
+        claims = self._claims.get(name)
+        if not claims or name in self._contested or re.search(r"_[0-9a-f]{8}$", name):
+            claims = {(server, tool) for server, tools in self._tools.items() for tool in tools}
+        found = [claim for claim in claims if self.name(*claim) == name]
+        return found[0] if len(found) == 1 else None

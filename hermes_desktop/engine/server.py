@@ -1,0 +1,261 @@
+"""One configured server: its entry, its breaker, and which connections it needs."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import replace
+
+from hermes_desktop.config.variables import references
+from hermes_desktop.connection.breaker import Breaker
+from hermes_desktop.connection.sampling import Sampler
+from hermes_desktop.connection.server_log import ServerLog
+from hermes_desktop.engine.callers import Agent
+from hermes_desktop.engine.changes import Aspect
+from hermes_desktop.engine.context import Context
+from hermes_desktop.engine.inventory import Inventory
+from hermes_desktop.engine.line import Line, LineKey
+from hermes_desktop.engine.memory import file_stem
+from hermes_desktop.engine.preparation import shell_block
+from hermes_desktop.engine.records import Records
+from hermes_desktop.model.activity import Happening
+from hermes_desktop.model.findings import MalwareReport
+from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.settings import ServerEntry
+from hermes_desktop.model.views import BreakerState, State, WarningKind
+
+_OWN = LineKey()
+_OFFERS_NOTHING = (State.DISABLED, State.INVALID, State.BLOCKED, State.FAILED)
+
+
+class Server:
+    def __init__(self, context: Context, entry: ServerEntry, records: Records) -> None:
+        self.context = context
+        self.name = entry.name
+        self.entry = entry
+        self.log = ServerLog(
+            context.home.data / "logs" / f"{file_stem(entry.name)}.log",
+            context.redact,
+            lambda: self.mark(Aspect.LOG),
+        )
+        self.records = records
+        self.records.relaunch(entry.launch)
+        self.breaker = Breaker(context.timing.breaker_pause)
+        self.sampler = Sampler(self._audit_sampling)
+        self.recent_call_ms: deque[float] = deque(maxlen=30)
+        self.malware: MalwareReport | None = None
+        self.hint: Message | None = None
+        self.watchers: set[object] = set()
+        self.agents: dict[Agent, Line] = {}
+        self.lines = {_OWN: Line(self, _OWN)}
+        self._references = references(entry.launch)
+        self._values = self._variable_values()
+        self._block = None if entry.problem else shell_block(context, entry, {})
+        self._keeps_roots = False
+        self._recorded = {"state": str(State.IDLE), "breaker": str(BreakerState.CLOSED)}
+        self._breaker_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def main(self) -> Line:
+        """The connection that the panel shows: the one that agents use, if there are any."""
+        return next(iter(self.agents.values()), self.lines[_OWN])
+
+    @property
+    def barrier(self) -> tuple[State, Message] | None:
+        """What keeps every connection from starting."""
+        if not self.entry.enabled:
+            advice = "Ask the user to switch it on in Hermes Desktop."
+            return State.DISABLED, say("{server} is switched off", advice, server=self.name)
+        if self.entry.problem:
+            return State.INVALID, self.entry.problem
+        return (State.BLOCKED, self._block) if self._block else None
+
+    @property
+    def state(self) -> State:
+        return barrier[0] if (barrier := self.barrier) else self.main.state
+
+    @property
+    def problem(self) -> Message | None:
+        if not self.entry.enabled:
+            return None
+        problem = barrier[1] if (barrier := self.barrier) else self.main.supervisor.problem
+        return problem.cleaned(self.context.redact) if problem else None
+
+    def offer(self, line: Line | None = None) -> Inventory | None:
+        """What is listed, which outlasts a pause in the connection but not its failure."""
+        line = line or self.main
+        return None if self.barrier or line.state in _OFFERS_NOTHING else line.inventory
+
+    def line_for(self, agent: Agent | None) -> Line:
+        if agent is not None and agent in self.agents:
+            return self.agents[agent]
+        # The panel must not act in an agent's private session.
+        return self.lines[_OWN] if self.main.key.owner else self.main
+
+    def uses_secret(self, key: str) -> bool:
+        return key in self._references.secrets
+
+    def apply(self, entry: ServerEntry) -> bool:
+        """Take on a new entry, and the current variables. True if the connection was touched."""
+        before, self.entry = self.entry, entry
+        self._references = references(entry.launch)
+        values, self._values = self._values, self._variable_values()
+        block, self._block = (
+            self._block,
+            None if entry.problem else shell_block(self.context, entry, {}),
+        )
+        if entry.launch != before.launch:
+            self.records.relaunch(entry.launch)
+            self.malware = None
+            for line in self.lines.values():
+                line.inventory = self.records.last_inventory
+                line.supervisor.probe = self.records.probe
+        touched = (
+            _connection_settings(entry) != _connection_settings(before) or block != self._block
+        )
+        if touched := touched or (values != self._values and values is not None):
+            self.restart()
+        if touched or entry != before:
+            self.offer_changed()
+        self.settle()
+        return touched
+
+    def restart(self) -> None:
+        self.breaker.reset()
+        self.breaker_changed()
+        if not self.barrier:
+            for line in list(self.lines.values()):
+                line.restart()
+
+    def attach(self, agent: Agent) -> None:
+        self.agents[agent] = self.lines[_OWN]
+        self.hint = None if self.entry.routed else self.hint
+        self.settle()
+        self.agents[agent].supervisor.nudge()
+
+    def detach(self, agent: Agent) -> None:
+        self.agents.pop(agent, None)
+        self.settle()
+
+    def note_keeps_roots(self) -> None:
+        """It asks for roots between calls, so it keeps them: other roots need another process."""
+        if not self._keeps_roots:
+            self._keeps_roots = True
+            self.settle()
+
+    def settle(self) -> None:
+        """Start what is needed now, and let the rest go."""
+        shown = (self.main, tuple(self.agents.items()))
+        for agent in self.agents:
+            key = self._key_for(agent)
+            if key not in self.lines:
+                self.lines[key] = Line(self, key)
+            self.agents[agent] = self.lines[key]
+        watched = bool(self.watchers) and (self.entry.routed or self.entry.monitor)
+        for key, line in list(self.lines.items()):
+            line.agents = [agent for agent, used in self.agents.items() if used is line]
+            if self.barrier:
+                line.stop()
+            elif key == _OWN:
+                wanted = bool(line.agents) or (watched and not self.agents)
+                line.want(wanted, linger=self.entry.share or not self.agents)
+            else:
+                line.want(bool(line.agents), linger=key.owner is None)
+            self._drop_if_unused(line)
+        if shown != (self.main, tuple(self.agents.items())):
+            self.offer_changed()
+        self._record("state", self.state, self.problem)
+        self.mark(Aspect.STATE)
+
+    def offer_changed(self) -> None:
+        inventory = self.offer()
+        names = [*inventory.tools, *inventory.helpers] if inventory else []
+        for other in self.context.names.register(self.name, names):
+            self.context.changes.mark(other, Aspect.VIEW)
+        self.mark(Aspect.VIEW | Aspect.LISTINGS)
+
+    def line_changed(self, line: Line) -> None:
+        if self.barrier:  # Then the state of a line shows nowhere.
+            self._drop_if_unused(line)
+            return
+        self._drop_if_unused(line)
+        self._record("state", self.state, self.problem)
+        self.offer_changed()
+
+    def breaker_changed(self) -> None:
+        view = self.breaker.view()
+        self._record("breaker", view.state, view.cause)
+        if self._breaker_timer:
+            self._breaker_timer.cancel()
+        if view.trial_at is not None:
+            wait = max(view.trial_at - time.time(), 0.01)
+            self._breaker_timer = asyncio.get_running_loop().call_later(wait, self.breaker_changed)
+        self.mark(Aspect.STATE)
+
+    def mark(self, aspect: Aspect) -> None:
+        self.context.changes.mark(self.name, aspect)
+
+    def retire(self) -> None:
+        """The entry is gone from the config: calls that still hold this server are refused."""
+        self.apply(replace(self.entry, enabled=False))
+
+    async def close(self) -> None:
+        if self._breaker_timer:
+            self._breaker_timer.cancel()
+        lines = list(self.lines.values())
+        for line in lines:
+            line.stop()
+        await asyncio.gather(*(line.supervisor.close() for line in lines))
+
+    def _key_for(self, agent: Agent) -> LineKey:
+        differing = self.context.variables.differing(self._references.variables, agent.environ)
+        own_roots = self._keeps_roots and not self.entry.roots
+        return LineKey(
+            tuple(differing.items()),
+            tuple(str(root.get("uri")) for root in agent.roots) if own_roots else (),
+            None if self.entry.share else agent,
+        )
+
+    def _drop_if_unused(self, line: Line) -> None:
+        if (
+            line.key != _OWN
+            and line.unused
+            and not line.agents
+            and self.lines.get(line.key) is line
+        ):
+            del self.lines[line.key]
+            self.context.tasks.spawn(line.supervisor.close(), "close connection")
+
+    def _variable_values(self) -> list[str | None] | None:
+        """None until the login shell has answered, before which nothing is launched."""
+        variables = self.context.variables
+        if not variables.complete.is_set():
+            return None
+        return [variables.environ.get(name) for name in self._references.variables]
+
+    def _record(self, kind: str, value: str, cause: Message | None) -> None:
+        if self._recorded[kind] != value:
+            self._recorded[kind] = value
+            self._happened(kind, value, cause)
+
+    def _happened(self, kind: str, value: str, cause: Message | None) -> None:
+        detail = self.context.redact(cause.text) if cause else ""
+        self.context.history.add(Happening(time.time(), self.name, kind, str(value), detail))
+        self.mark(Aspect.ACTIVITY)
+
+    def _audit_sampling(self, outcome: str, refusal: Message | None) -> None:
+        self._happened("sampling", outcome, refusal)
+        if refusal:
+            self.records.complain(refusal, WarningKind.SAMPLING)
+        if refusal or self.entry.sampling.log_level in ("debug", "info"):
+            self.log.note(f"Sampling request {outcome}. {refusal.text if refusal else ''}")
+        self.mark(Aspect.STATE)
+
+
+def _connection_settings(entry: ServerEntry) -> tuple[object, ...]:
+    """What a connection cannot change once it is open."""
+    declared = (
+        entry.sampling.enabled,
+        bool(entry.sampling.max_tool_rounds),
+        entry.elicitation.enabled,
+    )
+    return entry.launch, entry.enabled, bool(entry.problem), entry.roots, declared

@@ -1,0 +1,66 @@
+"""What happened: calls, changes of state, and protocol messages."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    TOOL_ERROR = "tool_error"
+    FAILED = "failed"
+    REFUSED = "refused"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    time: float
+    client: str
+    server: str
+    tool: str
+    milliseconds: float
+    outcome: Outcome
+    error: str = ""
+    arguments: str = ""
+    """Redacted JSON, and empty unless the user opted in. So is `result`."""
+    result: str = ""
+
+
+@dataclass(frozen=True)
+class CallQuery:
+    server: str = ""
+    client: str = ""
+    outcome: Outcome | None = None
+    text: str = ""
+    """Part of a tool's name or an error."""
+    since: float = 0
+    limit: int = 500
+
+
+@dataclass(frozen=True)
+class CallBucket:
+    start: float
+    calls: int
+    errors: int
+    mean_milliseconds: float
+
+
+@dataclass(frozen=True)
+class Happening:
+    time: float
+    server: str
+    kind: str
+    """`state`, `breaker` or `sampling`."""
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class TracedMessage:
+    number: int
+    time: float
+    server: str
+    kind: str
+    """`request` (ours), or the server's `result`, `error`, `notification` or `question`."""
+    method: str
+    body: str

@@ -1,0 +1,68 @@
+"""One connection to the control API."""
+
+import asyncio
+import functools
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+import msgspec
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
+from hermes_desktop.engine.editor import Editor
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.service.action_api import ActionDesk
+from hermes_desktop.service.edit_api import EditDesk
+from hermes_desktop.service.state_api import StateDesk
+
+_FAILED = 1
+
+
+class _WholeDesk(StateDesk, ActionDesk, EditDesk):
+    pass
+
+
+async def serve_control(
+    streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+    engine: Engine,
+    editor: Editor,
+    stopping: asyncio.Event,
+    environ: Mapping[str, str],
+) -> None:
+    async def handle(method: str, params: Json, request_id: RequestId) -> Any:
+        arguments = _arguments(method, params)
+        try:
+            return await getattr(desk, method)(**arguments)
+        except PanelError as error:
+            message = error.message.cleaned(engine.context.redact)
+        except OSError as error:
+            advice = "Check the disk's space and the file's permissions."
+            message = say("A file could not be used", advice, detail=str(error))
+        finally:
+            desk.flush()  # So that the client has the new state when the reply arrives.
+        raise RpcError(_FAILED, message.text, message)
+
+    peer = Peer(streams, handle, lambda method, params: None)
+    desk = _WholeDesk(engine, editor, stopping, environ, functools.partial(peer.notify, "update"))
+    engine.learn(environ)
+    try:
+        await peer.run()
+    finally:
+        desk.leave()
+
+
+def _arguments(method: str, params: Json) -> Json:
+    hints = _declared().get(method)
+    if hints is None:
+        raise RpcError(METHOD_NOT_FOUND, f"The service has no method {method!r}.")
+    try:
+        return {name: msgspec.convert(value, hints[name]) for name, value in params.items()}
+    except (KeyError, msgspec.ValidationError) as error:
+        raise RpcError(INVALID_PARAMS, f"Wrong parameters for {method}: {error}") from None
+
+
+@functools.cache
+def _declared() -> dict[str, dict[str, Any]]:
+    methods = (name for name in dir(ControlApi) if not name.startswith("_"))
+    return {name: get_type_hints(getattr(ControlApi, name)) for name in methods}

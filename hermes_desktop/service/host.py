@@ -1,0 +1,120 @@
+"""The service: one engine for one home, and the connections that reach it."""
+
+import asyncio
+import contextlib
+import hmac
+import json
+import logging
+from collections.abc import Callable
+
+from filelock import FileLock, Timeout
+
+from hermes_desktop.engine.editor import Editor
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.timing import Timing
+from hermes_desktop.service.control_session import serve_control
+from hermes_desktop.service.face import Face
+from hermes_desktop.service.listener import listening, new_token
+
+_HOME_CHECK_SECONDS = 5
+logger = logging.getLogger(__name__)
+
+
+async def serve(
+    home: Home,
+    ready: asyncio.Event | None = None,
+    *,
+    timing: Timing | None = None,
+    on_start: Callable[[Engine], None] = lambda engine: None,
+) -> bool:
+    """Run until stopped, cancelled or idle. False at once if another service holds this home."""
+    lock = FileLock(home.private_folder() / "service.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    service = _Service(Engine(home, timing=timing))
+    try:
+        on_start(service.engine)
+        await service.run(ready or asyncio.Event())
+    finally:
+        lock.release()
+        service.dismiss_stoppers()
+    return True
+
+
+class _Service:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._editor = Editor(engine)
+        self._token = new_token()
+        self._stopping = asyncio.Event()
+        self._stoppers: list[asyncio.StreamWriter] = []
+        self._sessions = Tasks()
+        self._clients = 0
+        self._staying = False
+        self._left_at = asyncio.get_running_loop().time()
+
+    async def run(self, ready: asyncio.Event) -> None:
+        try:
+            await self.engine.start()
+            async with listening(self.engine.context.home, self._token, self._accept):
+                ready.set()
+                await self._wait_until_done()
+        finally:
+            await self._sessions.close()
+            await self.engine.close()
+
+    def dismiss_stoppers(self) -> None:
+        for writer in self._stoppers:
+            writer.close()
+
+    async def _wait_until_done(self) -> None:
+        context = self.engine.context
+        while not self._stopping.is_set():
+            with contextlib.suppress(TimeoutError):
+                pause = min(_HOME_CHECK_SECONDS, context.timing.linger)
+                await asyncio.wait_for(self._stopping.wait(), pause)
+            idle = asyncio.get_running_loop().time() - self._left_at > context.timing.linger
+            stays = self._clients or self._staying or context.config.preferences.keep_running
+            # Once its home is deleted, nobody could find this service to stop it.
+            if (idle and not stays) or not (context.home.data / "service.lock").exists():
+                return
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._sessions.spawn(self._serve_client(reader, writer), "client")
+
+    async def _serve_client(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        with contextlib.ExitStack() as closing:
+            closing.callback(writer.close)
+            try:
+                greeting = json.loads(await reader.readline())
+                role = greeting["role"]
+                if not hmac.compare_digest(greeting.get("token", ""), self._token):
+                    return
+            except (ValueError, KeyError, TypeError, OSError):
+                return
+            if role == "stop":
+                self._stoppers.append(writer)
+                closing.pop_all()
+                self._stopping.set()
+            elif role == "stay":
+                self._staying = True
+            elif role in ("control", "relay"):
+                self._clients += 1
+                closing.callback(self._client_left)
+                if role == "relay":
+                    await Face((reader, writer), self.engine, greeting).run()
+                else:
+                    environ = greeting.get("environ", {})
+                    await serve_control(
+                        (reader, writer), self.engine, self._editor, self._stopping, environ
+                    )
+
+    def _client_left(self) -> None:
+        self._clients -= 1
+        self._left_at = asyncio.get_running_loop().time()

@@ -1,0 +1,63 @@
+"""The service's address: a socket for this user alone, recorded under the home."""
+
+import asyncio
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+
+from hermes_desktop import __version__
+from hermes_desktop.control.launch import ADDRESS_FILE, read_address
+from hermes_desktop.model import limits
+from hermes_desktop.model.files import write_atomically
+from hermes_desktop.model.home import Home
+
+_LONGEST_SOCKET_PATH = 100
+_FOLDER_PREFIX = "hermes-desktop-socket-"
+Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None] | None]
+
+
+def new_token() -> str:
+    """Windows has a loopback port in place of a socket file, so clients prove who they are."""
+    return secrets.token_hex(16) if sys.platform == "win32" else ""
+
+
+@contextlib.asynccontextmanager
+async def listening(home: Home, token: str, handler: Handler) -> AsyncIterator[None]:
+    """Call this only while holding the home's lock: it clears what a crashed service left."""
+    _clear(home)
+    address = {"format": "1", "version": __version__, "pid": str(os.getpid())}
+    try:
+        if sys.platform == "win32":
+            server = await asyncio.start_server(handler, "127.0.0.1", 0, limit=limits.MESSAGE_BYTES)
+            address |= {"port": str(server.sockets[0].getsockname()[1]), "token": token}
+        else:
+            path = address["socket"] = _socket_path(home)
+            server = await asyncio.start_unix_server(handler, path, limit=limits.MESSAGE_BYTES)
+            os.chmod(path, 0o600)
+        with contextlib.closing(server):
+            write_atomically(home.data / ADDRESS_FILE, json.dumps(address).encode())
+            yield
+    finally:
+        _clear(home)
+
+
+def _socket_path(home: Home) -> str:
+    path = str(home.data / "service.sock")
+    if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
+        return path
+    short = None if len(tempfile.gettempdir()) < 50 else "/tmp"
+    return os.path.join(tempfile.mkdtemp(prefix=_FOLDER_PREFIX, dir=short), "service.sock")
+
+
+def _clear(home: Home) -> None:
+    folder = Path((read_address(home) or {}).get("socket", "")).parent
+    if folder.name.startswith(_FOLDER_PREFIX):
+        shutil.rmtree(folder, ignore_errors=True)
+    for name in (ADDRESS_FILE, "service.sock"):
+        (home.data / name).unlink(missing_ok=True)

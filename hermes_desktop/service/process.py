@@ -1,0 +1,69 @@
+"""The service as a process of its own: detaching, signals and its log."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+from logging.handlers import RotatingFileHandler
+
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.service.host import serve
+from hermes_desktop.vault.redaction import Redactor
+
+
+def run_process(home: Home, *, detach: bool) -> bool:
+    """False if another service holds this home."""
+    # Hermes ends a relay's whole family, so the service must be nobody's child.
+    if detach and sys.platform != "win32" and os.fork():
+        os._exit(0)
+    return asyncio.run(_run(home, detach))
+
+
+async def _run(home: Home, detach: bool) -> bool:
+    tasks, ready = Tasks(), asyncio.Event()
+    service = asyncio.current_task()
+    assert service is not None
+
+    def end() -> None:
+        if not service.cancelling():
+            service.cancel()
+
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, end)
+    if detach:
+        tasks.spawn(_release_starter(ready), "release starter")
+    try:
+        with contextlib.suppress(asyncio.CancelledError):
+            return await serve(home, ready, on_start=_log_to_file)
+        return True
+    finally:
+        await tasks.close()
+
+
+async def _release_starter(ready: asyncio.Event) -> None:
+    await ready.wait()
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+
+
+def _log_to_file(engine: Engine) -> None:
+    path = engine.context.home.data / "service.log"
+    handler = RotatingFileHandler(path, maxBytes=2**20, backupCount=1, encoding="utf-8", delay=True)
+    handler.setFormatter(_RedactingFormatter(engine.context.redact))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False
+
+
+class _RedactingFormatter(logging.Formatter):
+    def __init__(self, redact: Redactor) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        self._redact = redact
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._redact(super().format(record))

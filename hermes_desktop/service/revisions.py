@@ -1,0 +1,61 @@
+"""Shaping a result for a client's protocol revision, whichever one the server speaks."""
+
+import json
+
+from hermes_desktop import __version__
+from hermes_desktop.model.messages import Json
+
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_REVISIONS = ("2026-07-28",)
+RESERVED = "io.modelcontextprotocol/"
+SERVER_INFO = {"name": "hermes-desktop", "version": __version__}
+_STATELESS_ONLY = ("resultType", "ttlMs", "cacheScope", "_meta")
+_CACHEABLE = ("server/discover", "resources/read")
+_FIRST_REVISION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
+
+
+def own_meta(holder: Json) -> Json:
+    """`_meta` less the entries that belong to one hop."""
+    meta = holder.get("_meta")
+    return {
+        key: value
+        for key, value in (meta.items() if isinstance(meta, dict) else ())
+        if not key.startswith(RESERVED) and key != "progressToken"
+    }
+
+
+def shaped(method: str, result: Json, revision: str) -> Json:
+    meta = own_meta(result)
+    body = {key: value for key, value in result.items() if key not in _STATELESS_ONLY}
+    if revision in STATELESS_REVISIONS:
+        # A switch must act at once, so nothing may be cached.
+        if method.endswith("/list") or method in _CACHEABLE:
+            body |= {"ttlMs": 0, "cacheScope": "private"}
+        return body | {
+            "resultType": "complete",
+            "_meta": meta | {f"{RESERVED}serverInfo": SERVER_INFO},
+        }
+    if method == "tools/call":
+        body["content"] = [_block(block, revision) for block in body["content"]]
+        if not isinstance(body.get("structuredContent", {}), dict):
+            text = json.dumps(body.pop("structuredContent"))
+            body["content"] = body["content"] or [{"type": "text", "text": text}]
+    return body | {"_meta": meta} if meta else body
+
+
+def listed_tool(tool: Json, revision: str, *, with_output_schema: bool) -> Json:
+    # Before the stateless revision, only an object could be structured content.
+    expressible = (
+        revision in STATELESS_REVISIONS or tool.get("outputSchema", {}).get("type") == "object"
+    )
+    hidden = ("execution",) if with_output_schema and expressible else ("execution", "outputSchema")
+    return {key: value for key, value in tool.items() if key not in hidden}
+
+
+def _block(block: Json, revision: str) -> Json:
+    if _FIRST_REVISION_WITH.get(block.get("type", ""), "") <= revision:
+        return block
+    return {
+        "type": "text",
+        "text": f"[{block['type']}: {block.get('uri') or block.get('mimeType')}]",
+    }
