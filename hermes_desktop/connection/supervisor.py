@@ -28,6 +28,7 @@ class Supervisor:
         self._timing = timing
         self._backoff = Backoff(timing)
         self._tasks = Tasks()
+        self._runs: list[asyncio.Task[None]] = []
         self._moved = asyncio.Event()
         self._wake = asyncio.Event()
         self._hopeful = False
@@ -48,15 +49,16 @@ class Supervisor:
             self.restart()
 
     def restart(self) -> None:
-        previous = self._retire()
+        self._retire()
         self._backoff.renew()
         self._hopeful = True
         self._enter(State.CONNECTING)
-        self._tasks.spawn(self._run(previous), f"connect {self._owner.entry.name}")
+        run = self._run(list(self._runs))
+        self._runs.append(self._tasks.spawn(run, f"connect {self._owner.entry.name}"))
 
     def stop(self) -> None:
         if self.state is not State.IDLE:
-            self._tasks.spawn(self._retire().wait(), "stop")
+            self._retire()
             self._hopeful = False
             self._enter(State.IDLE)
 
@@ -64,12 +66,13 @@ class Supervisor:
         self.stop()
         await self._tasks.wait()
 
-    def _retire(self) -> Tasks:
-        previous, self._tasks = self._tasks, Tasks()
-        previous.cancel()
+    def _retire(self) -> None:
+        self._runs = [run for run in self._runs if not run.done()]
+        # Only once: a second cancellation would cut a run's clean-up short.
+        if self._runs and self.state is not State.IDLE:
+            self._runs[-1].cancel()
         self.restarts += 1
         self._attempt = None
-        return previous
 
     def nudge(self) -> None:
         """Someone needs a failed server: probe now, unless that has just been done."""
@@ -126,20 +129,14 @@ class Supervisor:
         moved.set()
         self._owner.state_changed()
 
-    async def _run(self, previous: Tasks) -> None:
-        try:
-            # The old process goes first: it may hold a port or a lock that the new one needs.
-            await previous.wait()
-            if _ATTEMPT_MODULE not in sys.modules or not hasattr(
-                sys.modules[_ATTEMPT_MODULE], "Attempt"
-            ):
-                # The SDK takes a second to load, during which stored lists are served.
-                await asyncio.to_thread(importlib.import_module, _ATTEMPT_MODULE)
-            while True:
-                error = await self._connect_and_serve()
-                await self._rest(error)
-        finally:
-            await previous.wait()
+    async def _run(self, previous: list[asyncio.Task[None]]) -> None:
+        if previous:  # The old process may hold a port or a lock that the new one needs.
+            await asyncio.wait(previous)
+        if not hasattr(sys.modules.get(_ATTEMPT_MODULE), "Attempt"):
+            # The SDK takes a second to load, during which stored lists are served.
+            await asyncio.to_thread(importlib.import_module, _ATTEMPT_MODULE)
+        while True:
+            await self._rest(await self._connect_and_serve())
 
     async def _connect_and_serve(self) -> PanelError:
         from hermes_desktop.connection.attempt import Attempt

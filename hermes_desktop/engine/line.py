@@ -181,9 +181,10 @@ class Line:
         return await answer_server(self, self.sole_caller(), method, params, key)
 
     def notified(self, method: str, params: Json) -> None:
+        caller = self.sole_caller()
         if method == "notifications/message":
             self.log.record([f"[{params.get('level')}] {params.get('data')}"])
-            if (caller := self.sole_caller()) and caller.on_log:
+            if caller and caller.on_log:
                 caller.on_log(params)
             # With several agents, nobody can tell whose work a stray message speaks of.
             elif self.quiet and not self._abandoned and len(self.agents) == 1:
@@ -192,9 +193,8 @@ class Line:
             for agent in self.agents:
                 if any(str(params.get("uri")).startswith(uri) for uri in agent.subscriptions):
                     agent.notify(method, params)
-        elif method == "notifications/elicitation/complete":
-            if (caller := self.sole_caller()) and caller.agent:
-                caller.agent.notify(method, params)
+        elif method == "notifications/elicitation/complete" and caller and caller.agent:
+            caller.agent.notify(method, params)
 
     def complain(self, message: Message) -> None:
         self.server.records.complain(message)

@@ -20,9 +20,11 @@ globalThis.fetch = (target, options) => {
 };
 
 // The conformance suite imports this function of Node 22, for a command that we do not run.
-if (!fs.globSync) {
-  fs.globSync = () => {
-    throw new Error("This needs Node 22.");
-  };
-  require("node:module").syncBuiltinESMExports();
+if (!fs.globSync && /conformance/.test(process.argv[1] ?? "")) {
+  const asModule = (code) => `data:text/javascript,${encodeURIComponent(code)}`;
+  const shim = asModule('export * from "node:fs"; export const globSync = null;');
+  require("node:module").register(
+    asModule(`export const resolve = (name, context, next) =>
+      next(name === "fs" && context.parentURL.includes("/conformance/") ? "${shim}" : name);`),
+  );
 }
