@@ -71,8 +71,9 @@ def reasons(findings: Iterable[Finding]) -> list[Run]:
 
 def difference(change: ToolChange) -> list[Run]:
     """Added words are underlined and removed ones struck out, so colour is not the only sign."""
+    last = len(change.difference) - 1
     return [
-        Run(piece.text)
+        Run(_folded(piece.text, first=index == 0, last=index == last))
         if piece.kind is None
         else Run(
             piece.text,
@@ -80,8 +81,16 @@ def difference(change: ToolChange) -> list[Run]:
             marked=True,
             struck=piece.kind is ChangeKind.REMOVED,
         )
-        for piece in change.difference
+        for index, piece in enumerate(change.difference)
     ]
+
+
+def _folded(unchanged: str, *, first: bool, last: bool) -> str:
+    """Keep only the lines that a change stands on."""
+    lines = unchanged.split("\n")
+    if len(lines) < 4:
+        return unchanged
+    return "\n".join([*([] if first else lines[:1]), "…", *([] if last else lines[-1:])])
 
 
 def change_word(kind: ChangeKind) -> str:

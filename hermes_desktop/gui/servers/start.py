@@ -47,6 +47,7 @@ class Welcome(LiveWidget):
             "they change."
         )
         adder = button(tr("Add a server"), lambda: flows.start(self._add, flows), "primary")
+        self.setFocusProxy(adder)
         self._open = button(tr("Open config"), flows.open_config)
         title = page_title(tr("Welcome to Hermes Desktop"))
         words = paragraph(intro, muted=False)
@@ -79,8 +80,10 @@ class FirstRun(LiveWidget):
             "Routing also puts Hermes Desktop between Hermes and its servers, so that the "
             "switches, logins and guards here are the ones Hermes has. You see the change first."
         )
+        start = button(tr("Start"), lambda: flows.start(consent, flows), "primary")
+        self.setFocusProxy(start)
         buttons = row(
-            button(tr("Start"), lambda: flows.start(consent, flows), "primary"),
+            start,
             button(tr("Route all and start"), lambda: flows.start(consent, flows, True)),
             None,
             button(tr("Not now"), decline),

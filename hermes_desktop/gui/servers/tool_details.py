@@ -28,14 +28,15 @@ class ToolDetails(QWidget):
         self._title, self._names = Block(scale=1.15), Block(mono=True)
         self._description, self._schema = Block(), Block(mono=True)
         self._banner = Banner()
-        self._evidence = column()
+        self._evidence, self._change = column(), column()
         self._turn_off = button(tr("Turn tool off"), self._switch_off, "primary")
         self._accept = button(tr("Accept this text"), self._accept_text)
         meaning = tr("Each call waits for your consent, and is refused without it.")
         self._ask = Option(tr("Ask me first"), meaning, self._set_ask)
         content = column(column(self._title, self._names, spacing=3), margins=(18, 15, 4, 12))
         add(content, self._banner, heading(tr("Description")), self._description, self._evidence)
-        add(content, row(self._turn_off, self._accept, None, spacing=6), 6, self._ask)
+        add(content, row(self._turn_off, self._accept, None, spacing=6), self._change)
+        add(content, 6, self._ask)
         add(content, heading(tr("Input schema")), self._schema, None)
         self._area = scrolling(content)
         self._area.setAccessibleName(tr("Tool details"))
@@ -78,6 +79,7 @@ class ToolDetails(QWidget):
         schema = as_json(detail.definition.get("inputSchema")) if detail.definition else ""
         self._schema.set(Run(schema, Tone.MUTED))
         clear(self._evidence)
+        clear(self._change)
         add(self._evidence, *evidence.passages(places))
         if detail.findings:
             serious = any(each.serious for each in detail.findings)
@@ -85,7 +87,7 @@ class ToolDetails(QWidget):
             add(self._evidence, heading(title), Block(*evidence.reasons(detail.findings)))
         if detail.change and detail.change.kind is ChangeKind.CHANGED:
             changed = Block(*evidence.difference(detail.change))
-            add(self._evidence, heading(tr("What changed")), changed)
+            add(self._change, heading(tr("What changed")), changed)
 
     def _hold_notice(self, tool: ToolView) -> Notice | None:
         if not tool.held:

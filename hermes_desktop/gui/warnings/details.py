@@ -36,6 +36,8 @@ class WarningDetails(QWidget):
         if warning is None:
             return
         title, advice, detail = render(warning.message)
+        if warning.findings:
+            advice = detail = ""  # They repeat the gravest finding, which is shown in full below.
         add(self._content, Block(Run(title, bold=True), scale=1.15), Block(*origin(warning)))
         if advice:
             add(self._content, Block(advice))

@@ -18,6 +18,8 @@ class Card(QFrame):
         self.setAccessibleName(caption)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.value = Line()
+        if beside:
+            self.value.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         title = label(caption, scale=0.85, muted=True)
         figure = row(self.value, *beside, spacing=6)
         self.setLayout(column(title, figure, spacing=4, margins=(12, 9, 6, 9)))
@@ -29,11 +31,9 @@ class Sparkline(QWidget):
         self._values: Sequence[float] = ()
         # It takes the room that the figure beside it leaves.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setMinimumWidth(16)
 
     def set(self, values: Sequence[float]) -> None:
         self._values = values[-24:]
-        self.setVisible(len(values) > 1)
         self.update()
 
     def sizeHint(self) -> QSize:
