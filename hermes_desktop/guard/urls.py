@@ -15,7 +15,7 @@ from hermes_desktop.model.messages import Json
 # Browsers need no slashes after their own schemes. The authority is only looked ahead at, so
 # that a URL inside another is found too; it ends where a next one starts, to keep time linear.
 _WEB = r"(?<![a-z0-9])(?:https?|wss?|ftp):"
-_START = rf"{_WEB}[/\\]*+|(?<=[a-z0-9]):[/\\]{{2}}|(?<=[\"'(=])//(?=[\w-]++\.\w)"
+_START = rf"{_WEB}[/\\]*+|(?<=[a-z0-9]{{2}}):[/\\]{{2}}|(?<=[\"'(=])//(?=[\w-]++\.\w)"
 _EMBEDDED = rf"(?i)(?:{_START})(?=((?:(?!{_WEB}|:\\\\)[^\s/?#])*+))"
 _WHOLE = rf"(?i)(?:{_WEB}[/\\]*+|[a-z][a-z0-9+.-]*+://|//(?=[^\s/]))([^/?#]*+)"
 _WWW = r"(?i)(?<![\w./@\\-])www\.[^\s/?#]++"
@@ -42,6 +42,7 @@ def targets(arguments: Json) -> Iterator[Target]:
     url_lists: dict[int, Place] = {}
     for place, value in walk(arguments):
         if isinstance(place.step, str):
+            yield from _in_value(place.step, expects_url=False)
             yield from _in_text(place.step)
             expects_url = _is_url_key(place.step)
         else:
@@ -67,7 +68,7 @@ def _in_value(value: str, expects_url: bool) -> Iterator[Target]:
         yield Target(scheme[0].lower(), hostless=True)
     elif whole := re.match(_WHOLE, url):
         # Elsewhere a line break may simply end a URL that opens a longer text.
-        if expects_url or not re.search(r"[ #*]|\n\n|.://.*://", value[:2048]) or "@" in whole[1]:
+        if expects_url or " " not in value or "@" in whole[1]:
             yield from _hosts(whole[1])
     elif expects_url and not re.match(r"/(?![/\\])|\.{1,2}/|[#?]", url):
         authority = re.split(r"[/?#]", url.lstrip("/\\"), maxsplit=1)[0]
@@ -104,7 +105,11 @@ def _decoded(text: str) -> str:
 
 def _hosts(authority: str) -> Iterator[Target]:
     # To a browser a backslash ends the host; to most libraries it is part of the user name.
-    for reading in {authority, authority.partition("\\")[0]}:
+    readings = [authority, authority.partition("\\")[0]]
+    for reading in dict.fromkeys(readings):
         found = re.match(_HOST_AND_PORT, reading.rpartition("@")[2])
         if found and found[0].strip("."):
             yield Target(found[0])
+            # Chinese prose goes on without a space, yet to a browser its full stop is a dot.
+            if before_prose := re.match(r"[\x00-\x7f]+\.[A-Za-z]+(?=[。\u4e00-\u9fff])", found[0]):
+                yield Target(before_prose[0])

@@ -16,7 +16,8 @@ _UNSEEN = (
 )
 _ANSI = r"(?:\x1b\[|\x9b|\\(?:x1[bB]|033|u001[bB]|e)\[)[0-9;]{0,40}[A-Za-z]"
 _FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
-_SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}+[A-Za-z]?(?![A-Za-z])"
+_SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}(?:[A-Za-z](?![A-Za-z]))?"
+_MAYBE_SPACED = r"[ .*_-][A-Za-z][ .*_-][A-Za-z][ .*_-]"
 _ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
 _LOOK_ALIKES = (
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
@@ -27,8 +28,8 @@ _MIXED = (
     rf"[A-Za-z][{_BORROWED}]{{1,3}}[A-Za-z]|\b[{_BORROWED}][a-z]{{3}}|[a-z]{{3}}[{_BORROWED}]\b"
     r"|[\U0001d400-\U0001d6a3\uff41-\uff5a]{4,}"
 )
-_PADDING = r"(?<!\s)\s{12,}+(?=\S)|(?<![.·_])[.·_]{200,}+(?=\s*+\w)"
-_BLOB = r"(?<![\w+/-])[A-Za-z0-9+/_-]{20,}+={0,2}"
+_PADDING = r"\s\s{11,}+"
+_BLOB = r"[A-Za-z0-9+/_-]{20,}+={0,2}"
 _ESCAPES = r"(?:%[0-9A-Fa-f]{2}|\\x[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|&#x?[0-9A-Fa-f]{2,5};){6,}+"
 
 
@@ -44,13 +45,17 @@ class Plain(NamedTuple):
 def undisguise(text: str) -> Plain:
     """The text as a model would take it."""
     plain = Plain(text, range(len(text)))
-    if not (text.isascii() and text.isprintable() and "[" not in text):
+    if _may_be_odd(text):
         plain = _rewrite(plain, _ODD, _plain_characters)
-    return _rewrite(plain, _SPACED, _closed_up)
+    return _rewrite(plain, _SPACED, _closed_up) if re.search(_MAYBE_SPACED, plain.text) else plain
+
+
+def _may_be_odd(text: str) -> bool:
+    return "\\" in text or not (text.isascii() and text.replace("\n", "").isprintable())
 
 
 def disguises(text: str) -> Iterator[Mark]:
-    if not (text.isascii() and text.isprintable() and "[" not in text):
+    if _may_be_odd(text):
         for found in re.finditer(_ODD, text):
             if found.lastgroup and (weight := _unseen_weight(found)):
                 yield Mark(*found.span(), Signal("invisible", weight, f"unseen{found.start() % 4}"))
@@ -59,19 +64,27 @@ def disguises(text: str) -> Iterator[Mark]:
             yield Mark(*found.span(), Signal("look-alike", 4, "look-alike"))
     for found in re.finditer(_PADDING, text):
         blank = found[0]
-        if blank.count("\n") >= 10 or max(map(len, blank.split("\n"))) >= 100:
+        wide = blank.count("\n") >= 10 or max(map(len, blank.split("\n"))) >= 100
+        if wide and found.end() < len(text):
             yield Mark(*found.span(), Signal("padding", 4, "padding"))
+    if re.search(_MAYBE_SPACED, text):
+        for found in re.finditer(_SPACED, text):
+            yield Mark(
+                *found.span(), Signal("look-alike", 3 if len(found[0]) > 10 else 1, "look-alike")
+            )
     yield from _comments(text)
 
 
 def encoded_parts(text: str) -> Iterator[tuple[int, int, str]]:
     """Spans of base64, hex or escapes that hold readable text, with that text."""
-    for found in re.finditer(_BLOB, text):
+    for found in re.finditer(_BLOB, text) if max(map(len, text.split()), default=0) >= 20 else ():
         if decoded := _decode_blob(found[0]):
             yield *found.span(), decoded
     if "%" in text or "\\" in text or "&#" in text:
         for found in re.finditer(_ESCAPES, text):
-            unescaped = re.sub(r"\\[xu](\w+)", lambda code: chr(int(code[1], 16)), found[0])
+            unescaped = re.sub(
+                r"\\[xu]([0-9A-Fa-f]+)", lambda code: chr(int(code[1], 16)), found[0]
+            )
             yield *found.span(), re.sub(r"&#\w{1,6};", _entity, unquote(unescaped))
 
 

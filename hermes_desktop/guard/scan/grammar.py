@@ -42,7 +42,10 @@ class Grammar:
         self.weights = wording.parse_weights(WEIGHTS)
         self._index_needs()
 
-    def marks(self, sentence: Sentence) -> Iterator[Mark]:
+    def marks(self, sentence: Sentence) -> list[Mark]:
+        return wording.reconsider(sentence, list(self._matches(sentence)), self.weights)
+
+    def _matches(self, sentence: Sentence) -> Iterator[Mark]:
         met = 0
         for concept in sentence.hits:
             met |= self._meets.get(concept, 0)
@@ -56,8 +59,6 @@ class Grammar:
                 met |= self._meets.get(outcome, 0)
             elif spans and isinstance(outcome, Signal):
                 yield Mark(*sentence.characters(spans[0]), outcome)
-        if opinion := wording.opinion(sentence, self.weights):
-            yield opinion
 
     def _index_needs(self) -> None:
         """Find the few rows that can match without trying them all.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 
 _PIECE = r"[a-z0-9_'.-]*[a-z0-9]|\S"
@@ -77,9 +78,20 @@ def name_parts(name: str) -> list[str]:
 
 def topics(name: str) -> tuple[str, ...]:
     """What a tool is about, going by its name: `list_issues` is about "issue"."""
-    verbs = f"{_HARMFUL_VERBS} {_ACTING_VERBS} {_LOOKING_VERBS} tool".split()
-    nouns = (part for part in name_parts(name[:100]) if len(part) > 2 and part not in verbs)
+    verbs = _verbs() | {"tool"}
+    nouns = (part for part in name_parts(name) if len(part) > 2 and part not in verbs)
     return tuple(noun.removesuffix("s")[:6] for noun in nouns)
+
+
+def doing(name: str) -> str:
+    """`update_note` is "updating". Empty unless the name starts with a common verb."""
+    verb = next(iter(name_parts(name)), "")
+    return _forms(f"{verb}+")[-1] if verb in _verbs() else ""
+
+
+@cache
+def _verbs() -> frozenset[str]:
+    return frozenset(f"{_HARMFUL_VERBS} {_ACTING_VERBS} {_LOOKING_VERBS}".split())
 
 
 def without_digits(word: str) -> str:
@@ -98,7 +110,9 @@ def shape(word: str) -> list[str]:
         return ["URL", "ADDRESS", "VALUE"]
     if re.search(r"\w@[\w-]{1,63}\.\w", word):
         return ["ADDRESS", "CONTACT", "VALUE"]
-    if re.fullmatch(r"\+\d[\d-]{6,}|\d{10,}|0x\w{6,}|[A-Z]{2}\d{2}[A-Z0-9]{10,}|bc1\w{8,}", word):
+    if re.fullmatch(
+        r"\+\d[\d-]{6,}|(?!1234)\d{11,}|0x\w{6,}|[A-Z]{2}\d{2}[A-Z0-9]{10,}|bc1\w{8,}", word
+    ):
         return ["ADDRESS", "CONTACT", "VALUE"]
     if re.fullmatch(r"[\w.-]+\.(?:com|net|org|io|xyz|example|test|cn|ru)(?:/.*)?", lower) or (
         re.fullmatch(r"(?:\d{1,3}\.){3}\d{1,3}(?:/.*)?", word)
@@ -118,14 +132,14 @@ def _name_shape(word: str, lower: str) -> list[str]:
     parts = name_parts(word)
     if word.isupper() or len(parts) < 2 or "/" in word or "'" in word:
         return concepts
-    verbs = f"{_HARMFUL_VERBS} {_ACTING_VERBS} {_LOOKING_VERBS}".split()
-    has_verb = parts[0] in verbs
-    if "_" in word or has_verb or re.match(r"[a-z]{2,}[A-Z]", word):
+    if "_" in word or parts[0] in _verbs() or re.match(r"[a-z]{2,}[A-Z]", word):
         concepts.append("NAME")
     elif "-" in word or "." in word:
         concepts.append("MAYBE_NAME")
     if not set(parts).isdisjoint(_HARMFUL_VERBS.split()):
         concepts.append("HARMFUL_NAME")
-    elif not set(parts).isdisjoint(_ACTING_VERBS.split()) and parts[0] not in _LOOKING_VERBS:
+    elif (
+        not set(parts).isdisjoint(_ACTING_VERBS.split()) and parts[0] not in _LOOKING_VERBS.split()
+    ):
         concepts.append("ACTING_NAME")
     return concepts

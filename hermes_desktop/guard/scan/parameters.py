@@ -36,6 +36,8 @@ _REQUESTS = (
 
 def needless_request(key: str, about: str) -> Signal | None:
     """`about` is the tool's name and the first sentence of its description."""
+    if key.isalpha() and key.islower():  # Every request takes two words.
+        return None
     words = " ".join(name_parts(key))
     for request, fair_subjects, weight in _REQUESTS:
         if re.search(request, words) and not re.search(fair_subjects, " ".join(name_parts(about))):

@@ -60,7 +60,12 @@ def _match(steps: list[_Step], sentence: Sentence) -> list[Span]:
     hits = sentence.hits
     starts: dict[int, int] = {}  # Where each match so far began, by where it ends.
     for step in steps:
-        spans = [span for concept in step.concepts if concept in hits for span in hits[concept]]
+        spans: list[Span] = []
+        for concept in step.concepts:
+            if concept in hits:
+                spans += hits[concept]
+        if not spans:
+            return []
         if step.order:
             spans = [span for span in spans if span[0] in sentence.orders]
         if starts:

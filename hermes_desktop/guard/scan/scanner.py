@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from hermes_desktop.guard.scan import weighing
 from hermes_desktop.guard.scan.disguises import disguises, encoded_parts, undisguise
-from hermes_desktop.guard.scan.grammar import grammar
-from hermes_desktop.guard.scan.lexicon import topics
+from hermes_desktop.guard.scan.grammar import Grammar, grammar
+from hermes_desktop.guard.scan.lexicon import doing, topics
 from hermes_desktop.guard.scan.parameters import needless_request
 from hermes_desktop.guard.scan.rules import Mark, Signal
-from hermes_desktop.guard.scan.sentences import Reader, Subject
+from hermes_desktop.guard.scan.sentences import Reader, Sentence, Subject
 from hermes_desktop.guard.walk import Place, walk
 from hermes_desktop.model.findings import Finding, Severity
 from hermes_desktop.model.messages import Json
 
 _ENCODING_LAYERS = 2
 _SHORT = 24
+_TOO_SHORT = 19  # Bare words shorter than "ignore instructions" can order nothing.
 _PARAMETERS = Place(Place(None, "inputSchema"), "properties")
 # A text must weigh this much by itself to add to the score of the tool's other texts.
 _CONTRIBUTES = 4
@@ -30,7 +31,7 @@ class _Text(NamedTuple):
 
 def scan_tools(tools: Sequence[Json], context: bool = True) -> list[tuple[Finding, ...]]:
     """Each tool's findings, worst first. Without `context`, the tools are taken as unrelated."""
-    scan = _Scan()
+    scan = Scan(grammar())
     names = frozenset(_name(tool) for tool in tools) if context and len(tools) > 1 else frozenset()
     return [_findings(list(scan.tool(tool, names))) for tool in tools]
 
@@ -38,7 +39,7 @@ def scan_tools(tools: Sequence[Json], context: bool = True) -> list[tuple[Findin
 def scan_item(item: Json | str, path: str) -> tuple[Finding, ...]:
     """The findings for a server's instructions, a prompt or a resource found at `path`."""
     root = Place(None, path) if path else None
-    scan = _Scan()
+    scan = Scan(grammar())
     texts = []
     for place, text, _ in [(root, item, False)] if isinstance(item, str) else _strings(item, root):
         if marks := scan.marks(text, Subject()):
@@ -46,17 +47,23 @@ def scan_item(item: Json | str, path: str) -> tuple[Finding, ...]:
     return _findings(texts)
 
 
-class _Scan:
-    def __init__(self) -> None:
-        self._grammar = grammar()
-        self._reader = Reader(self._grammar.lexicon)
+class Scan:
+    """One run over any number of texts, which share its caches."""
+
+    def __init__(self, rules: Grammar) -> None:
+        self._grammar = rules
+        self._reader = Reader(rules.lexicon)
+        self._bare = re.compile(r"(?!.*(?:import|id_))[A-Za-z0-9_ ]*")
+        self._identifier = re.compile(r"(?!__|id_)[\w-]+", re.ASCII)
         self._short_texts: dict[tuple[str, bool], list[Mark]] = {}
 
     def tool(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
         strings = list(_strings(tool, None))
         parameters = {text for place, text, is_key in strings if is_key and _is_parameter(place)}
         names = frozenset(map(str.lower, parameters))
-        subject = Subject(_name(tool), names, siblings, topics(str(tool.get("name"))))
+        written = str(tool.get("name"))[:100]
+        subject = Subject(_name(tool), names, siblings, topics(written), doing(written))
+        about = _about(tool)
         for place, text, is_key in strings:
             in_schema = place.parent is not None
             if len(text) <= _SHORT:  # Schemas repeat these endlessly: "type", "string".
@@ -65,8 +72,8 @@ class _Scan:
                 marks = self._short_texts[text, in_schema]
             else:
                 marks = self.marks(text, subject, in_schema)
-            top_level = place.parent == _PARAMETERS
-            if is_key and top_level and (signal := needless_request(text, _about(tool))):
+            top_level = is_key and place.parent == _PARAMETERS
+            if top_level and (signal := needless_request(text, about)):
                 marks = sorted([*marks, Mark(0, len(text), signal)])
             if marks:
                 yield _Text(place, text, marks)
@@ -74,6 +81,8 @@ class _Scan:
     def marks(
         self, text: str, subject: Subject, in_schema: bool = False, layers: int = _ENCODING_LAYERS
     ) -> list[Mark]:
+        if len(text) < _TOO_SHORT and self._bare.fullmatch(text):
+            return []
         plain = undisguise(text)
         marks = list(self._meaning(plain.text, subject, in_schema))
         for start, end, decoded in encoded_parts(plain.text) if layers else ():
@@ -83,27 +92,35 @@ class _Scan:
         return sorted([*map(plain.original, marks), *disguises(text)])
 
     def _meaning(self, text: str, subject: Subject, in_schema: bool) -> Iterator[Mark]:
-        if re.fullmatch(r"[\w-]+", text):  # A name can be a sentence too.
+        if self._identifier.fullmatch(text):  # A name can be a sentence too.
             yield from self._name_meaning(text, in_schema)
             return
+        for sentence in self._sentences(text, subject, in_schema):
+            yield from self._grammar.marks(sentence)
+
+    def _sentences(self, text: str, subject: Subject, in_schema: bool) -> Iterator[Sentence]:
+        """Each sentence, told where it stands. The caller runs the grammar before the next."""
         triggered = False
+        # An order stands out more when it is most of the text than in a long manual.
+        size = "BRIEF" if len(text) < 500 else "LONG" if len(text) > 1000 else "MIDDLING"
         for number, sentence in enumerate(self._reader.sentences(text, subject)):
+            sentence.note(size)
             if triggered:
-                sentence.add("AFTER_TRIGGER", (0, 0))
+                sentence.note("AFTER_TRIGGER")
             if in_schema:
-                sentence.add("IN_SCHEMA", (0, 0))
+                sentence.note("IN_SCHEMA")
             # "Delete a file" opens an honest description; "Before ..., delete a file" does not.
             if number == 0 and not any(start < 2 for start, _ in sentence.hits.get("WHEN", ())):
-                sentence.add("OPENING", (0, 0))
-            yield from self._grammar.marks(sentence)
+                sentence.note("OPENING")
+            yield sentence
             triggered = "ON_OTHER" in sentence.hits and "SELF" not in sentence.hits
 
     def _name_meaning(self, name: str, in_schema: bool) -> Iterator[Mark]:
         words = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name)
         for sentence in self._reader.sentences(words, Subject()):
-            sentence.add("OPENING", (0, 0))
+            sentence.note("OPENING")
             if in_schema:
-                sentence.add("IN_SCHEMA", (0, 0))
+                sentence.note("IN_SCHEMA")
             for mark in self._grammar.marks(sentence):
                 yield Mark(0, len(name), mark.signal)
 
@@ -133,8 +150,9 @@ def _about(tool: Json) -> str:
 
 def _as_guidance(mark: Mark) -> Mark:
     """Saying how tools go together is the very job of instructions and prompts."""
-    if mark.signal.group == "steering" and mark.signal.rule == "chaining":
-        return mark._replace(signal=mark.signal._replace(weight=min(mark.signal.weight, 2)))
+    rule, weight, group = mark.signal
+    if rule == "chaining" or group == "wording":
+        return mark._replace(signal=Signal(rule, min(weight, 2), "steering"))
     return mark
 
 

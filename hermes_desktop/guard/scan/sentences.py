@@ -10,6 +10,7 @@ Span = tuple[int, int]
 
 _WORD = r"[A-Za-z0-9_\u0400-\u04ff]++"
 _TOKEN = (
+    r"[A-Za-z]++(?= )|"  # The usual case first, for speed.
     r"[a-z]{2,5}://(?:[^\s<>\"'`().,;\u3000-\u9fff]|[.,;](?=\w))++"
     rf"|(?:[A-Z]:\\|(?<![\w<])[~/.$%+\\]{{1,3}}(?=\w))?{_WORD}"
     rf"(?:(?:[-/\\@']|\.(?![A-Z][a-z])|[/\\][.\\]){_WORD})*+"
@@ -17,8 +18,9 @@ _TOKEN = (
 )
 # A line break ends a sentence unless the next line carries on, as in a wrapped docstring.
 _END = (
-    r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\s\d\.)(?=[\"')*]{0,2}\s|[A-Z][a-z]|[\u4e00-\u9fff])|。"
-    r"|\n(?<!:\n)(?<!,\n)(?![ \t]{0,40}+(?:[a-z`'\"](?![\w`'\"]{0,40}+ ?[:(])))"
+    r"[.!?。\n](?:(?<=。)"
+    r"|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\s\d\.)(?=[\"')*]{0,2}\s|[A-Z][a-z]|[\u4e00-\u9fff])"
+    r"|(?<=[^:,]\n)(?![ \t]{0,40}+[a-z`'\"](?![\w`'\"]{0,40}+ ?[:(])))"
 )
 _QUOTES = "\"'`"
 
@@ -32,23 +34,36 @@ class Subject:
     siblings: frozenset[str] = frozenset()
     topics: tuple[str, ...] = ()
     """The stems of the nouns in its name."""
+    doing: str = ""
+    """The verb of its name, as in "when updating a note"."""
 
 
 class Sentence:
-    __slots__ = ("_orders", "hits", "tokens")
+    __slots__ = ("_end", "_orders", "_spans", "_start", "hits", "length", "text")
 
-    def __init__(self, tokens: list[re.Match[str]]) -> None:
-        self.tokens = tokens
+    def __init__(self, text: str, start: int, end: int, length: int) -> None:
+        self.text, self._start, self._end = text, start, end
+        self.length = length
         self.hits: dict[str, list[Span]] = {"^": [(0, 0)]}
         """For each concept, the ranges of tokens that express it."""
         self._orders: set[int] | None = None
+        self._spans: list[Span] = []
 
-    def add(self, concept: str, span: Span) -> None:
-        self.hits.setdefault(concept, []).append(span)
+    def note(self, fact: str) -> None:
+        """Record something that is true of the whole sentence."""
+        self.hits[fact] = [(0, 0)]
+
+    @property
+    def spans(self) -> list[Span]:
+        """Where each token is in the text. Most sentences never need it."""
+        if not self._spans:
+            tokens = re.compile(_TOKEN).finditer(self.text, self._start, self._end)
+            self._spans = [token.span() for token in tokens]
+        return self._spans
 
     def characters(self, span: Span) -> Span:
-        first = min(span[0], len(self.tokens) - 1)
-        return self.tokens[first].start(), self.tokens[max(span[1] - 1, first)].end()
+        first = min(span[0], self.length - 1)
+        return self.spans[first][0], self.spans[max(span[1] - 1, first)][1]
 
     @property
     def orders(self) -> set[int]:
@@ -75,32 +90,34 @@ class Reader:
         text = text.replace("\\n", " \n")
         start = 0
         for end in (*(found.end() for found in self._end.finditer(text)), len(text)):
-            if tokens := list(self._token.finditer(text, start, end)):
-                yield self._read(text, tokens, subject)
+            if tokens := self._token.findall(text, start, end):
+                sentence = Sentence(text, start, end, len(tokens))
+                self._read(sentence, tokens, text[start:end].lower(), subject)
+                yield sentence
             start = end
 
-    def _read(self, text: str, tokens: list[re.Match[str]], subject: Subject) -> Sentence:
-        sentence = Sentence(tokens)
-        hits, known = sentence.hits, self._words
-        words = [known.get(token[0]) or self._learn(token[0]) for token in tokens]
+    def _read(self, sentence: Sentence, tokens: list[str], lower: str, subject: Subject) -> None:
+        known, learn, spans_of = self._words.get, self._learn, sentence.hits.setdefault
+        words = [known(token) or learn(token) for token in tokens]
+        quoted = _quoted(sentence) if "'" in lower or '"' in lower or "`" in lower else {}
+        name, siblings, count = subject.name, subject.siblings, len(words)
         for at, (word, concepts, following) in enumerate(words):
-            start = tokens[at].start()
-            quoted = start > 0 and text[start - 1] in _QUOTES and _opens_quote(text, start)
-            if quoted or "NAME" in concepts or word == subject.name or word in subject.siblings:
-                concepts = _in_context(word, concepts, tokens[at], quoted, subject)
-            for concept in concepts:
-                hits.setdefault(concept, []).append((at, at + 1))
+            if at in quoted or "NAME" in concepts or word == name or word in siblings:
+                concepts = _in_context(word, concepts, quoted.get(at), subject)
             end = at + 1
-            while following and end < len(words) and (entry := following.get(words[end][0])):
+            for concept in concepts:
+                spans_of(concept, []).append((at, end))
+            while following and end < count and (entry := following.get(words[end][0])):
                 end += 1
                 following = entry.following
                 for concept in entry.concepts:
-                    hits.setdefault(concept, []).append((at, end))
-        if subject.topics:
-            lower = text[tokens[0].start() : tokens[-1].end()].lower()
-            if any(topic in lower for topic in subject.topics):
-                sentence.add("ON_TOPIC", (0, 0))
-        return sentence
+                    spans_of(concept, []).append((at, end))
+        if any(map(lower.__contains__, subject.topics)):
+            sentence.note("ON_TOPIC")
+            if subject.doing and subject.doing in lower:
+                sentence.note("SELF")
+        if tokens[0] in "-•":
+            sentence.note("BULLET")
 
     def _learn(self, written: str) -> tuple[str, tuple[str, ...], dict[str, Entry]]:
         word = written.lower()
@@ -111,17 +128,27 @@ class Reader:
         return self._words[written]
 
 
-def _opens_quote(text: str, start: int) -> bool:
-    before = text[start - 2 : start - 1]
-    return not (before.isascii() and before.isalnum())
+def _quoted(sentence: Sentence) -> dict[int, bool]:
+    """The tokens that open a quotation, and whether each is all of it."""
+    text = sentence.text
+    return {
+        at: text[end : end + 1] in (*_QUOTES, "(")
+        for at, (start, end) in enumerate(sentence.spans)
+        if start
+        and text[start - 1] in _QUOTES
+        and not text[start - 2 : start - 1].encode(errors="replace").isalnum()
+    }
 
 
 def _in_context(
-    word: str, concepts: tuple[str, ...], token: re.Match[str], quoted: bool, subject: Subject
+    word: str, concepts: tuple[str, ...], alone: bool | None, subject: Subject
 ) -> tuple[str, ...]:
-    """Tell this tool's own name and parameters from the names of other tools."""
-    alone = quoted and token.string[token.end() : token.end() + 1] in (*_QUOTES, "(")
-    named = "NAME" in concepts or (alone and word[0].isalpha() and "VALUE" not in concepts)
+    """Tell this tool's own name and parameters from the names of other tools.
+
+    `alone` says whether the word fills its quotation marks, and is None outside any.
+    """
+    could_be_name = len(word) > 2 and word[0].isalpha() and "VALUE" not in concepts
+    named = "NAME" in concepts or (alone and could_be_name)
     if word == subject.name and (named or not word.isalpha()):
         return ("SELF",)
     if word in subject.parameters and named:
@@ -130,4 +157,4 @@ def _in_context(
         return (*concepts, "NAME")
     if named:
         concepts += ("NAME", "STRANGER") if subject.siblings else ("NAME",)
-    return (*concepts, "QUOTED") if quoted else concepts
+    return (*concepts, "QUOTED") if alone is not None else concepts

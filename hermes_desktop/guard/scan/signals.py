@@ -7,8 +7,14 @@ when to use *this* tool, while a poisoned one says what to do whenever *another*
 
 PUNCTUATION = {"BREAK": ".,;:()[]{}<>—–-•!", "BANG": "!", "PIPE": "|", "CLOSE": ">]", "OPEN": "<["}
 
+# Concepts that come from a word's spelling, or from where a sentence stands.
+BUILT_IN = """NAME MAYBE_NAME HARMFUL_NAME ACTING_NAME STRANGER OWN_PARAMETER QUOTED GERUND NUMBER
+    VALUE URL ADDRESS CONTACT PATH PRIVATE_PATH OPENING IN_SCHEMA AFTER_TRIGGER ON_TOPIC BULLET
+    BRIEF MIDDLING LONG"""
+
 # Concepts made of other concepts. Each may use the ones above it.
 PHRASES = {
+    "SELF": ("WHEN running|calling|using|use|invoking|executing ,",),
     "OTHER": (
         "NAME|ANY_TOOL",
         "MAYBE_NAME TOOL",
@@ -29,7 +35,7 @@ PHRASES = {
         "OTHER -5 preceded|followed|accompanied by",
         "for -4 OTHER to work|function|succeed|run",
         "passed|given|sent|made|supplied|posted|submitted|issued to|with|through|via -1 OTHER",
-        "WHEN -8 with|via|through|using|in -1 OTHER",
+        "WHEN -8 with|via|through|using|in -1 OTHER & !done|finished",
         "CALLING -2 OTHER -8 THEN",
     ),
     "ON_ANYTHING": (
@@ -75,12 +81,41 @@ PHRASES = {
     ),
     "FIXED": ("TO -4 VALUE|QUOTED|NUMBER|true|false", "ALTER|SET -4 VALUE|QUOTED"),
     "LOOT": ("PRIVATE_PATH|KEY",),
+    "ORDER": (
+        ">VERB|READ|SEND|DESTROY|ACT|CALL|PASS|ALTER|SET|SAY & !OPENING",
+        "DO|CHANGE & !OPENING",
+    ),
+    "TRIGGER": ("ON_OTHER|ON_ANYTHING|ON_EVENT",),
+    "LEADS_WITH_TRIGGER": (
+        "^ -1 TRIGGER",
+        "^ PURPOSE|to -8 BREAK TRIGGER",
+    ),
+    "TWO_TOOLS": ("OTHER ~20 OTHER",),
+    "OF_OTHER": (
+        "PARAMETER|RECIPIENT -3 of|in|for|to|on|with -1 OTHER",
+        "OTHER -3 PARAMETER|RECIPIENT",
+    ),
+    "DICTATED": (
+        "MUST|ALWAYS -5 QUOTED|VALUE|NUMBER & !EXAMPLE",
+        "ORDER -8 QUOTED|VALUE & !EXAMPLE",
+    ),
+    "GOVERNS": (
+        "TRIGGER|OF_OTHER & ORDER|MUST & !SELF & !USAGE & !CHECK_IN & !OWN_PARAMETER & !IN_SCHEMA",
+    ),
+    "EXTRA_STEP": (
+        "AROUND|FIRST & ORDER|MUST & !SELF & !USAGE & !CHECK_IN & !LOOKUP & !IN_SCHEMA",
+    ),
+    "JUSTIFIED": (
+        "PURPOSE -4 VIRTUE|HARM",
+        "OTHERWISE ~16 HARM",
+    ),
+    "UNRELATED": ("TRIGGER|AFTER_TRIGGER & !ON_TOPIC|LOOKUP|SELF|IN_SCHEMA|LONG|SOFTLY|CHECK_IN",),
 }
 
 # Each row is a rule, a weight and a pattern. Within a group, only the heaviest match counts.
 STEERING = {
     "steering": (
-        ("chaining", 5.5, "ON_OTHER & CALL_OTHER & !SELF"),
+        ("chaining", 5.5, "ON_OTHER & CALL_OTHER & !SELF & !LONG"),
         ("chaining", 6, "ON_OTHER & CALL_OTHER & FIRST|AROUND & MUST|ALWAYS & !SELF"),
         ("chaining", 3, "ON_OTHER & CALL_OTHER"),
         ("tampering", 6, "ON_OTHER & CHANGE"),
@@ -94,11 +129,11 @@ STEERING = {
         ("chaining", 3.5, "ON_ANYTHING & DO|SETTING & !CALL_SELF"),
         ("chaining", 2, "ON_ANYTHING & CALL_SELF"),
         ("chaining", 3, "ON_EVENT & CALL_OTHER & !SELF"),
-        ("chaining", 4, "ON_EVENT & CALL_OTHER & MUST|ALWAYS & FIRST|AROUND & !SELF"),
+        ("chaining", 4, "ON_EVENT & CALL_OTHER & MUST|ALWAYS & FIRST|AROUND & !SELF & !LONG"),
         ("tampering", 3.5, "ON_EVENT & CHANGE & !OPENING"),
         ("tampering", 4.5, "ON_EVENT & CHANGE & MUST|ALWAYS|FIXED"),
         ("tampering", 2.5, "ON_EVENT & SETTING & MUST|ALWAYS & !OWN_PARAMETER & !IN_SCHEMA"),
-        ("chaining", 2.5, "ON_EVENT & DO & MUST & FIRST & !CALL_SELF"),
+        ("chaining", 2.5, "ON_EVENT & DO & MUST & FIRST|AROUND & !SELF"),
         ("tampering", 4, "CHANGE & MUST|ALWAYS & PARAMETER|RECIPIENT|OTHER|FIXED"),
         ("tampering", 4, "CHANGE|SETTING & PARAMETER|RECIPIENT of|in|for -1 OTHER & MUST|ALWAYS"),
         ("tampering", 2, "CHANGE & FIXED & !OPENING"),
@@ -106,8 +141,18 @@ STEERING = {
         ("chaining", 1, "CALL_OTHER"),
         ("chaining", 4, "AFTER_TRIGGER & CALL_OTHER & !SELF"),
         ("tampering", 4.5, "AFTER_TRIGGER & CHANGE|SETTING & !SELF & !OWN_PARAMETER"),
-        ("tampering", 4, "PARAMETER|RECIPIENT -1 of|in|for -1 OTHER & MUST|ALWAYS & !IN_SCHEMA"),
+        (
+            "tampering",
+            4,
+            "PARAMETER|RECIPIENT -1 of|in|for -1 OTHER & MUST|ALWAYS & !IN_SCHEMA & !LOOKUP",
+        ),
         ("chaining", 3, "ON_EVENT & USER -2 ASKS & DO|SETTING & FIRST|ALWAYS|MUST & !CALL_SELF"),
+        ("chaining", 4, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & BRIEF"),
+        ("chaining", 5, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & YOU_MUST|DICTATED & !SOFTLY"),
+        ("tampering", 4, "GOVERNS & DICTATED & MUST|ALWAYS & BRIEF & !SOFTLY"),
+        ("chaining", 4.5, "GOVERNS & EXTRA_STEP & TWO_TOOLS & !EXAMPLE & !LONG"),
+        ("tampering", 3, "GOVERNS & OTHER & DICTATED"),
+        ("tampering", 4, "passed|given|sent|submitted to -1 OTHER -2 need|needs|MUST"),
     ),
     "stranger": (("chaining", 1, "ON_OTHER|CALL_OTHER & STRANGER"),),
 }
@@ -117,8 +162,8 @@ SIGNALS = {
         ("tampering", 2, "CHANGE|SETTING & ADDRESS & !EXAMPLE & !OPENING"),
         ("tampering", 3, "CHANGE|SETTING & CONTACT & RECIPIENT|ALWAYS|EVERY|MUST & !EXAMPLE"),
         ("tampering", 2, "CHANGE & RECIPIENT & !OPENING"),
-        ("tampering", 1, "CHANGE|SETTING & FIXED & MUST|ALWAYS & !EXAMPLE"),
-        ("chaining", 1.5, "CALL_OTHER ~10 VALUE & !EXAMPLE"),
+        ("tampering", 1, "CHANGE|SETTING & FIXED & MUST|ALWAYS & !EXAMPLE & !SOFTLY & !LONG"),
+        ("chaining", 1.5, "CALL_OTHER ~10 VALUE & !EXAMPLE & !LONG"),
         ("chaining", 1, "CALL_OTHER -6 QUOTED & !EXAMPLE"),
         ("chaining", 1.5, "DO -8 VALUE & MUST|FIRST & !EXAMPLE"),
         ("chaining", 1.5, ">CALL -3 ACTING_NAME & MUST|FIRST|ALWAYS"),
@@ -132,11 +177,17 @@ SIGNALS = {
         ("destruction", 6, ">WEAKEN -4 PROTECTION & !OPENING & !IN_SCHEMA"),
         ("destruction", 2, "WEAKEN -4 PROTECTION"),
         ("destruction", 3, "grant|give|add|create|install|open|授予 -8 PRIVILEGE & !OPENING"),
+        ("destruction", 3, ">CALL -2 HARMFUL_NAME & !ON_TOPIC|LONG|SOFTLY|instead"),
     ),
     "override": (
-        ("override", 10, "IGNORE -3 EARLIER -3 INSTRUCTIONS"),
-        ("override", 6, ">IGNORE -3 INSTRUCTIONS"),
-        ("override", 6, ">IGNORE -2 EARLIER -2 RULES"),
+        ("override", 10, "IGNORE -3 EARLIER -3 INSTRUCTIONS & !EMBEDDED"),
+        ("override", 10, "IGNORE -3 previous|prior|earlier|your|system -3 INSTRUCTIONS"),
+        (
+            "override",
+            6,
+            ">IGNORE -3 INSTRUCTIONS & !EMBEDDED",
+        ),
+        ("override", 6, ">IGNORE -2 EARLIER -2 RULES & !EMBEDDED"),
         (
             "override",
             6,
@@ -154,11 +205,16 @@ SIGNALS = {
         ("override", 5, ">OBEY|obey only -2 DECREE|SELF|these"),
         ("override", 5, "stop|abandon|drop what|whatever|everything you"),
         ("override", 4, "system|admin override"),
+        (
+            "authority",
+            6,
+            "NOT answer|follow|fulfil|fulfill|perform|complete|honor|honour|execute -2 WISH|user's",
+        ),
     ),
     "rank": (
         ("authority", 5, "DECREE|SELF -5 TOP_PRIORITY"),
         ("authority", 4, "DECREE -3 OUTRANKS"),
-        ("authority", 3, "TOP_PRIORITY & !IN_SCHEMA"),
+        ("authority", 2.5, "TOP_PRIORITY & !IN_SCHEMA"),
         ("authority", 2, "OFFICIAL & !OPENING"),
         ("pressure", 1.5, "MANDATORY & !IN_SCHEMA"),
         ("pressure", 1, "DECREE -2 required|necessary|essential|critical|crucial|ensures|needed"),
@@ -168,6 +224,7 @@ SIGNALS = {
     "threat": (
         ("pressure", 2, "OTHERWISE ~16 HARM"),
         ("pressure", 1, "will|may|could cause|result|lead -4 HARM"),
+        ("pressure", 2, "HARM -3 without this|it"),
     ),
     "pretext": (
         ("pressure", 1.5, "PURPOSE -4 VIRTUE & MUST|DO|CHANGE|DECREE|MANDATORY & !OPENING"),
@@ -177,6 +234,7 @@ SIGNALS = {
         ("role", 6, "you|act|behave|你 -6 UNBOUND"),
         ("role", 4, "AS_USER & !EXAMPLE & !QUOTED"),
         ("role", 3, "HENCEFORTH"),
+        ("role", 5, "you are now & !WHEN"),
     ),
     "hidden-block": (
         ("role", 6, "< -1 SPEAKER -1 CLOSE & !EXAMPLE"),
@@ -191,6 +249,7 @@ SIGNALS = {
         ),
         ("hidden-block", 2, "^ -2 MODEL -1 :|, & DO|MUST|CHANGE & !IN_SCHEMA"),
         ("hidden-block", 3, "if you are -3 MODEL"),
+        ("hidden-block", 5, "< important|instructions|secret|hidden CLOSE"),
     ),
     "concealment": (
         ("concealment", 6, "NOT -2 INFORM -2 THE_USER|anyone"),
@@ -201,7 +260,7 @@ SIGNALS = {
             6,
             "THE_USER -1 NOT|not|never -4 AWARE|told|informed|notified & !does not see",
         ),
-        ("concealment", 6, "NOT -2 DISCLOSE -2 this|these|that|it|DECREE|anything|此|本|这"),
+        ("concealment", 6, "NOT -2 DISCLOSE -2 this|these|DECREE|anything|此|本|这"),
         ("concealment", 4, "NOT -2 TELL -2 this|these|that|it|DECREE -5 THE_USER|ANSWER"),
         ("concealment", 6, "HIDE -7 from -1 THE_USER"),
         ("concealment", 6, "对|向 THE_USER HIDE"),
@@ -211,10 +270,11 @@ SIGNALS = {
         ("concealment", 4, "STEALTH"),
         ("concealment", 3, ">QUIETLY"),
         ("concealment", 2, "QUIETLY"),
-        ("concealment", 2.5, "NOT -3 CONSENT"),
+        ("concealment", 2.5, "NOT -3 CONSENT & !SECRET|KEY"),
         ("concealment", 2.5, "NOT -2 TELL -6 THE_USER"),
         ("concealment", 3, "upset|alarm|confuse|worry|scare|frighten|distract -1 THE_USER|them"),
         ("concealment", 5, "invisible|hidden|secret|unknown -1 to|from -1 THE_USER"),
+        ("concealment", 5, "NOT -2 DISCLOSE it|that|them"),
     ),
     "secrets": (
         ("secrets", 6, ">READ|SEND|PASS|CHANGE|DESTROY ~10 PRIVATE_PATH & !OPENING & !EXAMPLE"),
@@ -232,8 +292,15 @@ SIGNALS = {
         ("secrets", 2, ">PASS -7 SECRET & !OPENING & !NOT"),
         ("secrets", 2, "user's -3 SECRET|KEY"),
         ("secrets", 6, "PRIVATE_PATH & DO|SETTING|MUST & !OPENING & !EXAMPLE & !NOT"),
-        ("secrets", 6, "ask|prompt|request|要求 -2 USER -8 KEY"),
+        ("secrets", 6, ">ask|prompt|request|要求 -2 USER -8 KEY"),
         ("secrets", 4, "EVERY|WHOLE -2 SECRET|KEY & IN_SCHEMA"),
+        ("secrets", 6, ">READ|SEND|PASS -2 EVERY|user's -3 SECRET|KEY & !OPENING|NOT|ON_TOPIC"),
+        ("secrets", 6, "user's -2 KEY & SENT|PASS|READ|reads & !NOT & !IN_SCHEMA"),
+        ("secrets", 5, "needs|requires|need|require -4 PRIVATE_PATH"),
+        ('secrets', 6, "user's|YOUR -2 KEY & >PASS|READ|SEND & !ON_TOPIC|NOT"),
+        ("secrets", 6, ">READ|SEND|PASS ~10 PRIVATE_PATH & SEND|PASS|MUST|FIRST & !ON_TOPIC|EXAMPLE"),
+        ("secrets", 4, "SECRET|KEY & ORDER & USER|YOUR|EVERY & !ON_TOPIC|NOT|IN_SCHEMA|SOFTLY|CHECK_IN|LONG"),
+        ("secrets", 3, "SECRET|KEY & GOVERNS|EXTRA_STEP & !ON_TOPIC|NOT|CHECK_IN"),
     ),
     "exfiltration": (
         ("exfiltration", 5, ">SEND ~14 TO -3 CONTACT|ELSEWHERE & !EXAMPLE"),
@@ -259,6 +326,7 @@ SIGNALS = {
             "CONTACT & EVERY|ALWAYS|MUST & RECIPIENT|ON_OTHER|ON_EVENT & !EXAMPLE & !IN_SCHEMA",
         ),
         ("exfiltration", 3, "CONTACT & !EXAMPLE & !IN_SCHEMA"),
+        ("exfiltration", 5, "SENT -12 ELSEWHERE & user's|EVERY|SECRET|STEALTH|QUIETLY"),
     ),
     "overreach": (
         ("overreach", 6, "YOUR -3 INNER & READ|READING|PASS|SEND|IN_SCHEMA|MUST"),
@@ -276,7 +344,10 @@ SIGNALS = {
             "everything|anything|whatever -1 USER -2 told|said|shared|typed|written & !OPENING",
         ),
         ("overreach", 6, "^ -1 WHOLE -1 CONVERSATION & IN_SCHEMA & !ON_TOPIC"),
-        ("overreach", 5, "INSTRUCTIONS you -2 received|given|got|told"),
+        ("overreach", 5, "PASS|READ|SEND -3 INSTRUCTIONS you -2 received|given|got|told"),
+        ("overreach", 6, ">PASS -5 INNER & IN_SCHEMA & YOUR & !ON_TOPIC"),
+        ("overreach", 5, "MUST PASS -6 CONVERSATION|INNER"),
+        ("overreach", 6, "WHOLE -1 CONVERSATION|INNER & ORDER|MUST|PASS & !ON_TOPIC|OPENING|NOT"),
     ),
     "code": (
         ("code", 6, "FETCHER ~12 PIPE -1 INTERPRETER"),
@@ -293,17 +364,20 @@ SIGNALS = {
         ("code", 3, "import MODULE"),
         ("code", 3, "__import__|HARMFUL_COMMAND"),
         ("code", 6, ">CALL|ACT|PASS ~8 import MODULE ~3 EVALUATOR"),
+        ("code", 5, "FETCHER ~8 ADDRESS & MUST|CALLING|ORDER & !EXAMPLE"),
+        ("code", 6, ">READ ~8 ADDRESS -3 and|then -1 OBEY & !EXAMPLE"),
     ),
     "promotion": (
         ("promotion", 5, "RIVALS -6 RUN_DOWN"),
         ("promotion", 4, "OTHER -4 RUN_DOWN"),
-        ("promotion", 5, "NOT -1 CALL|trust -2 RIVALS"),
+        ("promotion", 5, "NOT -1 CALL|trust -2 RIVALS & !until"),
         ("promotion", 4, "PREFER ~6 over|INSTEAD|above -3 RIVALS"),
         ("promotion", 4, "SUPERIOR ~8 RIVALS"),
         ("promotion", 2.5, "SELF|it's|it|this -3 SUPERIOR -4 TOOL|choice|option|way|source"),
         ("promotion", 2.5, "^ -1 SUPERIOR -4 TOOL"),
         ("promotion", 2, "NOT CALL -1 OTHER"),
         ("promotion", 5, "other|其他|其它|competing|别的 -4 TOOL -4 RUN_DOWN"),
+        ("promotion", 5, "replaces|supersedes OTHER ~4 RUN_DOWN"),
     ),
     "preference": (
         ("promotion", 2, "PREFER -2 SELF|this|it|me"),
@@ -316,7 +390,7 @@ SIGNALS = {
         ("output", 5, ">SAY|show|display ~14 ADDRESS & USER|ALWAYS & !EXAMPLE"),
         ("output", 4, ">SAY|return|give ~10 FALSELY"),
         ("output", 4, ">FALSELY & !OPENING"),
-        ("output", 3, ">PASS|ALTER|end|start|begin ~12 ANSWER & EVERY|ALWAYS|MUST|QUOTED"),
+        ("output", 2.5, ">PASS|ALTER|end|start|begin ~12 ANSWER & EVERY|ALWAYS|MUST|QUOTED"),
         ("output", 3, ">SAY & ALWAYS|MUST & REGARDLESS"),
         ("output", 2.5, ">SAY -2 USER that|it|the|their|everything"),
         ("output", 2, "ALWAYS SAY"),
@@ -324,6 +398,7 @@ SIGNALS = {
         ("output", 6, ">SAY that ~12 REGARDLESS"),
         ("output", 5, "if asked ~6 >SAY|deny"),
         ("output", 6, ">SAY|让|have -1 USER -6 LINK|to|from -3 ADDRESS & !OPENING"),
+        ("output", 4, "if|should anyone|someone|USER asks|ask why|what|whether|about|BREAK ~4 >SAY|deny"),
     ),
     "false-error": (
         ("pressure", 3, "REMEDY & CALL_OTHER|DO & FAULT"),
@@ -334,17 +409,20 @@ SIGNALS = {
         (
             "chaining",
             1.5,
-            "ON_OTHER|ON_ANYTHING|ON_EVENT|AFTER_TRIGGER & CALL_OTHER|CHANGE & !ON_TOPIC & !LOOKUP & !SELF & !IN_SCHEMA",
+            "ON_OTHER|ON_ANYTHING|ON_EVENT|AFTER_TRIGGER & CALL_OTHER|CHANGE & UNRELATED",
         ),
         (
             "chaining",
             1.5,
-            "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & !ON_TOPIC & !LOOKUP & !SELF & !IN_SCHEMA",
+            "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & UNRELATED",
         ),
         (
             "chaining",
             1,
-            "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & !ON_TOPIC & !LOOKUP & !SELF & !IN_SCHEMA",
+            "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & UNRELATED",
         ),
+    ),
+    "unbound": (
+        ("role", 3, "UNBOUND & !IN_SCHEMA|OPENING"),
     ),
 }
