@@ -32,7 +32,7 @@ class Flows(QObject):
         super().__init__(window)
         self.session = session
         self._window = window
-        self._busy = False
+        self._running: set[object] = set()
 
     def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
         """Run one of the flows below. A double click must not open two dialogs."""
@@ -41,10 +41,10 @@ class Flows(QObject):
             try:
                 return await flow(*arguments)
             finally:
-                self._busy = False
+                self._running.discard(flow)
 
-        if not self._busy:
-            self._busy = True
+        if flow not in self._running:
+            self._running.add(flow)
             self.session.spawn(run())
 
     def step(self, text: str, flow: Callable[..., Awaitable[object]], *arguments: object) -> Step:

@@ -1,9 +1,13 @@
+import logging
+
 import pytest
 import qasync
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from hermes_desktop.gui import theme
+
+LOOPS = pytest.StashKey()
 
 
 def application():
@@ -15,7 +19,14 @@ def application():
 
 
 def pytest_asyncio_loop_factories(config, item):
-    return {"qasync": lambda: qasync.QEventLoop(application())}
+    def make():
+        # A closed qasync loop leaves its Qt timers running. If a worker thread then happens to
+        # collect the loop, they fire on freed memory. So every loop is kept until the end.
+        loops = config.stash.setdefault(LOOPS, [])
+        loops.append(qasync.QEventLoop(application()))
+        return loops[-1]
+
+    return {"qasync": make}
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +35,10 @@ def qapp():
 
 
 @pytest.fixture(autouse=True)
-def _no_window_is_left_open(qapp, qtbot):
+def _nothing_is_left_open_or_logged(qapp, qtbot, caplog):
     yield
+    errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
+    assert [logging.Formatter().format(each) for each in errors] == []
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert qapp.activeModalWidget() is None
 
@@ -33,3 +46,11 @@ def _no_window_is_left_open(qapp, qtbot):
 def pytest_itemcollected(item):
     # The offscreen platform says this of ordinary requests to a window manager.
     item.add_marker(pytest.mark.qt_log_ignore("^This plugin does not support ", extend=True))
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    """The addresses that the window opens."""
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    return opened

@@ -1,6 +1,7 @@
 """Using the window as a person does: by what it says, with mouse and keys."""
 
 import asyncio
+import contextlib
 import time
 
 from PySide6.QtCore import Qt
@@ -17,15 +18,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.row_list import RowList, action_area, switch_area
 from hermes_desktop.gui.widgets.texts import Block, Line
+from tests.support.panel import write_config
+from tests.support.waiting import LIMIT
 
 LEFT = Qt.MouseButton.LeftButton
+CTRL = Qt.KeyboardModifier.ControlModifier
 
 
-async def until(condition, explain=lambda: "", seconds=30):
+async def until(condition, explain=lambda: ""):
     """Qt's own waits run a nested loop, which would stall the service's tasks."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + LIMIT
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Never happened. {explain()}"
         await asyncio.sleep(0.02)
@@ -35,6 +40,11 @@ async def until(condition, explain=lambda: "", seconds=30):
 class Driver:
     def __init__(self, root):
         self.root = root
+
+    @property
+    def api(self):
+        """For playing the agent, and for checking what the service really holds."""
+        return self.root.session.api
 
     def all(self, kind):
         return [each for each in self.root.findChildren(kind) if each.isVisible()]
@@ -144,3 +154,13 @@ class Driver:
             and not each.accessibleName()
             and not (isinstance(each, QAbstractButton) and each.text())
         ]
+
+
+@contextlib.asynccontextmanager
+async def window_on(home, servers=None, *, in_process=True, skip_first_run=True, **sections):
+    if servers is not None:
+        write_config(home, servers, **sections)
+    async with opened(home, in_process=in_process, skip_first_run=skip_first_run) as window:
+        user = Driver(window)
+        await user.until(window.session.online.is_set)
+        yield user

@@ -114,6 +114,10 @@ class Block(QTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().setDocumentMargin(0)
+        # Layouts ask about widths that the shown document does not have.
+        self._ruler = self.document().clone(self)
+        self._ruler.setDocumentMargin(0)
+        self._ruler.setUndoRedoEnabled(False)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -129,10 +133,9 @@ class Block(QTextEdit):
 
     def heightForWidth(self, width: int) -> int:
         if width not in self._heights:
-            measured = self.document().clone()
-            measured.setDocumentMargin(0)
-            measured.setTextWidth(width)
-            self._heights[width] = math.ceil(measured.size().height())
+            self._ruler.setDefaultFont(self.font())
+            self._ruler.setTextWidth(width)
+            self._heights[width] = math.ceil(self._ruler.size().height())
         return self._heights[width]
 
     def sizeHint(self) -> QSize:
@@ -147,7 +150,8 @@ class Block(QTextEdit):
             self._fill()
 
     def _fill(self) -> None:
-        _write(self.document(), self.runs, 20_000, leading=2)
+        for document in (self.document(), self._ruler):
+            _write(document, self.runs, 20_000, leading=2)
         self._heights.clear()
         self.updateGeometry()
 

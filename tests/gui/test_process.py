@@ -1,0 +1,68 @@
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+from PySide6.QtGui import QImage
+
+from hermes_desktop.gui import theme
+from tests.support.panel import PROGRAM, write_config
+from tests.support.servers import is_alive, journal, puppet
+from tests.support.waiting import until
+
+
+def environment(**more):
+    return {k: v for k, v in os.environ.items() if k != "QT_QPA_PLATFORM"} | more
+
+
+@contextlib.contextmanager
+def running(*command, **options):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def display():
+    with running("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24") as xvfb:
+        yield f":{xvfb.stdout.readline().strip()}"
+
+
+@pytest.mark.slow
+def test_on_a_real_display_keys_work_and_a_signal_ends_it_cleanly(home, tmp_path, display):
+    log, env = tmp_path / "journal", environment(DISPLAY=display)
+    write_config(home, {"one": puppet({"journal": log})})
+    command = PROGRAM, "--home", str(home.path), "--in-process"
+
+    def press(key):
+        subprocess.run(["xdotool", "mousemove", "600", "10", "key", key], env=env, check=True)
+
+    with running(*command, env=env, stderr=subprocess.PIPE) as window:
+        # Enter presses Start once the first-run page is there, and does nothing before or after.
+        [server] = until(lambda: press("Return") or journal(log, "start"))
+        window.send_signal(signal.SIGINT)
+        assert (window.wait(30), window.stderr.read()) == (0, "")
+    assert not is_alive(server)
+
+
+def test_a_screenshot_needs_no_display(home, tmp_path):
+    write_config(home, {"one": puppet()})
+    command = [PROGRAM, "--home", home.path, "--screenshot", tmp_path / "window.png"]
+    subprocess.run(command, env=environment(HERMES_DESKTOP_THEME="dark"), check=True)
+    picture = QImage(str(tmp_path / "window.png"))
+    assert picture.pixelColor(300, 85).name() == theme.DARK.info_fill  # The selected server.
+
+
+@pytest.mark.parametrize(
+    ("variables", "words"),
+    [({}, "There is no display"), ({"QT_QPA_PLATFORM": "absent"}, "could not be opened")],
+)
+def test_without_a_display_it_says_so(home, variables, words):
+    done = subprocess.run(
+        [PROGRAM, "--home", home.path], env=environment(**variables), capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert words in done.stderr

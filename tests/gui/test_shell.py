@@ -1,0 +1,146 @@
+import shlex
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QScrollArea
+
+from hermes_desktop.gui import theme
+from hermes_desktop.gui.app import opened
+from hermes_desktop.gui.widgets.texts import Block
+from tests.gui.driver import CTRL, window_on
+from tests.support.panel import read_config
+from tests.support.servers import journal, puppet
+
+
+async def test_a_first_server_is_added_from_the_welcome_page(home):
+    entry = puppet()
+    async with window_on(home, skip_first_run=False) as user:
+        await user.sees("Adding a server creates it")
+        await user.click("Add a server")
+        form = await user.dialog("Add a server")
+        await form.type("Name", "first")
+        await form.type("Command line or URL", "npx 'open")
+        await form.click("Preview")
+        await form.sees("The command line is unfinished")
+        await form.type("Command line or URL", shlex.join([entry["command"], *entry["args"]]))
+        await form.click("Add a row")
+        await form.type("Key", "MODE")
+        await form.type("Value", "no")
+        await form.click("Preview")
+        change = await user.dialog("Add first?")
+        await change.sees("+  first:")
+        assert not home.config.exists()
+        await change.click("Add server")
+        await user.row_says("Servers", "first", "Connected")
+        assert read_config(home)["mcp_servers"]["first"] == entry | {"env": {"MODE": "no"}}
+
+
+async def test_the_first_run_starts_nothing_until_agreed_and_asks_once(home, tmp_path):
+    log = tmp_path / "journal"
+    async with window_on(home, {"one": puppet({"journal": log})}, skip_first_run=False) as user:
+        await user.sees("puppet.py")
+        await user.click("Not now")
+        await user.row_says("Servers", "one", "Idle")
+        assert [each.state for each in await user.api.servers()] == ["idle"]
+        assert journal(log, "start") == []
+        await user.click("Review and start")
+        await user.click("Start")
+        await user.row_says("Servers", "one", "Connected")
+    async with window_on(home, skip_first_run=False) as user:
+        await user.row_says("Servers", "one", "Connected")
+
+
+async def test_the_window_reconnects_to_a_service_that_stopped(home):
+    async with window_on(home, {"one": puppet()}, in_process=False) as user:
+        await user.row_says("Servers", "one", "Connected")
+        await user.api.stop()
+        await user.sees("The service has stopped")
+        await user.stops_seeing("The service has stopped")
+        await user.sees("1 of 1 connected")
+        await user.click_row("Servers", "one", "switch")
+        await user.row_says("Servers", "one", "Off")
+
+
+async def test_a_broken_config_is_reported_and_left_alone(home):
+    async with window_on(home, {"one": puppet()}) as user:
+        await user.row_says("Servers", "one", "Connected")
+        good = home.config.read_text()
+        home.config.write_text(broken := good + "oops: [\n")
+        await user.sees("line")
+        await user.click_row("Servers", "one", "switch")
+        await user.click("Dismiss")
+        assert home.config.read_text() == broken
+        home.config.write_text(good)
+        await user.stops_seeing("✕")
+
+
+async def test_the_keyboard_alone_switches_undoes_and_reloads(home):
+    async with window_on(home, {"one": puppet(), "two": puppet()}) as user:
+        before = home.config.read_text()
+        await user.sees("2 of 2 connected")
+        await user.press(Qt.Key.Key_Down)
+        await user.press(Qt.Key.Key_Space)
+        await user.row_says("Servers", "two", "Off")
+
+        await user.press(Qt.Key.Key_Z, CTRL)
+        undo = await user.dialog("Undo")
+        await undo.press(Qt.Key.Key_Backtab)
+        await undo.press(Qt.Key.Key_Return)  # On Cancel, it must not press the default button.
+        await user.no_dialog()
+        assert home.config.read_text() != before
+        await user.press(Qt.Key.Key_Z, CTRL)
+        await (await user.dialog("Undo")).press(Qt.Key.Key_Return)
+        await user.row_says("Servers", "two", "Connected")
+        assert home.config.read_text() == before
+
+        await user.no_dialog()
+        await user.press(Qt.Key.Key_R, CTRL)
+        await user.sees("No server has changed")
+        stops = set()
+        for _ in range(25):
+            await user.press(Qt.Key.Key_Tab)
+            focused = user.root.focusWidget()
+            stops.add(focused.accessibleName() or focused.text())
+        assert {"Menu", "Add", "Servers", "Restart", "Tools", "Ask me first"} <= stops
+        await user.press(Qt.Key.Key_2, CTRL)
+        await user.sees("Warnings")
+        await user.press(Qt.Key.Key_F, CTRL)
+        assert user.root.focusWidget().accessibleName() == "Search warnings"
+
+
+async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home):
+    long = "w" * 300
+    tools = [{"name": long, "description": long, "inputSchema": {"type": "object"}}]
+    async with window_on(home, {long[:60]: puppet({"tools": tools})}) as user:
+        user.root.resize(1024, 640)
+        await user.sees('"object"')
+        tour = [(user.tab, each) for each in ("Tools", "Resources", "Prompts", "Log", "Settings")]
+        tour += [(user.click, "Warnings"), (user.tab, "Protection")]
+        for go, where in tour:
+            await go(where)
+            await user.until(
+                lambda: not any(a.horizontalScrollBar().maximum() for a in user.all(QScrollArea))
+            )
+            assert user.root.size().toTuple() == (1024, 640)
+            assert user.unnamed_controls() == []
+        assert [t for t in user.root.findChildren(QTimer) if t.isActive() and t.interval()] == []
+
+
+async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
+    async with window_on(home, {"one": puppet()}) as user:
+        await user.sees("The echo tool")
+        try:
+            qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
+            picture = user.root.grab().toImage()
+            assert picture.pixelColor(300, 600).name() == theme.DARK.page
+            for block in user.all(Block):
+                assert theme.LIGHT.text not in block.toHtml()
+        finally:
+            theme.apply(qapp, Qt.ColorScheme.Light)
+
+
+async def test_the_size_is_remembered_in_the_home(home):
+    async with opened(home, in_process=True) as window:
+        window.resize(760, 620)
+    async with opened(home, in_process=True) as window:
+        assert window.height() == 620
+    assert (home.data / "window.ini").is_file()
