@@ -77,15 +77,17 @@ class SecretsPage(LiveWidget):
         return self.session.panel.vault if self.session.panel else VaultView()
 
     def _show_banners(self) -> None:
-        self._banners.set([each for each in (self._vault_notice(), self._plaintext()) if each])
+        failure = self._failure if self._failure != self._vault.problem else None
+        found = self._vault_notice(), Notice.of(failure) if failure else None, self._plaintext()
+        self._banners.set([each for each in found if each])
 
     def _vault_notice(self) -> Notice | None:
         vault = self._vault
         if vault.kind == "memory":
             advice = tr("Secrets and logins are forgotten when the service stops.")
             return Notice(Tone.INFO, vault_status(vault), advice)
-        if problem := vault.problem or self._failure:
-            return Notice.of(problem, Tone.WARN, *self._flows.vault_steps())
+        if vault.problem:
+            return Notice.of(vault.problem, Tone.WARN, *self._flows.vault_steps())
         if vault.state in (VaultState.LOCKED, VaultState.MISSING):
             return Notice(Tone.WARN, vault_status(vault), steps=self._flows.vault_steps())
         return None

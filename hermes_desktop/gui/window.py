@@ -168,7 +168,10 @@ class MainWindow(QMainWindow):
         self._tell(Notice.of(problem, Tone.BAD, *steps))
 
     def _edited(self, result: EditResult) -> None:
-        self._tell(*(Notice.of(note, Tone.INFO) for note in result.notes[:_MOST_NOTES]))
+        # A server's page shows its own hint.
+        hints = [each.hint for each in self.session.servers.values() if self._servers.isVisible()]
+        notes = [note for note in result.notes if note not in hints]
+        self._tell(*(Notice.of(note, Tone.INFO) for note in notes[:_MOST_NOTES]))
 
     def _tell(self, *notices: Notice) -> None:
         """Replace the news. Only good news leaves by itself."""

@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QLabel
 
@@ -67,9 +67,14 @@ async def test_each_fault_offers_its_next_step(home, tmp_path):
 async def test_all_off_acts_on_the_tools_that_the_search_shows(home):
     async with window_on(home, {"one": puppet({"tools": ["get_a", "get_b", "put"]})}) as user:
         await user.row_says("Tools", "put")
+        view = await user.find(RowList, "Tools")
         await user.type("Search tools", "get_")
+        place = view.mapTo(user.root, QPoint())
         await user.click("All off")
         await user.row_says("Servers", "one", "1 of 3 tools")
+        await user.sees("/reload-mcp")
+        assert user.text().count("/reload-mcp") == 1
+        assert view.mapTo(user.root, QPoint()) == place
         await user.type("Search tools", "")
         await user.click("All off")
         await user.row_says("Servers", "one", "0 of 3 tools")

@@ -1,7 +1,7 @@
 import shlex
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
@@ -49,6 +49,15 @@ async def test_the_first_run_starts_nothing_until_agreed_and_asks_once(home, tmp
         await user.row_says("Servers", "one", "Connected")
 
 
+async def test_the_first_run_can_route_everything(home):
+    async with window_on(home, {"one": puppet()}, skip_first_run=False) as user:
+        await user.click("Route all and start")
+        await (await user.dialog("Route all servers?")).click("Route")
+        await (await user.dialog("Keep open chats")).click("Turn auto-reload off")
+        await user.row_says("Servers", "one", "Connected · 10 tools · routed")
+        assert read_config(home)["mcp"] == {"auto_reload_on_config_change": False}
+
+
 async def test_the_window_reconnects_to_a_service_that_stopped(home):
     async with window_on(home, {"one": puppet()}, in_process=False) as user:
         await user.row_says("Servers", "one", "Connected")
@@ -65,7 +74,7 @@ async def test_a_broken_config_is_reported_and_left_alone(home):
         await user.row_says("Servers", "one", "Connected")
         good = home.config.read_text()
         home.config.write_text(broken := good + "oops: [\n")
-        await user.sees("line")
+        await user.find(QAbstractButton, "Open config")
         await user.click_row("Servers", "one", "switch")
         await user.click("Dismiss")
         assert home.config.read_text() == broken

@@ -19,7 +19,6 @@ def notices(server: ServerView, flows: Flows) -> list[Notice]:
         _breaker(server, flows),
         _tools_changed(server, flows),
         _unenforced(server, flows),
-        Notice.of(server.hint, Tone.INFO) if server.hint else None,
     )
     return [each for each in found if each]
 

@@ -12,7 +12,7 @@ from hermes_desktop.gui.servers.log_tab import LogTab
 from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.servers.server_list import ServerList
 from hermes_desktop.gui.servers.settings_tab import SettingsTab
-from hermes_desktop.gui.servers.summary import Summary
+from hermes_desktop.gui.servers.summary import Hint, Summary
 from hermes_desktop.gui.servers.tools_tab import ToolsTab
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import column, fill_height, holder, scrolling, side_by_side
@@ -26,7 +26,8 @@ class ServersPage(QWidget):
         self._list = ServerList(flows)
         self._summary = Summary(flows)
         self._tools = ToolsTab(flows, "")
-        self._parts: list[ServerPart] = [self._summary, self._tools]
+        hint = Hint(flows)
+        self._parts: list[ServerPart] = [self._summary, self._tools, hint]
         self._tabs = QTabWidget()
         self._tabs.tabBar().setAccessibleName(tr("Sections of the server"))
         self._tabs.addTab(self._tools, tr("Tools"))
@@ -37,9 +38,9 @@ class ServersPage(QWidget):
             (tr("Settings"), SettingsTab),
         ):
             self._tabs.addTab(Lazy(partial(self._build, make)), title)
-        self._server = scrolling(
-            column(self._summary, fill_height(self._tabs, 240), spacing=14, margins=(22, 18, 22, 0))
-        )
+        tabs = fill_height(self._tabs, 240)
+        content = column(self._summary, 14, tabs, hint, spacing=0, margins=(22, 18, 22, 0))
+        self._server = scrolling(content)
         self._server.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._server.hide()
         self.setLayout(column(side_by_side(self._list, holder(column(self._server)), (332, 780))))

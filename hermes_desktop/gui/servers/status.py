@@ -44,10 +44,15 @@ def is_counting_down(server: ServerView) -> bool:
 
 
 def server_row(server: ServerView, warnings: int) -> Row:
-    first, *rest = _facts(server, warnings)
-    runs = [first, *(part for run in rest for part in (Run(" · ", Tone.MUTED), run))]
+    facts = _facts(server, warnings)
+    brief = [facts[0], facts[2] if warnings else facts[1]] if len(facts) > 2 else facts
     action = tr("Sign in") if server.state is State.NEEDS_LOGIN else ""
-    return Row(server.name, tuple(runs), (), server.enabled, action, dimmed=not server.enabled)
+    on = server.enabled
+    return Row(server.name, _dotted(facts), (), on, action, dimmed=not on, brief=_dotted(brief))
+
+
+def _dotted(runs: list[Run]) -> tuple[Run, ...]:
+    return tuple(part for run in runs for part in (Run(" · ", Tone.MUTED), run))[1:]
 
 
 def _facts(server: ServerView, warnings: int) -> list[Run]:

@@ -10,7 +10,7 @@ from hermes_desktop.gui.servers.status import is_counting_down, state_run, trial
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.banner import Banners
+from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import button, column, paragraph, row
 from hermes_desktop.gui.widgets.card import Card, Sparkline
 from hermes_desktop.gui.widgets.paint import Run
@@ -89,3 +89,16 @@ def _breaker(server: ServerView) -> list[Run]:
     if left := trial_countdown(server):
         return [Run(f"■ {tr('Open')}", Tone.BAD, bold=True), Run(f" · {left}")]
     return [Run(f"◧ {tr('Half open')}", Tone.WARN, bold=True)]
+
+
+class Hint(ServerPart):
+    """It follows a click on a switch, so it goes below the tools and moves none of them."""
+
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows)
+        self._banners = Banners()
+        self._banners.setContentsMargins(0, 8, 0, 10)
+        self.setLayout(column(self._banners))
+
+    def present(self, server: ServerView) -> None:
+        self._banners.set([Notice.of(server.hint, Tone.INFO)] if server.hint else [])

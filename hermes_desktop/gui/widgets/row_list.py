@@ -68,7 +68,8 @@ class RowDelegate(QStyledItemDelegate):
         end = paint.draw_runs(painter, upper.adjusted(0, 0, -reserved, 0), [title], font(1.02))
         upper.setLeft(end + 6)
         paint.draw_chips(painter, upper, row.chips)
-        paint.draw_runs(painter, lower, row.subtitle, font(0.93))
+        crowded = row.brief and paint.runs_width(row.subtitle, font(0.93)) > lower.width()
+        paint.draw_runs(painter, lower, row.brief if crowded else row.subtitle, font(0.93))
 
 
 class RowList(QListView):

@@ -30,6 +30,8 @@ class Row:
     switch: bool | None = None
     action: str = ""
     dimmed: bool = False
+    brief: tuple[Run, ...] = ()
+    """Stands in for a subtitle that does not fit."""
 
     @property
     def summary(self) -> str:
