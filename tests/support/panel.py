@@ -65,11 +65,11 @@ class Panel:
 
         return (await eventually(arrived))[0]
 
-    async def text(self, server, tool, **arguments):
+    async def text(self, server, tool, /, **arguments):
         return text_of(await self.api.call(server, tool, arguments))
 
-    async def data(self, server, tool, **arguments):
-        return json.loads(await self.text(server, tool, **arguments))
+    async def data(self, server, tool, /, **arguments):
+        return json.loads(await self.text(server, tool, /, **arguments))
 
     async def tool_names(self, server):
         return [tool.name for tool in await self.api.tools(server) if not tool.helper]

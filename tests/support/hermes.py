@@ -1,0 +1,77 @@
+"""The real Hermes Agent, kept off the network."""
+
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+
+import yaml
+
+from tests.support.model import scripted_model, tool_call
+from tests.support.servers import installed
+
+_OFFLINE = {
+    "mcp_discovery_timeout": 40,
+    "tools": {"tool_search": {"enabled": "off"}},
+    "security": {"allow_lazy_installs": False, "tirith_enabled": False},
+    "model_catalog": {"enabled": False},
+}
+
+
+def hermes_environment(home):
+    (home.path / "models_dev_cache.json").write_text("{}")
+    checked = {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"}
+    (home.path / ".update_check").write_text(json.dumps(checked))
+    return os.environ | {"HERMES_HOME": str(home.path), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
+
+
+def hermes(home, *arguments, stdin="", **environment):
+    done = subprocess.run(
+        [installed("hermes", "bin", "hermes"), *arguments],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        cwd=home.path,
+        env=hermes_environment(home) | environment,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@dataclass
+class Chat:
+    results: list[str]
+    """What the model was told after each of its calls."""
+    offered: list[set[str]]
+    """The MCP tools that it was offered at each turn."""
+
+
+def chat(home, steps, **environment):
+    """Run `hermes chat -q` with a model that takes these steps.
+
+    A step is `(tool name, arguments)`, or a function to run before the next one.
+    """
+    steps, seen = list(steps), Chat([], [])
+
+    def reply(request):
+        if not request.get("tools"):
+            return {"content": "A side question."}
+        names = {tool["function"]["name"] for tool in request["tools"]}
+        seen.offered.append({name for name in names if name.startswith("mcp_")})
+        seen.results = [each["content"] for each in request["messages"] if each["role"] == "tool"]
+        while steps and callable(steps[0]):
+            steps.pop(0)()
+        if not steps:
+            return {"content": "Done."}
+        name, arguments = steps.pop(0)
+        return tool_call(name, **arguments)
+
+    with scripted_model(reply) as (url, _):
+        model = {"provider": "custom", "default": "m", "base_url": url, "api_key": "x"}
+        settings = _OFFLINE | {"model": model | {"context_length": 128000}}
+        config = yaml.safe_load(home.config.read_text()) | settings
+        home.config.write_text(yaml.safe_dump(config, sort_keys=False, width=10**6))
+        hermes(home, "chat", "-Q", "-q", "go", **environment)
+    assert not steps, f"Hermes ended the chat early: {seen}"
+    return seen
