@@ -69,7 +69,7 @@ class Panel:
         return text_of(await self.api.call(server, tool, arguments))
 
     async def data(self, server, tool, /, **arguments):
-        return json.loads(await self.text(server, tool, /, **arguments))
+        return json.loads(await self.text(server, tool, **arguments))
 
     async def tool_names(self, server):
         return [tool.name for tool in await self.api.tools(server) if not tool.helper]
