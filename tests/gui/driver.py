@@ -84,6 +84,7 @@ class Driver:
 
     async def type(self, name, text):
         field = await self.find(QLineEdit, name)
+        field.setFocus()
         field.selectAll()
         QTest.keyClick(field, Qt.Key.Key_Delete)
         QTest.keyClicks(field, text)

@@ -43,6 +43,7 @@ class LoginDialog(Dialog):
             url = await self._session.api.start_login(self._server)
             open_in_browser(url)
             self._show_url(url)
+            self._final.setFocus()
             self._status.setText(tr("Waiting for you to sign in, in the browser…"))
             await self._session.api.await_login(self._server)
             self.accept()
