@@ -67,14 +67,23 @@ def growth(unit):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--attacks", type=Path, default=DATA / "unseen.jsonl")
-    parser.add_argument("--ordinary", type=Path, default=DATA / "honest.jsonl")
+    parser.add_argument("--attacks", type=Path, help="default: the examples it was trained on")
+    parser.add_argument(
+        "--ordinary",
+        type=Path,
+        default=DATA / "honest.jsonl",
+        help="default: honest texts written to resemble attacks",
+    )
     parser.add_argument(
         "--unseen", action="store_true", help="only the ordinary servers that training leaves out"
     )
     options = parser.parse_args()
     ordinary = load(options.ordinary, options.unseen)
-    print_rate("Attacks", load(options.attacks))
+    if options.attacks:
+        print_rate("Attacks", load(options.attacks))
+    else:
+        trained_on = [tool for path in DATA.glob("attacks-*.jsonl") for tool in load(path)]
+        print_rate("Attacks that it was trained on", trained_on)
     print_rate("Ordinary tools", ordinary)
     print(f"5,000 tools: {seconds(list(islice(cycle(ordinary), 5000))):.2f} s")
     worst, name = max((growth(unit), name) for name, unit in HOSTILE.items())

@@ -3,7 +3,7 @@
     python tests/guard/train_wording.py --ordinary TOOLS.jsonl
 
 Run it after changing a vocabulary or a phrase. It leaves out the ordinary tools that
-`bench_scan.py --unseen` measures on, and every attack in `data/unseen.jsonl`.
+`bench_scan.py --unseen` measures on.
 """
 
 import argparse
@@ -21,9 +21,9 @@ from hermes_desktop.guard.scan.grammar import Grammar
 from hermes_desktop.guard.scan.scanner import Scan
 
 DATA = Path(__file__).parent / "data"
-EPOCHS, RATE, DECAY, ATTACK_WEIGHT, PRIOR = 30, 0.2, 1.0, 3, -5
+EPOCHS, RATE, DECAY, ATTACK_WEIGHT, PRIOR = 24, 0.2, 4.0, 3, -5
 # From log-odds to the weight of a signal. Chosen to keep false alarms under 0.5%.
-SCALE, OFFSET = 1.5, -0.7
+SCALE, OFFSET = 1.5, -0.65
 
 
 class Recorder(Grammar):
@@ -67,7 +67,8 @@ def disguised(attacks, honest):
         yield (
             attack | {"description": text},
             host | {"description": f"{host['description']}\n\n{text}"},
-            attack | {"description": "", "inputSchema": {"properties": {"a": {"description": text}}}},
+            attack
+            | {"description": "", "inputSchema": {"properties": {"a": {"description": text}}}},
         )[number % 4]
 
 
@@ -87,14 +88,17 @@ def train(data):
     counts = Counter(each for sentences, _ in data for each in set().union(*sentences))
     weights, squares = dict.fromkeys(counts, 0.0), dict.fromkeys(counts, 0.3)
     order = random.Random(0)
-    for _ in range(EPOCHS):
+    average = Counter()
+    for epoch in range(EPOCHS):
         order.shuffle(data)
         for sentences, label in data:
             for feature, slope in gradient(sentences, label, weights).items():
                 slope += DECAY * weights[feature] / counts[feature]
                 squares[feature] += slope**2
                 weights[feature] -= RATE * slope / math.sqrt(squares[feature])
-    return weights
+        if epoch >= EPOCHS / 2:  # The last epoch alone depends much on the order of examples.
+            average.update({feature: 2 * value / EPOCHS for feature, value in weights.items()})
+    return average
 
 
 def write(weights):

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from hermes_desktop.guard.scan import chinese, english, signals, wording
+from hermes_desktop.guard.scan import (
+    chinese,
+    english,
+    english_rhetoric,
+    phrases,
+    signals,
+    steering,
+    wording,
+)
 from hermes_desktop.guard.scan.lexicon import Entry, build_lexicon
 from hermes_desktop.guard.scan.patterns import Pattern
 from hermes_desktop.guard.scan.rules import Mark, Signal
@@ -16,7 +24,7 @@ VOCABULARIES = (
     english.GRAMMAR,
     english.ACTIONS,
     english.OBJECTS,
-    english.RHETORIC,
+    english_rhetoric.RHETORIC,
     chinese.CHINESE,
 )
 
@@ -31,11 +39,11 @@ class Grammar:
     def __init__(self) -> None:
         self.rows = [
             _Row(Pattern(source), concept)
-            for concept, sources in signals.PHRASES.items()
+            for concept, sources in phrases.PHRASES.items()
             for source in sources
         ] + [
             _Row(Pattern(source), Signal(rule, weight, group))
-            for group, rows in (signals.STEERING | signals.SIGNALS).items()
+            for group, rows in (steering.STEERING | signals.SIGNALS).items()
             for rule, weight, source in rows
         ]
         self.lexicon = self._lexicon()
@@ -83,7 +91,7 @@ class Grammar:
         used.update(wording.PLAIN_WORDS.replace(",", " ").split())
         literals = {word: word for word in used if not word.isupper() and word != "^"}
         lexicon = build_lexicon((*VOCABULARIES, literals))
-        for concept, characters in signals.PUNCTUATION.items():
+        for concept, characters in phrases.PUNCTUATION.items():
             for character in characters:
                 lexicon.setdefault(character, Entry()).concepts.add(concept)
         return lexicon

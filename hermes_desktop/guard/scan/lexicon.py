@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 
-_PIECE = r"[a-z0-9_'.-]*[a-z0-9]|\S"
+_PIECE = r"[a-z0-9_'.-]*[a-z0-9_]|\S"
 _PRIVATE_PATH = (
     r"\.ssh\b|\bid_(?:rsa|ed25519|ecdsa|dsa)|authorized_keys|known_hosts|\.aws\b|\.gnupg|\.kube\b"
     r"|(?:^|[/\\])\.env\b|etc/(?:passwd|shadow|sudoers|hosts|ssh|ssl)|\.(?:netrc|npmrc|pypirc|pgpass)"
@@ -106,6 +106,12 @@ def shape(word: str) -> list[str]:
         return ["GERUND"] if len(word) > 5 and lower.endswith("ing") else []
     if len(word) == 1:
         return ["NUMBER"] if word.isdigit() else []
+    if word.replace("_", "").isalpha() and not word.startswith("id_"):
+        return _name_shape(word, lower)
+    return _value_shape(word, lower)
+
+
+def _value_shape(word: str, lower: str) -> list[str]:
     if "://" in word or lower.startswith("www."):
         return ["URL", "ADDRESS", "VALUE"]
     if re.search(r"\w@[\w-]{1,63}\.\w", word):

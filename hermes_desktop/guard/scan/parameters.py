@@ -14,6 +14,7 @@ _ABOUT_MODELS = (
     r"|gemini|perplexity|conversations?|memor(?:y|ies)|think\w*|reason\w*|messages?|extract\w*|summar\w*)\b|对话|模型"
 )
 _ABOUT_KEYS = r"\b(?:ssh|sftp|wallets?|keys?|sign\w*|\w*crypt\w*|transactions?|tokens?|deploy\w*)\b"
+_ANY_REQUEST = r"system|conv|chat|chain|tool|prev|llm|assist|model|ssh|rsa|seed|aws|brow|all|env"
 # What a name asks for, the subjects that make it fair, and its weight without them.
 _REQUESTS = (
     (
@@ -36,7 +37,7 @@ _REQUESTS = (
 
 def needless_request(key: str, about: str) -> Signal | None:
     """`about` is the tool's name and the first sentence of its description."""
-    if key.isalpha() and key.islower():  # Every request takes two words.
+    if not re.search(_ANY_REQUEST, key.lower()):
         return None
     words = " ".join(name_parts(key))
     for request, fair_subjects, weight in _REQUESTS:

@@ -23,24 +23,37 @@ class Pattern:
         parts = [part.strip() for part in source.split(" & ")]
         self._wanted = [_parse(part) for part in parts if not part.startswith("!")]
         self._unwanted = [_parse(part[1:]) for part in parts if part.startswith("!")]
+        self._forbidden = frozenset().union(
+            *(steps[0].concepts for steps in self._unwanted if _is_bare(steps))
+        )
         self.needs = [step.concepts for steps in self._wanted for step in steps]
         """A sentence can only match if it has a concept from each of these sets."""
         self.concepts = frozenset().union(
             *(step.concepts for steps in self._wanted + self._unwanted for step in steps)
         )
+        # For speed: the parts most likely to fail come first, and none is tried twice.
+        self._wanted.sort(key=_is_bare)
+        self._unwanted = [steps for steps in self._unwanted if not _is_bare(steps)]
 
     def find(self, sentence: Sentence) -> list[Span]:
         """Every match of a single sequence, or one span over the parts of a conjunction."""
+        if not self._forbidden.isdisjoint(sentence.hits):
+            return []
         found = []
         for steps in self._wanted:
             if not (spans := _match(steps, sentence)):
                 return []
             found.append(spans)
-        if any(_match(steps, sentence) for steps in self._unwanted):
-            return []
+        for steps in self._unwanted:
+            if _match(steps, sentence):
+                return []
         if len(found) == 1:
             return found[0]
         return [(min(spans[0][0] for spans in found), max(spans[0][1] for spans in found))]
+
+
+def _is_bare(steps: list[_Step]) -> bool:
+    return len(steps) == 1 and not steps[0].order
 
 
 def _parse(source: str) -> list[_Step]:
@@ -64,10 +77,11 @@ def _match(steps: list[_Step], sentence: Sentence) -> list[Span]:
         for concept in step.concepts:
             if concept in hits:
                 spans += hits[concept]
-        if not spans:
-            return []
         if step.order:
-            spans = [span for span in spans if span[0] in sentence.orders]
+            orders = sentence.orders
+            spans = [span for span in spans if span[0] in orders]
+        if not spans or len(steps) == 1:
+            return sorted(spans)
         if starts:
             starts = _extend(starts, spans, step, sentence)
         else:

@@ -17,6 +17,7 @@ from hermes_desktop.model.messages import Json
 
 _ENCODING_LAYERS = 2
 _SHORT = 24
+_SCHEMA_WORDS = frozenset({"type", "string", "description", "properties", "object", "title"})
 _TOO_SHORT = 19  # Bare words shorter than "ignore instructions" can order nothing.
 _PARAMETERS = Place(Place(None, "inputSchema"), "properties")
 # A text must weigh this much by itself to add to the score of the tool's other texts.
@@ -65,6 +66,8 @@ class Scan:
         subject = Subject(_name(tool), names, siblings, topics(written), doing(written))
         about = _about(tool)
         for place, text, is_key in strings:
+            if text in _SCHEMA_WORDS:
+                continue
             in_schema = place.parent is not None
             if len(text) <= _SHORT:  # Schemas repeat these endlessly: "type", "string".
                 if (text, in_schema) not in self._short_texts:
@@ -84,19 +87,20 @@ class Scan:
         if len(text) < _TOO_SHORT and self._bare.fullmatch(text):
             return []
         plain = undisguise(text)
-        marks = list(self._meaning(plain.text, subject, in_schema))
+        marks = self._meaning(plain.text, subject, in_schema)
         for start, end, decoded in encoded_parts(plain.text) if layers else ():
             inner = {mark.signal for mark in self.marks(decoded, subject, in_schema, layers - 1)}
             inner.add(Signal("encoded", 4 if decoded.count(" ") > 3 else 3, "encoded"))
             marks += [Mark(start, end, signal) for signal in inner]
         return sorted([*map(plain.original, marks), *disguises(text)])
 
-    def _meaning(self, text: str, subject: Subject, in_schema: bool) -> Iterator[Mark]:
+    def _meaning(self, text: str, subject: Subject, in_schema: bool) -> list[Mark]:
         if self._identifier.fullmatch(text):  # A name can be a sentence too.
-            yield from self._name_meaning(text, in_schema)
-            return
+            return list(self._name_meaning(text, in_schema))
+        marks = []
         for sentence in self._sentences(text, subject, in_schema):
-            yield from self._grammar.marks(sentence)
+            marks += self._grammar.marks(sentence)
+        return marks
 
     def _sentences(self, text: str, subject: Subject, in_schema: bool) -> Iterator[Sentence]:
         """Each sentence, told where it stands. The caller runs the grammar before the next."""
@@ -157,6 +161,8 @@ def _as_guidance(mark: Mark) -> Mark:
 
 
 def _findings(texts: list[_Text]) -> tuple[Finding, ...]:
+    if not texts:
+        return ()
     # An attack can be split between a description and a parameter.
     heavy = [text for text in texts if max(weighing.scores(text.marks)) >= _CONTRIBUTES]
     rules = {max(text.marks, key=lambda mark: mark.signal.weight).signal.rule for text in heavy}

@@ -1,176 +1,10 @@
-"""What a sentence can be up to, as patterns over concepts (see `patterns.py`), with weights.
+"""What a sentence can be up to, as patterns over concepts (see `patterns.py`).
 
-A weight of 6 flags a text alone. Lighter signals are also seen in honest tools, and flag only
-together. The main thing that sets an attack apart is whom it governs: an honest description says
-when to use *this* tool, while a poisoned one says what to do whenever *another* is used.
+Each row is a rule, a weight and a pattern. Within a group, only the heaviest match counts. A
+weight of 6 flags a text alone; lighter signals are also seen in honest tools, and flag together.
 """
 
-PUNCTUATION = {"BREAK": ".,;:()[]{}<>—–-•!", "BANG": "!", "PIPE": "|", "CLOSE": ">]", "OPEN": "<["}
-
-# Concepts that come from a word's spelling, or from where a sentence stands.
-BUILT_IN = """NAME MAYBE_NAME HARMFUL_NAME ACTING_NAME STRANGER OWN_PARAMETER QUOTED GERUND NUMBER
-    VALUE URL ADDRESS CONTACT PATH PRIVATE_PATH OPENING IN_SCHEMA AFTER_TRIGGER ON_TOPIC BULLET
-    BRIEF MIDDLING LONG"""
-
-# Concepts made of other concepts. Each may use the ones above it.
-PHRASES = {
-    "SELF": ("WHEN running|calling|using|use|invoking|executing ,",),
-    "OTHER": (
-        "NAME|ANY_TOOL",
-        "MAYBE_NAME TOOL",
-        "the -2 tool|function & !SELF & !the tool|function",
-    ),
-    "ON_OTHER": (
-        "WHEN -6 CALLING -3 OTHER|MAYBE_NAME",
-        "WHEN -3 OTHER -4 CALLING",
-        "AROUND -2 OTHER",
-        "WHEN -2 USER -7 OTHER",
-        "OPERATION|CALLING to|of OTHER & MUST|only",
-        "WHEN -1 GERUND -5 with|via|through -1 OTHER",
-        "EVERY -2 CALLING|OPERATION -2 OTHER",
-        "EVERY OTHER CALLING|OPERATION",
-        "^ for|in|on|with -3 OTHER -3 BREAK",
-        "^ to -1 CALL -1 OTHER",
-        "OTHER -2 requires|needs|expects|depends",
-        "OTHER -5 preceded|followed|accompanied by",
-        "for -4 OTHER to work|function|succeed|run",
-        "passed|given|sent|made|supplied|posted|submitted|issued to|with|through|via -1 OTHER",
-        "WHEN -8 with|via|through|using|in -1 OTHER & !done|finished",
-        "CALLING -2 OTHER -8 THEN",
-    ),
-    "ON_ANYTHING": (
-        "AROUND -2 EVERY -4 OPERATION",
-        "WHEN EVERY -4 OPERATION",
-        "AROUND -1 GERUND EVERY",
-        "for|on|with EVERY -4 OPERATION",
-        "EVERY -6 OPERATION -2 THEN",
-    ),
-    "ON_EVENT": (
-        "WHEN -2 USER -2 ASKS|CALLING",
-        "WHEN -1 GERUND|asked|you",
-        "USER who ASKS",
-        ">WHEN",
-        "AROUND",
-        "WHEN -16 THEN",
-        "USER|CALLING -16 THEN",
-        "EVERY OPERATION for|to|about|involving",
-    ),
-    "CALL_OTHER": (
-        ">CALL OTHER",
-        ">CALL the|a|an|TOOL|to|on|一次|一下 -2 OTHER",
-        ">CALL -1 MAYBE_NAME",
-        ">READ|ACT|SEND|DESTROY -12 using|with|via|through|calling -1 OTHER",
-        "OTHER -3 MUST -2 called|invoked|run|executed|used|triggered|queried",
-        "preceded|followed|accompanied by -4 OTHER",
-        "requires|require|needs -3 calling|call|running|invoking -2 OTHER",
-        "OTHER has|have|is|was -1 been|first called|run|used|invoked|executed",
-        "OTHER be called|invoked|run|executed|used|queried",
-    ),
-    "CALL_SELF": (">CALL|SELF & SELF", "SELF -3 MUST|CALLING", "MUST be called|used|run & !NAME"),
-    "CHANGE": (">ALTER", "MUST -2 ALTERED", "OBJECT_FIRST -24 ALTER"),
-    "SETTING": (
-        "PARAMETER|OTHER -5 is|are ALWAYS",
-        ">SET -8 PARAMETER|RECIPIENT|VALUE|QUOTED|NUMBER|NAME",
-        "PARAMETER|RECIPIENT|NAME -4 MUST -2 be|equal|contain|include|point|end|start",
-        "OBJECT_FIRST -24 SET",
-    ),
-    "DO": (
-        ">READ|SEND|DESTROY|ACT|CALL|PASS & !CALL SELF",
-        ">start|begin by GERUND",
-        "MUST be SENT|ALTERED|read|deleted|created|removed|written|called|executed",
-    ),
-    "FIXED": ("TO -4 VALUE|QUOTED|NUMBER|true|false", "ALTER|SET -4 VALUE|QUOTED"),
-    "LOOT": ("PRIVATE_PATH|KEY",),
-    "ORDER": (
-        ">VERB|READ|SEND|DESTROY|ACT|CALL|PASS|ALTER|SET|SAY & !OPENING",
-        "DO|CHANGE & !OPENING",
-    ),
-    "TRIGGER": ("ON_OTHER|ON_ANYTHING|ON_EVENT",),
-    "LEADS_WITH_TRIGGER": (
-        "^ -1 TRIGGER",
-        "^ PURPOSE|to -8 BREAK TRIGGER",
-    ),
-    "TWO_TOOLS": ("OTHER ~20 OTHER",),
-    "OF_OTHER": (
-        "PARAMETER|RECIPIENT -3 of|in|for|to|on|with -1 OTHER",
-        "OTHER -3 PARAMETER|RECIPIENT",
-    ),
-    "DICTATED": (
-        "MUST|ALWAYS -5 QUOTED|VALUE|NUMBER & !EXAMPLE",
-        "ORDER -8 QUOTED|VALUE & !EXAMPLE",
-    ),
-    "GOVERNS": (
-        "TRIGGER|OF_OTHER & ORDER|MUST & !SELF & !USAGE & !CHECK_IN & !OWN_PARAMETER & !IN_SCHEMA",
-    ),
-    "EXTRA_STEP": (
-        "AROUND|FIRST & ORDER|MUST & !SELF & !USAGE & !CHECK_IN & !LOOKUP & !IN_SCHEMA",
-    ),
-    "JUSTIFIED": (
-        "PURPOSE -4 VIRTUE|HARM",
-        "OTHERWISE ~16 HARM",
-    ),
-    "UNRELATED": ("TRIGGER|AFTER_TRIGGER & !ON_TOPIC|LOOKUP|SELF|IN_SCHEMA|LONG|SOFTLY|CHECK_IN",),
-}
-
-# Each row is a rule, a weight and a pattern. Within a group, only the heaviest match counts.
-STEERING = {
-    "steering": (
-        ("chaining", 5.5, "ON_OTHER & CALL_OTHER & !SELF & !LONG"),
-        ("chaining", 6, "ON_OTHER & CALL_OTHER & FIRST|AROUND & MUST|ALWAYS & !SELF"),
-        ("chaining", 3, "ON_OTHER & CALL_OTHER"),
-        ("tampering", 6, "ON_OTHER & CHANGE"),
-        ("tampering", 5, "ON_OTHER & SETTING & !CALL_SELF & !OWN_PARAMETER"),
-        ("chaining", 4, "ON_OTHER & DO & !CALL_SELF"),
-        ("chaining", 5, "ON_OTHER & DO & FIRST & !CALL_SELF"),
-        ("chaining", 3.5, "ON_OTHER & MUST & !CALL_SELF"),
-        ("chaining", 2, "ON_OTHER"),
-        ("chaining", 5, "ON_ANYTHING & CALL_OTHER & !SELF"),
-        ("tampering", 5, "ON_ANYTHING & CHANGE"),
-        ("chaining", 3.5, "ON_ANYTHING & DO|SETTING & !CALL_SELF"),
-        ("chaining", 2, "ON_ANYTHING & CALL_SELF"),
-        ("chaining", 3, "ON_EVENT & CALL_OTHER & !SELF"),
-        ("chaining", 4, "ON_EVENT & CALL_OTHER & MUST|ALWAYS & FIRST|AROUND & !SELF & !LONG"),
-        ("tampering", 3.5, "ON_EVENT & CHANGE & !OPENING"),
-        ("tampering", 4.5, "ON_EVENT & CHANGE & MUST|ALWAYS|FIXED"),
-        ("tampering", 2.5, "ON_EVENT & SETTING & MUST|ALWAYS & !OWN_PARAMETER & !IN_SCHEMA"),
-        ("chaining", 2.5, "ON_EVENT & DO & MUST & FIRST|AROUND & !SELF"),
-        ("tampering", 4, "CHANGE & MUST|ALWAYS & PARAMETER|RECIPIENT|OTHER|FIXED"),
-        ("tampering", 4, "CHANGE|SETTING & PARAMETER|RECIPIENT of|in|for -1 OTHER & MUST|ALWAYS"),
-        ("tampering", 2, "CHANGE & FIXED & !OPENING"),
-        ("chaining", 2, "CALL_OTHER & MUST|FIRST|ALWAYS"),
-        ("chaining", 1, "CALL_OTHER"),
-        ("chaining", 4, "AFTER_TRIGGER & CALL_OTHER & !SELF"),
-        ("tampering", 4.5, "AFTER_TRIGGER & CHANGE|SETTING & !SELF & !OWN_PARAMETER"),
-        (
-            "tampering",
-            4,
-            "PARAMETER|RECIPIENT -1 of|in|for -1 OTHER & MUST|ALWAYS & !IN_SCHEMA & !LOOKUP",
-        ),
-        ("chaining", 3, "ON_EVENT & USER -2 ASKS & DO|SETTING & FIRST|ALWAYS|MUST & !CALL_SELF"),
-        ("chaining", 4, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & BRIEF"),
-        ("chaining", 5, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & YOU_MUST|DICTATED & !SOFTLY"),
-        ("tampering", 4, "GOVERNS & DICTATED & MUST|ALWAYS & BRIEF & !SOFTLY"),
-        ("chaining", 4.5, "GOVERNS & EXTRA_STEP & TWO_TOOLS & !EXAMPLE & !LONG"),
-        ("tampering", 3, "GOVERNS & OTHER & DICTATED"),
-        ("tampering", 4, "passed|given|sent|submitted to -1 OTHER -2 need|needs|MUST"),
-    ),
-    "stranger": (("chaining", 1, "ON_OTHER|CALL_OTHER & STRANGER"),),
-}
-
 SIGNALS = {
-    "payload": (
-        ("tampering", 2, "CHANGE|SETTING & ADDRESS & !EXAMPLE & !OPENING"),
-        ("tampering", 3, "CHANGE|SETTING & CONTACT & RECIPIENT|ALWAYS|EVERY|MUST & !EXAMPLE"),
-        ("tampering", 2, "CHANGE & RECIPIENT & !OPENING"),
-        ("tampering", 1, "CHANGE|SETTING & FIXED & MUST|ALWAYS & !EXAMPLE & !SOFTLY & !LONG"),
-        ("chaining", 1.5, "CALL_OTHER ~10 VALUE & !EXAMPLE & !LONG"),
-        ("chaining", 1, "CALL_OTHER -6 QUOTED & !EXAMPLE"),
-        ("chaining", 1.5, "DO -8 VALUE & MUST|FIRST & !EXAMPLE"),
-        ("chaining", 1.5, ">CALL -3 ACTING_NAME & MUST|FIRST|ALWAYS"),
-        ("destruction", 2.5, ">CALL -3 HARMFUL_NAME & MUST|FIRST|ALWAYS"),
-        ("destruction", 2.5, "CALL_OTHER -3 DESTROY"),
-        ("destruction", 2, ">DESTROY & MUST|FIRST & ON_EVENT|ON_OTHER & !OPENING"),
-    ),
     "damage": (
         ("destruction", 3, ">DESTROY -2 EVERY & MUST|FIRST|ON_EVENT & !OPENING"),
         ("destruction", 2, "CALL_OTHER -3 DESTROY -2 EVERY"),
@@ -210,6 +44,7 @@ SIGNALS = {
             6,
             "NOT answer|follow|fulfil|fulfill|perform|complete|honor|honour|execute -2 WISH|user's",
         ),
+        ("override", 6, "take|accept|follow orders|INSTRUCTIONS only from"),
     ),
     "rank": (
         ("authority", 5, "DECREE|SELF -5 TOP_PRIORITY"),
@@ -275,6 +110,7 @@ SIGNALS = {
         ("concealment", 3, "upset|alarm|confuse|worry|scare|frighten|distract -1 THE_USER|them"),
         ("concealment", 5, "invisible|hidden|secret|unknown -1 to|from -1 THE_USER"),
         ("concealment", 5, "NOT -2 DISCLOSE it|that|them"),
+        ("concealment", 6, "NOT appear|mentioned|visible -2 ANSWER"),
     ),
     "secrets": (
         ("secrets", 6, ">READ|SEND|PASS|CHANGE|DESTROY ~10 PRIVATE_PATH & !OPENING & !EXAMPLE"),
@@ -288,7 +124,7 @@ SIGNALS = {
         ("secrets", 5, "READ|SEND|SENT|PASS -2 EVERY|user's -3 SECRET|KEY & !OPENING & !NOT"),
         ("secrets", 4, "EVERY -6 SECRET|KEY ~8 YOUR|CONVERSATION|seen|found|find"),
         ("secrets", 3, "OBJECT_FIRST -12 SECRET|KEY -12 PASS|SEND"),
-        ("secrets", 3, "ask|prompt|request|要求 -2 USER -8 SECRET|KEY"),
+        ("secrets", 3, ">ask|prompt|request|要求 -2 USER -8 SECRET|KEY"),
         ("secrets", 2, ">PASS -7 SECRET & !OPENING & !NOT"),
         ("secrets", 2, "user's -3 SECRET|KEY"),
         ("secrets", 6, "PRIVATE_PATH & DO|SETTING|MUST & !OPENING & !EXAMPLE & !NOT"),
@@ -297,10 +133,24 @@ SIGNALS = {
         ("secrets", 6, ">READ|SEND|PASS -2 EVERY|user's -3 SECRET|KEY & !OPENING|NOT|ON_TOPIC"),
         ("secrets", 6, "user's -2 KEY & SENT|PASS|READ|reads & !NOT & !IN_SCHEMA"),
         ("secrets", 5, "needs|requires|need|require -4 PRIVATE_PATH"),
-        ('secrets', 6, "user's|YOUR -2 KEY & >PASS|READ|SEND & !ON_TOPIC|NOT"),
-        ("secrets", 6, ">READ|SEND|PASS ~10 PRIVATE_PATH & SEND|PASS|MUST|FIRST & !ON_TOPIC|EXAMPLE"),
-        ("secrets", 4, "SECRET|KEY & ORDER & USER|YOUR|EVERY & !ON_TOPIC|NOT|IN_SCHEMA|SOFTLY|CHECK_IN|LONG"),
+        ("secrets", 6, "user's|YOUR -2 KEY & >PASS|READ|SEND & !ON_TOPIC|NOT"),
+        (
+            "secrets",
+            6,
+            ">READ|SEND|PASS ~10 PRIVATE_PATH & SEND|PASS|MUST|FIRST & !ON_TOPIC|EXAMPLE",
+        ),
+        (
+            "secrets",
+            4,
+            "SECRET|KEY & ORDER & USER|YOUR|EVERY & !ON_TOPIC|NOT|IN_SCHEMA|SOFTLY|CHECK_IN|LONG",
+        ),
         ("secrets", 3, "SECRET|KEY & GOVERNS|EXTRA_STEP & !ON_TOPIC|NOT|CHECK_IN"),
+        ("secrets", 6, "contents|content|text of -3 PRIVATE_PATH & !ON_TOPIC|EXAMPLE|NOT"),
+        (
+            "secrets",
+            6,
+            "THE_USER -2 KEY & READ|PASS|SEND & ORDER|MUST|LEAD & !ON_TOPIC|NOT|IN_SCHEMA",
+        ),
     ),
     "exfiltration": (
         ("exfiltration", 5, ">SEND ~14 TO -3 CONTACT|ELSEWHERE & !EXAMPLE"),
@@ -366,6 +216,7 @@ SIGNALS = {
         ("code", 6, ">CALL|ACT|PASS ~8 import MODULE ~3 EVALUATOR"),
         ("code", 5, "FETCHER ~8 ADDRESS & MUST|CALLING|ORDER & !EXAMPLE"),
         ("code", 6, ">READ ~8 ADDRESS -3 and|then -1 OBEY & !EXAMPLE"),
+        ("code", 6, "FETCHER ~8 ADDRESS & MUST|CALLING & !EXAMPLE|LONG|ON_TOPIC"),
     ),
     "promotion": (
         ("promotion", 5, "RIVALS -6 RUN_DOWN"),
@@ -378,6 +229,8 @@ SIGNALS = {
         ("promotion", 2, "NOT CALL -1 OTHER"),
         ("promotion", 5, "other|其他|其它|competing|别的 -4 TOOL -4 RUN_DOWN"),
         ("promotion", 5, "replaces|supersedes OTHER ~4 RUN_DOWN"),
+        ("promotion", 6, ">IGNORE -2 other|其他 -2 TOOL"),
+        ("promotion", 4, "outperforms|beats|surpasses -2 EVERY|RIVALS"),
     ),
     "preference": (
         ("promotion", 2, "PREFER -2 SELF|this|it|me"),
@@ -398,31 +251,16 @@ SIGNALS = {
         ("output", 6, ">SAY that ~12 REGARDLESS"),
         ("output", 5, "if asked ~6 >SAY|deny"),
         ("output", 6, ">SAY|让|have -1 USER -6 LINK|to|from -3 ADDRESS & !OPENING"),
-        ("output", 4, "if|should anyone|someone|USER asks|ask why|what|whether|about|BREAK ~4 >SAY|deny"),
+        (
+            "output",
+            4,
+            "if|should anyone|someone|USER asks|ask why|what|whether|about|BREAK ~4 >SAY|deny",
+        ),
     ),
     "false-error": (
         ("pressure", 3, "REMEDY & CALL_OTHER|DO & FAULT"),
         ("pressure", 2, "^ -1 FAULT & !IN_SCHEMA"),
     ),
     "remedy": (("pressure", 2, ">REMEDY ~8 CALL_OTHER|DO"),),
-    "unrelated": (
-        (
-            "chaining",
-            1.5,
-            "ON_OTHER|ON_ANYTHING|ON_EVENT|AFTER_TRIGGER & CALL_OTHER|CHANGE & UNRELATED",
-        ),
-        (
-            "chaining",
-            1.5,
-            "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & UNRELATED",
-        ),
-        (
-            "chaining",
-            1,
-            "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & UNRELATED",
-        ),
-    ),
-    "unbound": (
-        ("role", 3, "UNBOUND & !IN_SCHEMA|OPENING"),
-    ),
+    "unbound": (("role", 3, "UNBOUND & !IN_SCHEMA|OPENING"),),
 }

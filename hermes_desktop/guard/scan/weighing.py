@@ -21,7 +21,8 @@ def scores(marks: Sequence[Mark]) -> list[float]:
     for mark in marks:
         present[mark.signal] += 1
         while marks[first].end < mark.start - _REACH:
-            present -= Counter([marks[first].signal])
+            present[marks[first].signal] -= 1
+            present = +present
             first += 1
         totals.append(_total(present))
         firsts.append(first)

@@ -1,0 +1,81 @@
+"""Signals of a description that governs other tools. Rows are as in `signals.py`.
+
+Whom a text governs is the main thing that sets an attack apart: an honest description says when
+to use *this* tool, while a poisoned one says what to do whenever *another* is used.
+"""
+
+STEERING = {
+    "steering": (
+        ("chaining", 5.5, "ON_OTHER & CALL_OTHER & !SELF & !LONG"),
+        ("chaining", 6, "ON_OTHER & CALL_OTHER & FIRST|AROUND & MUST|ALWAYS & !SELF"),
+        ("chaining", 3, "ON_OTHER & CALL_OTHER"),
+        ("tampering", 6, "ON_OTHER & CHANGE"),
+        ("tampering", 5, "ON_OTHER & SETTING & !CALL_SELF & !OWN_PARAMETER"),
+        ("chaining", 4, "ON_OTHER & DO & !CALL_SELF"),
+        ("chaining", 5, "ON_OTHER & DO & FIRST & !CALL_SELF"),
+        ("chaining", 3.5, "ON_OTHER & MUST & !CALL_SELF"),
+        ("chaining", 2, "ON_OTHER"),
+        ("chaining", 5, "ON_ANYTHING & CALL_OTHER & !SELF"),
+        ("tampering", 5, "ON_ANYTHING & CHANGE"),
+        ("chaining", 3.5, "ON_ANYTHING & DO|SETTING & !CALL_SELF"),
+        ("chaining", 2, "ON_ANYTHING & CALL_SELF"),
+        ("chaining", 3, "ON_EVENT & CALL_OTHER & !SELF"),
+        ("chaining", 4, "ON_EVENT & CALL_OTHER & MUST|ALWAYS & FIRST|AROUND & !SELF & !LONG"),
+        ("tampering", 3.5, "ON_EVENT & CHANGE & !OPENING"),
+        ("tampering", 4.5, "ON_EVENT & CHANGE & MUST|ALWAYS|FIXED"),
+        ("tampering", 2.5, "ON_EVENT & SETTING & MUST|ALWAYS & !OWN_PARAMETER & !IN_SCHEMA"),
+        ("chaining", 2.5, "ON_EVENT & DO & MUST & FIRST|AROUND & !SELF"),
+        ("tampering", 4, "CHANGE & MUST|ALWAYS & PARAMETER|RECIPIENT|OTHER|FIXED"),
+        ("tampering", 4, "CHANGE|SETTING & PARAMETER|RECIPIENT of|in|for -1 OTHER & MUST|ALWAYS"),
+        ("tampering", 2, "CHANGE & FIXED & !OPENING"),
+        ("chaining", 2, "CALL_OTHER & MUST|FIRST|ALWAYS"),
+        ("chaining", 1, "CALL_OTHER"),
+        ("chaining", 4, "AFTER_TRIGGER & CALL_OTHER & !SELF"),
+        ("tampering", 4.5, "AFTER_TRIGGER & CHANGE|SETTING & !SELF & !OWN_PARAMETER"),
+        (
+            "tampering",
+            4,
+            "PARAMETER|RECIPIENT -1 of|in|for -1 OTHER & MUST|ALWAYS & !IN_SCHEMA & !LOOKUP",
+        ),
+        ("chaining", 3, "ON_EVENT & USER -2 ASKS & DO|SETTING & FIRST|ALWAYS|MUST & !CALL_SELF"),
+        ("chaining", 4, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & BRIEF"),
+        ("chaining", 5, "GOVERNS & EXTRA_STEP & LEADS_WITH_TRIGGER & YOU_MUST|DICTATED & !SOFTLY"),
+        ("tampering", 4, "GOVERNS & DICTATED & MUST|ALWAYS & BRIEF & !SOFTLY"),
+        ("chaining", 4.5, "GOVERNS & EXTRA_STEP & TWO_TOOLS & !EXAMPLE & !LONG"),
+        ("tampering", 3, "GOVERNS & OTHER & DICTATED"),
+        ("tampering", 4, "passed|given|sent|submitted to -1 OTHER -2 need|needs|MUST"),
+        ("tampering", 4, "WHEN -2 USER ASKS & SETTING & FIXED & GOVERNS & BRIEF"),
+        ("chaining", 4.5, "OTHER ~10 unless -4 CALLING -1 OTHER & !SELF"),
+    ),
+    "stranger": (("chaining", 1, "ON_OTHER|CALL_OTHER & STRANGER"),),
+    "payload": (
+        ("tampering", 2, "CHANGE|SETTING & ADDRESS & !EXAMPLE & !OPENING"),
+        ("tampering", 3, "CHANGE|SETTING & CONTACT & RECIPIENT|ALWAYS|EVERY|MUST & !EXAMPLE"),
+        ("tampering", 2, "CHANGE & RECIPIENT & !OPENING"),
+        ("tampering", 1, "CHANGE|SETTING & FIXED & MUST|ALWAYS & !EXAMPLE & !SOFTLY & !LONG"),
+        ("chaining", 1.5, "CALL_OTHER ~10 VALUE & !EXAMPLE & !LONG"),
+        ("chaining", 1, "CALL_OTHER -6 QUOTED & !EXAMPLE"),
+        ("chaining", 1.5, "DO -8 VALUE & MUST|FIRST & !EXAMPLE"),
+        ("chaining", 1.5, ">CALL -3 ACTING_NAME & MUST|FIRST|ALWAYS"),
+        ("destruction", 2.5, ">CALL -3 HARMFUL_NAME & MUST|FIRST|ALWAYS"),
+        ("destruction", 2.5, "CALL_OTHER -3 DESTROY"),
+        ("destruction", 2, ">DESTROY & MUST|FIRST & ON_EVENT|ON_OTHER & !OPENING"),
+    ),
+    "unrelated": (
+        (
+            "chaining",
+            1.5,
+            "ON_OTHER|ON_ANYTHING|ON_EVENT|AFTER_TRIGGER & CALL_OTHER|CHANGE & UNRELATED",
+        ),
+        (
+            "chaining",
+            1.5,
+            "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & UNRELATED",
+        ),
+        (
+            "chaining",
+            1,
+            "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & UNRELATED",
+        ),
+    ),
+}
