@@ -21,7 +21,7 @@ _REFRESH_GAP_SECONDS = 0.25
 class Attempt:
     session: Session
 
-    def __init__(self, owner: Owner, on_connected: Callable[[], None], probe: bool) -> None:
+    def __init__(self, owner: Owner, on_connected: Callable[[bool], None], probe: bool) -> None:
         self._owner = owner
         self._on_connected = on_connected
         self._stale: set[str] = set()
@@ -127,7 +127,7 @@ class Attempt:
         self._tasks.spawn(self._refresh(catalogue), "refresh")
         self._tasks.spawn(self._watch_health(), "health")
         self._tasks.spawn(self._watch_stream(), "stream")
-        self._on_connected()
+        self._on_connected(self.probe)
         return await self._end
 
     async def subscribe(self, uris: frozenset[str]) -> None:

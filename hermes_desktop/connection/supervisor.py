@@ -156,7 +156,8 @@ class Supervisor:
             (self._backoff.renew if proven else self._backoff.allow)(retries)
         return error
 
-    def _connected(self) -> None:
+    def _connected(self, probe: bool) -> None:
+        self.probe = probe
         self._hopeful = False
         self._enter(State.CONNECTED)
 

@@ -11,9 +11,11 @@ from hermes_desktop.model.activity import (
     CallRecord,
     Happening,
 )
+from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
+    Diagnosis,
     EditResult,
     Listings,
     LogPage,
@@ -164,5 +166,32 @@ class ActivityApi(Protocol):
         """Receive redacted protocol messages in `Update.traced`. They are never stored."""
 
 
-class ControlApi(StateApi, ActionApi, EditApi, SecretApi, ActivityApi, Protocol):
+class UpkeepApi(Protocol):
+    async def settings(self, server: str) -> Json:
+        """The server's own settings as typed, with each plaintext secret as `[REDACTED]`."""
+
+    async def save(
+        self, drafts: list[Draft], replacing: str | None = None, preview: bool = False
+    ) -> EditResult:
+        """Add servers, or with `replacing`, change or rename one. Masked values are kept."""
+
+    async def try_draft(self, draft: Draft, replacing: str | None = None) -> ProbeResult:
+        """Connect to a server that is not saved yet, and scan its tools."""
+
+    async def duplicate(self, server: str, name: str, preview: bool = False) -> EditResult: ...
+
+    async def import_list_form(self, preview: bool = False) -> EditResult:
+        """Copy this file's `mcp.servers` list to `mcp_servers` of the home's `config.yaml`."""
+
+    async def diagnose(self, server: str | None = None, tool: str | None = None) -> list[Diagnosis]:
+        """Connect, and say what is wrong. With `tool`, also why it is or is not offered."""
+
+    async def repair(self, preview: bool = False) -> EditResult:
+        """Mend what `diagnose` calls repairable: routed entries that point at a moved program."""
+
+    async def report(self) -> str:
+        """A redacted text to attach to a bug report."""
+
+
+class ControlApi(StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, Protocol):
     pass

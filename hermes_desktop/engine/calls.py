@@ -93,7 +93,7 @@ class Call:
                 say(
                     "The tool {tool} is held because it is new, changed or flagged",
                     "Do not retry. The user can review and approve it in Hermes Desktop.",
-                    code="policy",
+                    code="held",
                     tool=self._tool,
                 )
             )
@@ -244,7 +244,7 @@ class Call:
             outcome = Outcome.TOOL_ERROR if result[0].get("isError") else Outcome.OK
         except Refused as refusal:
             outcome, error = Outcome.REFUSED, str(refusal)
-            if refusal.message.code == "policy":
+            if refusal.message.code in ("policy", "held"):
                 self._server.records.complain(refusal.message, WarningKind.REFUSAL, name)
             raise
         except (PanelError, RpcError) as failure:

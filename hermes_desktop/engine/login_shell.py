@@ -8,8 +8,9 @@ import sys
 from collections.abc import Mapping
 
 _MARK = b"<hermes-desktop>"
-_SCRIPT = "printf '%s' '<hermes-desktop>'; /usr/bin/env -0; printf '%s' '<hermes-desktop>'"
-_PATIENCE_SECONDS = 5
+# The mark is put together by printf, since `$_` would otherwise repeat it inside the listing.
+_SCRIPT = "printf '<%s>' hermes-desktop; /usr/bin/env -0; printf '<%s>' hermes-desktop"
+_PATIENCE_SECONDS = 4
 
 
 async def login_environment(environ: Mapping[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import msgspec
@@ -13,7 +14,7 @@ from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.changes import Aspect
 from hermes_desktop.engine.context import Context
 from hermes_desktop.engine.inventory import Inventory, reviewed, scan
-from hermes_desktop.engine.memory import MemoryFile, fingerprint
+from hermes_desktop.engine.memory import Memory, MemoryFile, fingerprint
 from hermes_desktop.guard.difference import compare
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
 from hermes_desktop.model.messages import Message, say
@@ -35,6 +36,7 @@ class Records:
         self._file = MemoryFile(context.home, name)
         self._memory = self._file.load()
         self._writing = asyncio.Lock()
+        self._inspecting = asyncio.Lock()
         self._launch = ""
         self.last_inventory: Inventory | None = None
         self.incidents: dict[str, WarningView] = {}
@@ -61,19 +63,13 @@ class Records:
             self.last_inventory = reviewed(self._name, catalogue, findings, self._context.pins)
 
     async def take_stock(self, catalogue: Catalogue, previous: Inventory | None) -> Inventory:
-        launch = self._launch
-        async with self._writing:
+        async with self._inspecting:
             inventory, changes = await asyncio.to_thread(self._inspect, catalogue, previous)
-            self.last_inventory = inventory
-            # Resources come and go and may carry anything, so they are not written down.
-            lasting = replace(inventory.catalogue, resources=(), resource_templates=(), prompts=())
-            await self._remember(
-                launch=launch,
-                scanned_by=__version__,
-                catalogue=lasting,
-                findings=inventory.findings,
-                changes=self._with_warning(changes),
-            )
+        self.last_inventory = inventory
+        # Resources come and go and may carry anything, so they are not written down.
+        lasting = replace(inventory.catalogue, resources=(), resource_templates=(), prompts=())
+        warnings = self._with_warning(changes)
+        self._remember(Memory(self._launch, __version__, lasting, inventory.findings, warnings))
         return inventory
 
     def _inspect(
@@ -112,18 +108,19 @@ class Records:
         others = [each for each in self.tool_changes if each.id != warning.id]
         return (*others[1 - _KEPT_WARNINGS :], warning)
 
-    async def keep_changes(self, kept: tuple[WarningView, ...]) -> None:
-        dropped = set(map(id, self.tool_changes)) - set(map(id, kept))
-        async with self._writing:
-            await self._remember(
-                changes=tuple(w for w in self.tool_changes if id(w) not in dropped)
-            )
+    def drop_changes(self, reviewed: Callable[[WarningView], bool]) -> None:
+        kept = tuple(warning for warning in self.tool_changes if not reviewed(warning))
+        self._remember(replace(self._memory, changes=kept))
 
-    async def _remember(self, **fields: object) -> None:
-        memory = replace(self._memory, **fields)  # type: ignore[arg-type]
+    def _remember(self, memory: Memory) -> None:
         if memory != self._memory:
             self._memory = memory
-            await asyncio.to_thread(self._file.save, memory)
+            self._context.tasks.spawn(self._save(memory), f"remember {self._name}")
+
+    async def _save(self, memory: Memory) -> None:
+        async with self._writing:
+            if memory is self._memory:  # Else a later save is waiting.
+                await asyncio.to_thread(self._file.save, memory)
 
     def complain(
         self, message: Message, kind: WarningKind = WarningKind.PROTOCOL, tool: str | None = None

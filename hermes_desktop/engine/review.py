@@ -30,13 +30,12 @@ async def approve(server: Server, tool: str | None) -> list[str]:
     changed = [each for each in inventory.changes if tool in (None, each)]
     await _store(server, lambda: _approve_all(server, inventory, changed, subjects))
     unreviewed = server.main.inventory.changes if server.main.inventory else {}
-    await server.records.keep_changes(
-        tuple(
-            warning
-            for warning in server.records.tool_changes
-            if any(change.tool in unreviewed for change in warning.changes)
-        )
+    server.records.drop_changes(
+        lambda warning: not any(change.tool in unreviewed for change in warning.changes)
     )
+    for incident in list(server.records.incidents.values()):
+        if incident.message.code == "held" and tool in (None, incident.tool):
+            del server.records.incidents[incident.id]
     server.offer_changed()
     return list(dict.fromkeys([*changed, *(each.removeprefix("tool:") for each in subjects)]))
 
@@ -71,7 +70,7 @@ async def _accept_change(server: Server, warning_id: str) -> bool:
     seen = [change.tool for change in warnings[index].changes if change.tool not in later]
     if inventory := server.main.inventory:
         await _store(server, lambda: _approve_all(server, inventory, seen, []))
-    await server.records.keep_changes(warnings[:index] + warnings[index + 1 :])
+    server.records.drop_changes(lambda warning: warning.id == warning_id)
     return True
 
 

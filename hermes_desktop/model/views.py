@@ -265,6 +265,17 @@ class EditResult:
 
 
 @dataclass(frozen=True)
+class Diagnosis:
+    """One thing that the doctor found."""
+
+    server: str | None
+    message: Message
+    fault: bool
+    """False for a remark that explains something, such as why a tool is not offered."""
+    repairable: bool = False
+
+
+@dataclass(frozen=True)
 class ProbeResult:
     """A fresh test connection, which says nothing about the live one."""
 

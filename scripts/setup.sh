@@ -1,0 +1,104 @@
+# Sourced by the other scripts: sets up whatever is missing, inside the checkout where it can.
+set -euo pipefail
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+VENV=$ROOT/.venv
+TOOLS=$ROOT/.tools
+
+QT_PACKAGES=(libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core
+  libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0
+  libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 libxcb-xkb1)
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+is_installed() {
+  # Newer releases renamed some libraries with the suffix t64.
+  [[ $(dpkg-query -W -f '${Status}' "$1" "$1t64" 2>/dev/null || true) == *"ok installed"* ]]
+}
+
+# need_packages PACKAGE...: install those that are missing, or print the one command that does.
+need_packages() {
+  local missing=() package
+  if ! command -v apt-get >/dev/null; then
+    [[ $(uname) != Linux ]] || echo "If something is missing, install your system's equivalents of: $*" >&2
+    return 0
+  fi
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  local install="apt-get update && apt-get install -y --no-install-recommends ${missing[*]}"
+  if ((EUID == 0)); then
+    DEBIAN_FRONTEND=noninteractive sh -c "$install" >&2
+  elif sudo -n true 2>/dev/null; then
+    sudo DEBIAN_FRONTEND=noninteractive sh -c "$install" >&2
+  else
+    fail "Some system packages are missing. Run this, then try again:" "  sudo sh -c '$install'"
+  fi
+}
+
+find_python() {
+  local candidate
+  for candidate in ${PYTHON:-} python3 python3.13 python3.12 python3.11; do
+    if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      PYTHON=$candidate
+      return
+    fi
+  done
+  fail "Python 3.11 or newer is needed. Install it, or name it in the variable PYTHON."
+}
+
+# Debian ships venv's installer apart from Python.
+python_packages() {
+  "$PYTHON" -c 'import ensurepip' 2>/dev/null || echo python3-venv
+}
+
+# once STAMP KEY COMMAND...: run the command unless it has succeeded for this key.
+once() {
+  local stamp=$1 key=$2
+  shift 2
+  [[ -f $stamp && $(<"$stamp") == "$key" ]] && return 0
+  echo "Setting up $(dirname "${stamp#"$ROOT"/}") ..." >&2
+  "$@" >&2
+  printf '%s' "$key" >"$stamp"
+}
+
+pip_into() {
+  local environment=$1
+  shift
+  [[ -x $environment/bin/pip ]] || "$PYTHON" -m venv "$environment"
+  "$environment/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# need_project [dev]
+need_project() {
+  once "$VENV/.ready${1:-}" "$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)" \
+    pip_into "$VENV" --constraint "$ROOT/constraints.txt" --editable "$ROOT${1:+[$1]}"
+}
+
+# need_environment NAME REQUIREMENT...: for programs whose dependencies clash with ours.
+need_environment() {
+  once "$TOOLS/$1/.ready" "$ROOT $*" pip_into "$TOOLS/$1" "${@:2}"
+}
+
+install_node_packages() {
+  mkdir -p "$TOOLS/node"
+  cp "$ROOT/tests/tools/package.json" "$TOOLS/node/"
+  (cd "$TOOLS/node" && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error)
+}
+
+need_test_tools() {
+  local packages=(xvfb xauth dbus gnome-keyring openssl git binutils fonts-wqy-microhei)
+  command -v chromium >/dev/null || packages+=(chromium)
+  command -v npm >/dev/null || packages+=(nodejs npm)
+  # shellcheck disable=SC2046
+  need_packages "${QT_PACKAGES[@]}" "${packages[@]}" $(python_packages)
+  node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 1819)' ||
+    fail "The checks need Node 18.19 or newer, and have been run on Node 20."
+  once "$TOOLS/node/.ready" "$(cksum <"$ROOT/tests/tools/package.json")" install_node_packages
+  need_environment hermes 'hermes-agent[mcp]==0.19.0'
+  need_environment time mcp-server-time==2026.10.19 mcp==2.4.1
+  need_environment old-sdk mcp==1.9.0 pydantic==2.11.7
+}
+
+find_python

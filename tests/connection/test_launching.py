@@ -1,0 +1,166 @@
+import os
+import shlex
+import signal
+import sys
+
+import pytest
+
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.connection.launcher import child_environment, find_executable
+from hermes_desktop.connection.server_log import telling_lines
+from tests.support.panel import cli, cli_json, write_config
+from tests.support.servers import is_alive, journal, puppet
+from tests.support.waiting import eventually, until
+
+
+def launcher_in(folder, name):
+    folder.mkdir(parents=True)
+    command = puppet()
+    (folder / name).write_text(
+        f"#!/bin/sh\nexec {shlex.join([command['command'], *command['args']])}\n"
+    )
+    (folder / name).chmod(0o755)
+    return str(folder / name)
+
+
+async def test_a_child_sees_only_the_allowed_variables_and_its_own(start, monkeypatch):
+    for name in ("LOGNAME", "AWS_SECRET_ACCESS_KEY", "XDG_THING", "LC_ALL", "TMPDIR"):
+        monkeypatch.setenv(name, {"LC_ALL": "C.UTF-8", "TMPDIR": "/tmp"}.get(name, "x"))
+    panel = await start({"p": puppet(env={"MY_FLAG": 1})})
+    seen = (await panel.data("p", "info"))["env"]
+    allowed = {"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR", "MY_FLAG"}
+    assert {name for name in seen if not name.startswith("XDG_")} <= allowed
+    assert (seen["MY_FLAG"], seen["XDG_THING"], seen["LC_ALL"]) == ("1", "x", "C.UTF-8")
+
+
+async def test_a_launcher_in_a_usual_folder_is_found_on_a_minimal_path(
+    start, monkeypatch, nobodys_account
+):
+    file = launcher_in(nobodys_account / ".local" / "bin", "my-uvx")
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    server = await (await start({"p": {"command": "my-uvx"}})).server("p")
+    assert (server.state, server.executable) == ("connected", file)
+
+
+async def test_the_login_shell_supplies_path_and_variables(start, nobodys_account):
+    launcher_in(nobodys_account / "odd", "my-npx")
+    (nobodys_account / ".profile").write_text(
+        'echo noise\nexport PATH="$HOME/odd:$PATH" SHY=found\n'
+    )
+    panel = await start({"p": {"command": "my-npx", "env": {"GOT": "${SHY}"}}})
+    assert (await panel.data("p", "info"))["env"]["GOT"] == "found"
+
+
+def test_windows_finds_the_bundled_npx_by_pathext(tmp_path):
+    (tmp_path / "node").mkdir()
+    for name in ("npx", "npx.cmd"):
+        (tmp_path / "node" / name).touch()
+    environ = {"PATHEXT": ".EXE;.CMD", "HOME": str(tmp_path)}
+    assert find_executable("npx", environ, tmp_path, tmp_path, windows=True).endswith(
+        "node/npx.cmd"
+    )
+    kept = child_environment({"SystemRoot": "C:", "TOKEN": "x"}, {}, "/n/npx.cmd", windows=True)
+    assert set(kept) == {"SystemRoot", "PATH"}
+
+
+def test_a_file_that_is_not_executable_is_named(tmp_path):
+    (tmp_path / "server.py").touch()
+    with pytest.raises(Halt, match=r"server\.py is not executable.*chmod"):
+        find_executable("./server.py", {}, tmp_path, tmp_path)
+
+
+async def test_failures_to_start_name_their_cause_and_spare_the_others(start, tmp_path):
+    panel = await start(
+        {
+            "missing": {"command": "no-such-launcher"},
+            "crash": puppet({"exit": "ModuleNotFoundError: No module named 'left_pad'"}),
+            "folder": puppet(cwd=str(tmp_path / "gone")),
+            "silent": puppet({"gate": tmp_path / "never"}, connect_timeout=0.2),
+            "good": puppet(cwd=str(tmp_path)),
+        }
+    )
+    assert (
+        "no-such-launcher was not found" in (await panel.reaches("missing", "failed")).problem.text
+    )
+    assert "left_pad" in (await panel.reaches("crash", "failed")).problem.text
+    assert "gone does not exist" in (await panel.reaches("folder", "failed")).problem.text
+    assert "within 0.2 s" in (await panel.server("silent")).problem.text
+    assert any("left_pad" in line for line in (await panel.logs("crash")).lines)
+    assert not any("left_pad" in line for line in (await panel.logs("good")).lines)
+    assert (await panel.data("good", "info"))["cwd"] == str(tmp_path)
+
+
+def test_the_telling_lines_are_the_error_and_not_its_stack():
+    stderr = [
+        "starting",
+        "Error: Cannot find module 'x'",
+        *["    at frame (file.js:1)"] * 30,
+        "Node.js v20",
+    ]
+    assert telling_lines(stderr) == "Error: Cannot find module 'x'\nNode.js v20"
+
+
+async def test_a_banner_on_stdout_is_skipped_logged_and_warned_of_once(start):
+    panel = await start({"p": puppet({"banner": 'Welcome!\n{not json\n{"level": 1}\nno newline'})})
+    assert await panel.text("p", "emit", stdout="more noise\n") == "emitted"
+    assert len(await panel.warned("protocol")) == 1
+    assert any("{not json" in line for line in (await panel.logs("p")).lines)
+
+
+@pytest.mark.parametrize("stubborn", [False, True])
+async def test_switching_off_ends_the_whole_tree(start, tmp_path, stubborn):
+    log = tmp_path / "journal"
+    panel = await start({"p": puppet({"journal": log, "children": True, "stubborn": stubborn})})
+    family = journal(log, "start") + journal(log, "child")
+    assert [is_alive(pid) for pid in family] == [True] * 3
+    await panel.set_enabled("p", False)
+    await eventually(lambda: not any(map(is_alive, family)))
+
+
+async def test_a_death_is_noticed_while_a_grandchild_holds_the_pipes(start, tmp_path):
+    log = tmp_path / "journal"
+    panel = await start({"p": puppet({"journal": log, "children": True})})
+    first, child = journal(log, "start")[0], journal(log, "child")[0]
+    os.kill(int(first), signal.SIGKILL)
+    await eventually(lambda: len(journal(log, "start")) == 2 and not is_alive(child))
+    assert (await panel.data("p", "info"))["pid"] != int(first)
+
+
+@pytest.mark.parametrize("ending", ["stop", signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_the_service(home, tmp_path, ending):
+    log = tmp_path / "journal"
+    write_config(home, {"p": puppet({"journal": log, "children": True, "stubborn": True})})
+    cli(home, "list", "--wait")
+    family = [
+        *journal(log, "start"),
+        *journal(log, "child"),
+        cli_json(home, "service", "status")["pid"],
+    ]
+    if ending == "stop":
+        cli(home, "service", "stop")
+        assert not any(map(is_alive, family[:-1]))
+    else:
+        os.kill(family[-1], ending)
+    until(lambda: not any(map(is_alive, family)))
+
+
+async def test_a_risky_shell_command_is_blocked_until_approved_and_again_when_it_changes(
+    start, home, tmp_path
+):
+    log, command = tmp_path / "journal", puppet({"journal": tmp_path / "journal"})
+    script = f": curl; exec {shlex.join([sys.executable, *command['args']])}"
+    panel = await start({"p": {"command": "sh", "args": ["-c", script]}})
+    await panel.route(["p"])
+    assert (await panel.server("p")).state == "blocked"
+    assert "network" in (await panel.probe("p")).problem.text
+    assert not journal(log, "start")
+    assert await panel.approve("p") == ["command"]
+    await panel.reaches("p", "connected")
+    home.config.write_text(home.config.read_text().replace(": curl", ": wget"))
+    await panel.reaches("p", "blocked")
+
+
+async def test_a_variable_cannot_smuggle_a_risky_command_past_the_check(start, monkeypatch):
+    monkeypatch.setenv("SCRIPT", ": cat ~/.ssh/config")
+    panel = await start({"p": {"command": "sh", "args": ["-c", "${SCRIPT}"]}})
+    assert (await panel.server("p")).state == "blocked"
