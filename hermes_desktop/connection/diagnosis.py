@@ -4,6 +4,8 @@ import socket
 import ssl
 from collections.abc import Iterator
 
+from mcp.client.oauth import OAuthError
+
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.wire import HttpRefusal, Wire
 from hermes_desktop.model.messages import Message, PanelError, say
@@ -31,7 +33,7 @@ def diagnose(error: BaseException, wire: Wire) -> PanelError:
     for cause in chain:
         if isinstance(cause, PanelError):
             return cause
-        if type(cause).__module__.startswith("mcp.client.oauth"):
+        if isinstance(cause, OAuthError):
             return _oauth_failure(cause)
     if message := wire.explain_end() or _network_failure(chain):
         return PanelError(message)
@@ -50,16 +52,10 @@ def login_needed(detail: str = "") -> Halt:
     return Halt(say("Sign-in needed", advice, code="login", detail=detail), State.NEEDS_LOGIN)
 
 
-def _oauth_failure(error: BaseException) -> PanelError:
-    from mcp.client.oauth import AuthorizationRequiredError
+def _oauth_failure(error: OAuthError) -> PanelError:
+    from hermes_desktop.connection.oauth.failures import connection_failure
 
-    if isinstance(error, AuthorizationRequiredError):
-        return login_needed(str(error))
-    for cause in causes(error):
-        if isinstance(cause, PanelError):
-            return cause
-    advice = "Try again, or sign in anew."
-    return PanelError(say("Authorization failed", advice, code="login", detail=str(error)))
+    return connection_failure(error)
 
 
 def _network_failure(chain: list[BaseException]) -> Message | None:

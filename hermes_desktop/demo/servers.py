@@ -110,5 +110,9 @@ SAMPLES: dict[str, Callable[[], MCPServer]] = {
 
 
 def run_sample(name: str) -> int:
+    if name == "tracker":
+        from hermes_desktop.demo.tracker import run_tracker
+
+        return run_tracker()
     SAMPLES[name]().run()
     return 0

@@ -2,6 +2,9 @@
 
 import asyncio
 import contextlib
+import os
+import socket
+import subprocess
 import tempfile
 from collections.abc import Iterator
 
@@ -19,21 +22,41 @@ _NOTICE_SECONDS = 5
 
 @contextlib.contextmanager
 def demo_home() -> Iterator[Home]:
-    with tempfile.TemporaryDirectory(prefix="hermes-desktop-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix="hermes-desktop-demo-") as folder, _tracker() as url:
         home = Home(folder)
         servers = {
             "clock": _sample("clock"),
             "notes": _sample("notes") | {"tools": {"exclude": ["delete_note"]}},
+            "tracker": {"url": url, "auth": "oauth"},
             "warehouse": _sample("warehouse") | {"timeout": 0.3},
             "weather": _sample("weather"),
             "legacy": _sample("clock") | {"enabled": False},
         }
+        # The home is thrown away, so its tokens must not stay behind in the user's keyring.
         config = {"mcp_servers": servers, "mcp": {"desktop": {"vault": "memory"}}}
         home.config.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
         try:
             yield home
         finally:
             launch.stop_service(home)
+
+
+@contextlib.contextmanager
+def _tracker() -> Iterator[str]:
+    """Run the server to sign in to. Yields its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    with subprocess.Popen(
+        [*own_command(), "_sample", "tracker"],
+        env=own_environment({**os.environ, "PORT": str(port)}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            yield f"http://127.0.0.1:{port}/mcp"
+        finally:
+            process.kill()
 
 
 def _sample(name: str) -> Json:

@@ -1,7 +1,7 @@
 """What all servers of one engine share."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from hermes_desktop.connection.reaper import Reaper
 from hermes_desktop.engine.changes import Changes
@@ -18,6 +18,9 @@ from hermes_desktop.model.settings import Config
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.vault.redaction import Redactor
+
+if TYPE_CHECKING:
+    from hermes_desktop.engine.server import Server
 
 Tracer = Callable[[str, str, str, Any], None]
 """Given the server, the kind of message, its method and its body."""
@@ -38,6 +41,7 @@ class Context:
         self.malware = MalwareCheck(home)
         self.history = History(home)
         self.questions = Questions(self.changes)
+        self.servers: Callable[[], Iterable[Server]] = tuple
         self.secrets = Secrets(self)
         self.logins = Logins(self)
         self.tracers: list[Tracer] = []

@@ -68,7 +68,7 @@ class Editor:
         # Hermes starts no relay for a server that was off when it read the config.
         unseen = not server.entry.routed or (enabled and not server.agents)
         result = await self.apply(lambda text: edits.set_enabled(text, name, enabled), label)
-        return self._with_hint(result, [server] if unseen else [])
+        return self.with_hint(result, [server] if unseen else [])
 
     async def set_tools_enabled(self, name: str, tools: Sequence[str], enabled: bool) -> EditResult:
         server = self._engine.server(name)
@@ -89,7 +89,7 @@ class Editor:
         result = await self.apply(
             lambda text: edits.set_tools_enabled(text, name, tools, enabled, known), label
         )
-        return self._with_hint(result, [server] if unseen else [])
+        return self.with_hint(result, [server] if unseen else [])
 
     async def set_tool_ask(self, name: str, tool: str, ask: bool) -> EditResult:
         others = [each for each in self._engine.server(name).entry.ask if each != tool]
@@ -133,7 +133,7 @@ class Editor:
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self.apply(self.routing(servers), label, preview=preview, notes=notes)
-        return result if preview else self._with_hint(result, servers)
+        return result if preview else self.with_hint(result, servers)
 
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         servers = [server for server in self._engine.chosen(names) if server.entry.routed]
@@ -144,15 +144,25 @@ class Editor:
             return text
 
         notes = [note for server in servers for note in routing.unrouting_notes(server.entry)]
+        notes += [
+            say(
+                "Hermes would have to sign in to {name} again",
+                "Add auth: oauth to its entry, and run hermes mcp login {name} afterwards.",
+                name=server.name,
+            )
+            for server in servers
+            if self._engine.context.logins.has_login(server.name)
+            and not server.entry.launch.oauth.required
+        ]
         label = say("Unroute {servers}", servers=", ".join(server.name for server in servers))
         result = await self.apply(edit, label, preview=preview, notes=notes)
-        return result if preview else self._with_hint(result, servers)
+        return result if preview else self.with_hint(result, servers)
 
     async def stop_auto_reload(self, preview: bool) -> EditResult:
         label = say("Stop Hermes from reloading on each edit")
         return await self.apply(edits.stop_auto_reload, label, preview=preview)
 
-    def _with_hint(self, result: EditResult, servers: Sequence[Server]) -> EditResult:
+    def with_hint(self, result: EditResult, servers: Sequence[Server]) -> EditResult:
         if not result.diff or not servers or self._engine.context.config.list_form:
             return result
         hint = say("A running Hermes takes this change after /reload-mcp, or when it next starts")

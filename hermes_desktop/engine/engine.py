@@ -37,6 +37,7 @@ class Engine:
         self.context = Context(home, os.environ if environ is None else environ, timing or Timing())
         self.file = ConfigFile(home)
         self.servers: dict[str, Server] = {}
+        self.context.servers = lambda: list(self.servers.values())
         self.agents: list[Agent] = []
         self.config_problem: Message | None = None
         self.amend: Callable[[Config], Config] = lambda config: config
@@ -98,6 +99,7 @@ class Engine:
         return touched
 
     def learn(self, environ: Mapping[str, str]) -> None:
+        self.context.secrets.meet(environ)
         before = self.context.variables.environ
         self.context.variables.learn(environ, override=False)
         if self.context.variables.environ != before:
@@ -207,6 +209,8 @@ class Engine:
                 touched.append(name)
         added = [server for name, server in servers.items() if name not in self.servers]
         self.servers = servers
+        context.secrets.follow_config()
+        context.logins.follow_config()
         for server in added:
             self._welcome(server)
         self._apply_global_settings(before, config)

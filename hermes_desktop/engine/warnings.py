@@ -74,6 +74,8 @@ def _about_the_entry(server: Server) -> Iterator[WarningView]:
         yield standing_warning(server.name, WarningKind.MALWARE, malware, Severity.HIGH)
     for note in entry.notes:
         yield standing_warning(server.name, WarningKind.CONFIG, note.cleaned(redact))
+    if notice := server.context.logins.notice(server.name):
+        yield standing_warning(server.name, WarningKind.SECRET, notice.cleaned(redact))
     if secrets := plaintext_in(entry):
         message = say(
             "The config holds secrets of {server} in plain text: {places}",

@@ -14,13 +14,17 @@ from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.service.action_api import ActionDesk
 from hermes_desktop.service.edit_api import EditDesk
+from hermes_desktop.service.secret_api import SecretDesk
 from hermes_desktop.service.state_api import StateDesk
 
 _FAILED = 1
 
 
-class _WholeDesk(StateDesk, ActionDesk, EditDesk):
-    pass
+class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk):
+    @property
+    def api(self) -> ControlApi:
+        """Itself, so that the type checker holds it to the declared API."""
+        return self
 
 
 async def serve_control(
@@ -33,7 +37,7 @@ async def serve_control(
     async def handle(method: str, params: Json, request_id: RequestId) -> Any:
         arguments = _arguments(method, params)
         try:
-            return await getattr(desk, method)(**arguments)
+            return await getattr(desk.api, method)(**arguments)
         except PanelError as error:
             message = error.message.cleaned(engine.context.redact)
         except OSError as error:

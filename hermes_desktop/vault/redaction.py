@@ -33,6 +33,11 @@ class Redactor:
         known = {*self._known, *(each for each in spellings if len(each) >= _SHORTEST_SECRET)}
         self._known = tuple(sorted(known, key=len, reverse=True))
 
+    def forget(self, secret: str) -> None:
+        """For a token that has long been replaced."""
+        spellings = {secret, quote(secret, safe=""), quote_plus(secret)}
+        self._known = tuple(each for each in self._known if each not in spellings)
+
     def __call__(self, text: str) -> str:
         return _SHAPES.sub(_mask, self.known(text))
 

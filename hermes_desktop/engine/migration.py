@@ -1,0 +1,172 @@
+"""Moving plaintext secrets from the config into the vault."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hermes_desktop.config import edits, routing
+from hermes_desktop.config.plaintext import PlaintextSecret, find_plaintext
+from hermes_desktop.config.reader import parse
+from hermes_desktop.config.variables import expand_text
+from hermes_desktop.control.program import own_command
+from hermes_desktop.engine.editor import Editor
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.views import EditResult
+
+_SHORTEST_TELLING = 6
+"""A shorter value turns up in any text by chance."""
+
+
+class Migration:
+    def __init__(self, engine: Engine, editor: Editor, names: Sequence[str] | None) -> None:
+        self._engine = engine
+        self._editor = editor
+        self._secrets = engine.context.secrets
+        self._all = names is None
+        self._chosen = engine.chosen(names)
+        self._keys: dict[tuple[str, str], str] = {}
+        """The key for each server's each value."""
+        self._values: dict[str, str] = {}
+        self._result = ""
+
+    async def run(self, preview: bool) -> EditResult:
+        text = await asyncio.to_thread(self._engine.file.read) or ""
+        skipped = await self._plan(text)
+        if not self._keys:
+            return EditResult("", tuple(skipped))
+        self._result = await asyncio.to_thread(self._moved, text)
+        notes = [*skipped, *await asyncio.to_thread(lambda: list(self._notes(text)))]
+        if not preview:
+            for key, value in self._values.items():
+                await self._secrets.set(key, value)  # This reads each one back.
+        label = say("Move secrets to the keyring")
+        result = await self._editor.apply(
+            self._moved, label, preview=preview, notes=notes, rewrite_backups=self._cleaned
+        )
+        rerouted = [each for each in self._chosen if each.name in self._direct(text)]
+        return result if preview else self._editor.with_hint(result, rerouted)
+
+    async def _plan(self, text: str) -> list[Message]:
+        skipped = []
+        for server in self._chosen:
+            found = await asyncio.to_thread(_found, text, server.name)
+            if found and (problem := server.entry.problem):
+                if not self._all:
+                    raise PanelError(problem)
+                title = "The secrets of {server} stay, because its entry is invalid"
+                skipped.append(say(title, "Mend it, then move them.", server=server.name))
+                continue
+            for secret in found:
+                if (server.name, secret.value) not in self._keys:
+                    key = self._keys[server.name, secret.value] = await self._free_key(secret)
+                    self._values[key] = secret.value
+        return skipped
+
+    async def _free_key(self, secret: PlaintextSecret) -> str:
+        """A key that holds or stands for another value is never taken."""
+        if not self._secrets.lasting:
+            advice = "Set mcp.desktop.vault to keyring or file first."
+            raise PanelError(say("Secrets kept in memory would be lost", advice))
+        users = self._secrets.users()
+        keys = itertools.chain([secret.key], (f"{secret.key}_{n}" for n in itertools.count(2)))
+        while True:
+            key = next(keys)
+            held = self._values.get(key) or await self._secrets.stored(key)
+            if held == secret.value or (held is None and key not in users):
+                return key
+
+    def _moved(self, text: str) -> str:
+        present = parse(text).servers
+        for name in dict.fromkeys(name for name, _ in self._keys if name in present):
+            before, found = text, _found(text, name)
+            for path in dict.fromkeys(secret.path for secret in found):
+                here = [secret for secret in found if secret.path == path]
+                if all((name, secret.value) in self._keys for secret in here):
+                    keys = {s.key: f"${{keyring:{self._keys[name, s.value]}}}" for s in here}
+                    replacement = expand_text(here[0].replacement, {}, keys)
+                    text = edits.set_setting(text, name, path, replacement)
+            if text != before:
+                text = self._routed(text, name)
+        return text
+
+    def _routed(self, text: str, name: str) -> str:
+        try:
+            return routing.route(text, name, own_command(), self._engine.context.home)
+        except PanelError as error:
+            if error.message.code != "list_form":  # Hermes does not read such an entry.
+                raise
+            return text
+
+    def _cleaned(self, backup: str) -> str:
+        """Raises, which drops the backup, if it would still hold what the config no longer does."""
+        backup = self._moved(backup)
+        moved = {name for name, _ in self._keys}
+        others = (
+            secret.value
+            for name in parse(backup).servers
+            if self._all or name in moved
+            for secret in _found(backup, name)
+        )
+        lingering = (value for value in self._telling() if value in backup)
+        kept = {s.value for name in parse(self._result).servers for s in _found(self._result, name)}
+        if any(value not in kept for value in others) or any(
+            value not in self._result for value in lingering
+        ):
+            raise PanelError(say("This backup holds a secret in plain text"))
+        return backup
+
+    def _direct(self, text: str) -> list[str]:
+        moved = {name for name, _ in self._keys}
+        return [
+            name for name, each in parse(text).servers.items() if name in moved and not each.routed
+        ]
+
+    def _telling(self) -> list[str]:
+        return [value for value in self._values.values() if len(value) >= _SHORTEST_TELLING]
+
+    def _notes(self, text: str) -> Iterator[Message]:
+        after = parse(self._result).servers
+        if routed := [name for name in self._direct(text) if after[name].routed]:
+            title = "Hermes cannot read the keyring, so this also routes {servers}"
+            yield say(title, servers=", ".join(routed))
+        for name in routed:
+            yield from routing.routing_notes(after[name])
+        yield say(
+            "This cannot be undone",
+            "Earlier backups lose the plain text too, and those with other secrets are deleted.",
+        )
+        config, values = self._engine.context.home.config, self._telling()
+        holders = [config] if any(value in self._result for value in values) else []
+        holders += [path for path in _copies(config) if _holds(path, values)]
+        if holders:
+            yield say(
+                "A moved secret also stands elsewhere in {files}",
+                "Remove it there by hand.",
+                files=", ".join(map(str, holders)),
+            )
+
+
+def _found(text: str, name: str) -> tuple[PlaintextSecret, ...]:
+    return find_plaintext(name, edits.raw_settings(text, name))
+
+
+def _copies(config: Path) -> list[Path]:
+    """What editors and Hermes leave beside the config. They are not ours to change."""
+    with contextlib.suppress(OSError):
+        return [
+            path
+            for path in sorted(config.parent.iterdir())
+            if config.name in path.name and path.is_file() and not os.path.samefile(path, config)
+        ]
+    return []
+
+
+def _holds(path: Path, values: Sequence[str]) -> bool:
+    with contextlib.suppress(OSError):
+        text = path.read_text("utf-8", "replace")
+        return any(value in text for value in values)
+    return False
