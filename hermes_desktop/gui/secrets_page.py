@@ -103,14 +103,14 @@ class SecretsPage(LiveWidget):
             len(servers),
         )
         names = ", ".join(servers[:8]) + ("…" if len(servers) > 8 else "")
-        move = self._flows.step(tr("Move to keyring"), self._flows.migrate_secrets, None)
+        move = self._flows.step(tr("Move secrets"), self._flows.migrate_secrets, None)
         return Notice(Tone.WARN, title, names, steps=(move,))
 
     def _present(self, secret: SecretView) -> Row:
         if secret.stored:
             state = Run(f"● {tr('Stored')}", Tone.GOOD)
-        elif self._vault.state is VaultState.LOCKED:
-            state = Run(f"? {tr('Unknown while locked')}", Tone.MUTED)
+        elif self._vault.state in (VaultState.LOCKED, VaultState.MISSING):
+            state = Run(f"? {tr('Cannot be read now')}", Tone.MUTED)
         else:
             state = Run(f"✕ {tr('Not set')}", Tone.BAD)
         users = tr("used by {servers}").format(servers=", ".join(secret.servers))

@@ -80,7 +80,7 @@ class WarningDetails(QWidget):
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
         if warning.kind is WarningKind.SECRET and server:
-            move = flows.step(tr("Move to keyring"), flows.migrate_secrets, server)
+            move = flows.step(tr("Move secrets"), flows.migrate_secrets, server)
             buttons.append(button(*move, "primary"))
         if warning.acceptable:
             buttons.append(button(tr("Accept"), lambda: self._accept(warning)))
