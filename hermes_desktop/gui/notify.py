@@ -61,8 +61,8 @@ def _send(address: str, title: str, body: str) -> None:
     so freezes the window. jeepney comes with keyring wherever there is a session bus.
     """
     with contextlib.suppress(ImportError, OSError, ValueError, RuntimeError):
-        from jeepney import DBusAddress, new_method_call  # type: ignore[import-untyped]
-        from jeepney.io.blocking import open_dbus_connection  # type: ignore[import-untyped]
+        from jeepney import DBusAddress, new_method_call
+        from jeepney.io.blocking import open_dbus_connection
 
         daemon = DBusAddress("/org/freedesktop/Notifications", _SERVICE, _SERVICE)
         values: tuple[object, ...] = (
