@@ -7,13 +7,22 @@ import sys
 from pathlib import Path
 
 from hermes_desktop import __version__
-from hermes_desktop.cli import calling, editing, looking, processes, reviewing, routing, secrets
+from hermes_desktop.cli import (
+    calling,
+    doctor,
+    editing,
+    looking,
+    processes,
+    reviewing,
+    routing,
+    secrets,
+)
 from hermes_desktop.cli.commands import Commands, add_common_options
 from hermes_desktop.cli.console import UsageError, show_json, tell
 from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import PanelError
 
-_AREAS = (looking, calling, editing, reviewing, routing, secrets, processes)
+_AREAS = (looking, calling, editing, reviewing, doctor, routing, secrets, processes)
 _TAKE_A_VALUE = ("--home", "--profile", "-p", "--config")
 
 

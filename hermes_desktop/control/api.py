@@ -21,6 +21,7 @@ from hermes_desktop.model.views import (
     LogPage,
     PanelView,
     ProbeResult,
+    Resolution,
     SecretView,
     ServerView,
     ToolDetail,
@@ -191,6 +192,8 @@ class UpkeepApi(Protocol):
 
     async def report(self) -> str:
         """A redacted text to attach to a bug report."""
+
+    async def resolve(self, name: str) -> Resolution: ...
 
 
 class ControlApi(StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, Protocol):

@@ -259,7 +259,7 @@ class Call:
     ) -> None:
         context, server = self._context, self._server
         elapsed = 0 if self._sent_at is None else (time.perf_counter() - self._sent_at) * 1000
-        if outcome in (Outcome.OK, Outcome.TOOL_ERROR):
+        if self._sent_at is not None and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))
         kept = [
             context.redact(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hermes_desktop.config import edits, routing
-from hermes_desktop.config.file import Edit
+from hermes_desktop.config.file import ConfigFile, Edit
 from hermes_desktop.config.plaintext import plaintext_in
 from hermes_desktop.config.reader import parse
 from hermes_desktop.control.program import own_command
@@ -41,8 +41,9 @@ class Editor:
         preview: bool = False,
         notes: Iterable[Message] = (),
         rewrite_backups: Edit | None = None,
+        file: ConfigFile | None = None,
     ) -> EditResult:
-        file = self._engine.file
+        file = file or self._engine.file
         if preview:
             return self._result(await asyncio.to_thread(file.preview, edit), notes)
         async with self._writing:

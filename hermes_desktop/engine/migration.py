@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -62,22 +61,10 @@ class Migration:
                 continue
             for secret in found:
                 if (server.name, secret.value) not in self._keys:
-                    key = self._keys[server.name, secret.value] = await self._free_key(secret)
+                    key = await self._secrets.free_key(secret.key, secret.value, self._values)
+                    self._keys[server.name, secret.value] = key
                     self._values[key] = secret.value
         return skipped
-
-    async def _free_key(self, secret: PlaintextSecret) -> str:
-        """A key that holds or stands for another value is never taken."""
-        if not self._secrets.lasting:
-            advice = "Set mcp.desktop.vault to keyring or file first."
-            raise PanelError(say("Secrets kept in memory would be lost", advice))
-        users = self._secrets.users()
-        keys = itertools.chain([secret.key], (f"{secret.key}_{n}" for n in itertools.count(2)))
-        while True:
-            key = next(keys)
-            held = self._values.get(key) or await self._secrets.stored(key)
-            if held == secret.value or (held is None and key not in users):
-                return key
 
     def _moved(self, text: str) -> str:
         present = parse(text).servers

@@ -147,11 +147,9 @@ def _describe(server: str, changes: tuple[ToolChange, ...]) -> Message:
     def named(kind: ChangeKind) -> str:
         names = [change.tool for change in changes if change.kind is kind]
         more = f" (+{len(names) - _NAMED_TOOLS})" if len(names) > _NAMED_TOOLS else ""
-        return ", ".join(names[:_NAMED_TOOLS]) + more or "-"
+        return f"{kind}: {', '.join(names[:_NAMED_TOOLS])}{more}" if names else ""
 
+    detail = "; ".join(filter(None, map(named, ChangeKind)))
     return say(
-        "The tools of {server} changed. Added: {added}; removed: {removed}; changed: {changed}",
-        "Did you expect this?",
-        server=server,
-        **{str(kind): named(kind) for kind in ChangeKind},
+        "The tools of {server} changed", "Did you expect this?", detail=detail, server=server
     )

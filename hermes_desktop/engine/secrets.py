@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -121,6 +122,19 @@ class Secrets:
             SecretView(key, key in stored, tuple(users.get(key, ())))
             for key in sorted({*stored, *users})
         ]
+
+    async def free_key(self, wanted: str, value: str, planned: Mapping[str, str]) -> str:
+        """A key for this value. One that holds or stands for another value is never taken."""
+        if not self.lasting:
+            advice = "Set mcp.desktop.vault to keyring or file first."
+            raise PanelError(say("Secrets kept in memory would be lost", advice))
+        users = self.users()
+        keys = itertools.chain([wanted], (f"{wanted}_{n}" for n in itertools.count(2)))
+        while True:
+            key = next(keys)
+            held = planned.get(key) or await self.stored(key)
+            if held == value or (held is None and key not in users):
+                return key
 
     async def set(self, key: str, value: str) -> None:
         _check(key, value)

@@ -276,6 +276,17 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Resolution:
+    """Which tool a name means."""
+
+    name: str
+    server: str | None
+    """None for a native tool."""
+    tool: str
+    steps: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ProbeResult:
     """A fresh test connection, which says nothing about the live one."""
 

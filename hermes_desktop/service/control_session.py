@@ -16,11 +16,12 @@ from hermes_desktop.service.action_api import ActionDesk
 from hermes_desktop.service.edit_api import EditDesk
 from hermes_desktop.service.secret_api import SecretDesk
 from hermes_desktop.service.state_api import StateDesk
+from hermes_desktop.service.upkeep_api import UpkeepDesk
 
 _FAILED = 1
 
 
-class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk):
+class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk, UpkeepDesk):
     @property
     def api(self) -> ControlApi:
         """Itself, so that the type checker holds it to the declared API."""

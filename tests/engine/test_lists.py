@@ -71,7 +71,7 @@ async def test_a_change_replaces_the_list_and_the_warning_names_it(start):
     panel = await start({"p": puppet({"tools": ["set_tools", "old", "kept"]})})
     await panel.call("p", "set_tools", {"tools": ["set_tools", tool("kept", "Other words"), "new"]})
     (warning,) = await eventually(lambda: panel.warned("tools_changed"))
-    assert "Added: new; removed: old; changed: kept" in warning.message.text
+    assert "added: new; removed: old; changed: kept" in warning.message.text
     assert await panel.tool_names("p") == ["set_tools", "kept", "new"]
     with pytest.raises(PanelError, match="has no tool old"):
         await panel.call("p", "old", {})

@@ -17,7 +17,7 @@ def test_a_chat_works_through_the_panel(home, tmp_path):
     with everything_over("streamableHttp") as url:
         servers = {
             "fs": filesystem(tmp_path),
-            "web": {"url": url},
+            "remote": {"url": url},
             "p": puppet({"journal": log}, env={"SEEN": "${MINE}"}),
         }
         write_config(home, servers, mcp={"auto_reload_on_config_change": False})
@@ -26,13 +26,13 @@ def test_a_chat_works_through_the_panel(home, tmp_path):
         seen = chat(
             home,
             [
-                ("mcp__web__echo", {"message": "over http"}),
+                ("mcp__remote__echo", {"message": "over http"}),
                 *(read(f"missing-{number}") for number in range(3)),
                 read("note.txt"),
                 ("mcp__p__info", {}),
                 ("mcp__p__crash", {}),
-                lambda: cli(home, "disable", "web", "--tool", "get-sum"),
-                ("mcp__web__get_sum", {"a": 20, "b": 22}),
+                lambda: cli(home, "disable", "remote", "--tool", "get-sum"),
+                ("mcp__remote__get_sum", {"a": 20, "b": 22}),
             ],
             MINE="forwarded",
         )
@@ -43,13 +43,13 @@ def test_a_chat_works_through_the_panel(home, tmp_path):
     assert "forwarded" in info
     assert "may have run" in crashed
     assert journal(log, "call") == ["info", "crash"]
-    assert "mcp__web__get_sum" in seen.offered[0]
+    assert "mcp__remote__get_sum" in seen.offered[0]
     assert "42" not in refused
     calls = [
         (c["client"], c["server"], c["outcome"]) for c in reversed(cli_json(home, "calls")["calls"])
     ]
     assert calls[:5] == [
-        ("Hermes", "web", "ok"),
+        ("Hermes", "remote", "ok"),
         *[("Hermes", "fs", "tool_error")] * 3,
         ("Hermes", "fs", "ok"),
     ]

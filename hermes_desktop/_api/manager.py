@@ -1,0 +1,290 @@
+"""The engine for async programs."""
+
+import asyncio
+import contextlib
+import functools
+import inspect
+import json
+import os
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+from hermes_desktop._api.schemas import parameters
+from hermes_desktop._api.values import Event, Result, ServerStatus, Tool
+from hermes_desktop.config.reader import parse_entry
+from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.engine import resolution
+from hermes_desktop.engine.callers import Caller
+from hermes_desktop.engine.calls import Call, server_error
+from hermes_desktop.engine.changes import PANEL, Aspect
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.views import server_view
+from hermes_desktop.model.home import find_home
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.settings import Config, ServerEntry
+from hermes_desktop.model.views import BreakerState, Resolution, State
+
+Arguments = Mapping[str, Any]
+Place = str | os.PathLike[str] | None
+_T = TypeVar("_T")
+
+
+class Manager:
+    """Connects the servers of a config, and calls their tools. Use it as `async with`."""
+
+    _engine: Engine
+    _loop: asyncio.AbstractEventLoop
+
+    def __init__(
+        self, home: Place = None, *, config: Place = None, label_descriptions: bool = False
+    ) -> None:
+        """`label_descriptions` starts each description with `[MCP:<server>]`."""
+        self._home = find_home(home and os.fspath(home), config=config and os.fspath(config))  # type: ignore[arg-type]
+        self._label = label_descriptions
+        self._unsaved: dict[str, ServerEntry | None] = {}
+        self._natives: dict[str, tuple[Json, Callable[..., Any]]] = {}
+        self._registered: dict[str, resolution.Registered] | None = None
+        self._running = False
+
+    async def __aenter__(self) -> Self:
+        self._loop = asyncio.get_running_loop()
+        self._engine = Engine(self._home)
+        self._engine.amend = self._amended
+        self._engine.context.changes.listeners.append(self._changed)
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(self._engine.close)
+            await self._engine.start()
+            if self._engine.config_problem:
+                raise PanelError(self._engine.config_problem)
+            await self._engine.discovered(self._engine.look(self, None))
+            on_failure.pop_all()
+        self._running = True
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._running = False
+        await self._engine.close()
+
+    async def add_server(self, name: str, settings: Mapping[str, Any]) -> ServerStatus:
+        """Connect one more server, given as in the config. The file is not changed."""
+        entry = parse_entry(name, dict(settings))
+        if entry.problem:
+            raise PanelError(entry.problem)
+        if name in self._live.servers:
+            raise PanelError(
+                say("There is a server named {server} already", "Remove it first.", server=name)
+            )
+        self._unsaved[name] = entry
+        await self.reload()
+        return self._status(name)
+
+    async def remove_server(self, name: str) -> None:
+        """Disconnect a server for the life of this manager. The file is not changed."""
+        self._live.server(name)
+        self._unsaved[name] = None
+        await self._live.load()
+
+    async def reload(self) -> list[str]:
+        """Read the config again. Returns the servers that were added, removed or restarted."""
+        touched = await self._live.reload(os.environ)
+        await self._live.discovered(self._live.chosen(None))
+        return touched
+
+    def servers(self) -> list[ServerStatus]:
+        return list(map(self._status, self._live.servers))
+
+    def tools(self, prefix: str = "") -> list[Tool]:
+        """Native tools first, then those of each server. Only what may be called is listed."""
+        disabled = self._live.context.config.resolution.disabled_native_tools
+        found = {
+            name: (None, definition)
+            for name, (definition, _) in self._natives.items()
+            if name not in disabled
+        }
+        ours = {
+            name: (each.server, each.definition)
+            for name, each in self._registry.items()
+            if name not in found
+        }
+        return [
+            self._tool(name, *origin)
+            for name, origin in (found | ours).items()
+            if name.startswith(prefix)
+        ]
+
+    def toolsets(self) -> dict[str, list[str]]:
+        """The tools of each server that has any, under `mcp-<server>` and under `<server>`."""
+        names: dict[str, list[str]] = {}
+        for name, each in self._registry.items():
+            names.setdefault(each.server, []).append(name)
+        return names | {f"mcp-{server}": list(tools) for server, tools in names.items()}
+
+    def register_native(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        description: str = "",
+        schema: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Add a tool of the host program. `function` takes the arguments as keywords."""
+        definition = {"name": name, "description": description, "inputSchema": dict(schema or {})}
+        self._natives[name] = (definition, function)
+
+    def resolve(self, name: str) -> Resolution:
+        """The tool that a name means, and the steps that led there. Raises PanelError."""
+        return resolution.resolve(self._live, self._registry, name, self._natives)
+
+    async def call(self, name: str, arguments: Arguments | None = None) -> Result:
+        engine = self._live
+        try:
+            target = self.resolve(name)
+            if target.server is None:
+                return await self._call_native(target.tool, arguments or {})
+            sent = await Call(engine.server(target.server), Caller("python")).tool(
+                target.tool, dict(arguments or {})
+            )
+        except PanelError as error:
+            return _text_result(error.message.text, is_error=True)
+        except RpcError as error:
+            return _text_result(server_error(error).text, is_error=True)
+        return Result(sent["content"], sent.get("structuredContent"), bool(sent.get("isError")))
+
+    async def call_batch(self, calls: Iterable[tuple[str, Arguments]]) -> list[Result]:
+        """Results in order. Calls to one server overlap only if it allows parallel calls."""
+        return list(await asyncio.gather(*(self.call(*each) for each in calls)))
+
+    async def events(self) -> AsyncGenerator[Event]:
+        """Changes from the first `anext` on. Those that come faster than they are read merge."""
+        changed = asyncio.Event()
+
+        def listener(server: str, aspect: Aspect) -> None:
+            changed.set()
+
+        listeners, known = self._live.context.changes.listeners, self._summary()
+        listeners.append(listener)
+        try:
+            while await changed.wait() and self._running:
+                changed.clear()
+                before, known = known, self._summary()
+                for (kind, server), value in known.items():
+                    if before.get((kind, server)) != value:
+                        yield Event(kind, server)
+                for kind, server in before.keys() - known.keys():
+                    if kind == "state":
+                        yield Event("removed", server)
+        finally:
+            listeners.remove(listener)
+
+    @property
+    def _live(self) -> Engine:
+        if not self._running:
+            raise RuntimeError("Use the manager inside its `with` block.")
+        return self._engine
+
+    @property
+    def _registry(self) -> dict[str, resolution.Registered]:
+        if self._registered is None:
+            self._registered = resolution.registry(self._live)
+        return self._registered
+
+    def _changed(self, server: str, aspect: Aspect) -> None:
+        if Aspect.TOOLS in aspect or server == PANEL:
+            self._registered = None
+
+    def _amended(self, config: Config) -> Config:
+        entries = {**config.servers, **self._unsaved}.items()
+        hold = config.preferences.hold
+        # This program is the agent, so `monitor: false` must not keep a server from it.
+        servers = {
+            name: replace(entry, monitor=True, hold=entry.hold or (hold and name in self._unsaved))
+            for name, entry in entries
+            if entry
+        }
+        return replace(config, servers=servers)
+
+    def _status(self, name: str) -> ServerStatus:
+        view = server_view(self._live.server(name))
+        error = view.problem.text if view.problem else None
+        return ServerStatus(name, str(view.state), error, view.tool_count, str(view.breaker.state))
+
+    def _summary(self) -> dict[tuple[str, str], object]:
+        summary: dict[tuple[str, str], object] = {
+            ("state", each.name): each for each in self.servers()
+        }
+        for name in self._live.servers:
+            summary["tools", name] = [
+                each.definition for each in self._registry.values() if each.server == name
+            ]
+        return summary
+
+    def _tool(self, name: str, server: str | None, definition: Json) -> Tool:
+        label = f"[MCP:{server}] " if server and self._label else ""
+        function = {
+            "name": name,
+            "description": label + definition.get("description", ""),
+            "parameters": parameters(definition["inputSchema"]),
+        }
+        schema = {"type": "function", "function": function}
+        return Tool(
+            name,
+            server,
+            schema,
+            functools.partial(self._handle, name),
+            functools.partial(self._is_available, name),
+        )
+
+    def _handle(self, name: str, arguments: Arguments) -> str:
+        return self._wait_for(self.call(name, arguments)).to_json()
+
+    def _is_available(self, name: str) -> bool:
+        def check() -> bool:
+            if name in self._natives or name not in self._registry:
+                return name in self._natives
+            server = self._engine.server(self._registry[name].server)
+            return (
+                server.state in (State.CONNECTED, State.IDLE)
+                and server.breaker.state is not BreakerState.OPEN
+            )
+
+        return self._running and (check() if self._on_own_loop() else self._on_loop(check))
+
+    def _on_loop(self, function: Callable[[], _T]) -> _T:
+        """All state belongs to the loop, which is what makes other threads safe."""
+
+        async def run() -> _T:
+            return function()
+
+        return self._wait_for(run())
+
+    def _wait_for(self, work: Coroutine[Any, Any, _T]) -> _T:
+        if self._on_own_loop() or not self._running:
+            work.close()
+            self._live  # noqa: B018 - raises if it has been closed
+            raise RuntimeError("This would block the manager's own loop. Await `call` here.")
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # After Ctrl-C, so that the server hears of it.
+
+    def _on_own_loop(self) -> bool:
+        try:
+            return asyncio.get_running_loop() is self._loop
+        except RuntimeError:
+            return False
+
+    async def _call_native(self, name: str, arguments: Arguments) -> Result:
+        function = self._natives[name][1]
+        try:
+            value = await asyncio.to_thread(functools.partial(function, **arguments))
+            value = await value if inspect.isawaitable(value) else value
+            return _text_result(value if isinstance(value, str) else json.dumps(value))
+        except Exception as error:  # noqa: BLE001 - the model reads it, as with any tool's error
+            return _text_result(
+                self._engine.context.redact(f"{type(error).__name__}: {error}"), is_error=True
+            )
+
+
+def _text_result(text: str, *, is_error: bool = False) -> Result:
+    return Result([{"type": "text", "text": text}], is_error=is_error)

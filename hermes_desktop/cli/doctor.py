@@ -1,0 +1,59 @@
+"""Commands that explain: `doctor` and `resolve`."""
+
+import sys
+from pathlib import Path
+
+import msgspec
+
+from hermes_desktop.cli.commands import Commands, Options
+from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.files import write_atomically
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("doctor", "Find faults and say how to mend them; --yes repairs", _doctor)
+    parser.add_argument("server", nargs="?")
+    parser.add_argument("--tool", help="say why this tool of the server is or is not offered")
+    parser.add_argument("--report", type=Path, metavar="FILE", help="also write a redacted report")
+
+    commands.add("resolve", "Show which tool a name means, and why", _resolve).add_argument("name")
+
+
+async def _doctor(api: ControlApi, options: Options) -> int:
+    if options.tool and not options.server:
+        raise UsageError("--tool needs a server")
+    found = await api.diagnose(options.server, options.tool)
+    if any(each.repairable for each in found) and (options.yes or sys.stdin.isatty()):
+        tell((await api.repair(True)).diff)
+        confirm("Repair these entries?", options)
+        await api.repair()
+        tell("Repaired.")
+        found = await api.diagnose(options.server, options.tool)
+    if options.report:
+        write_atomically(options.report, (await api.report()).encode())
+    faults = sum(each.fault for each in found)
+    if options.json:
+        rows = [
+            {"server": each.server, "fault": each.fault, "message": each.message.text}
+            for each in found
+        ]
+        show_json({"ok": not faults, "findings": rows})
+    else:
+        for each in found:
+            text = each.message.text.replace("\n", "\n       ")
+            show(f"{'FAULT' if each.fault else 'note '}  {each.server or 'config'}: {text}")
+        show(f"Faults found: {faults}." if faults else "No faults found.")
+    return 1 if faults else 0
+
+
+async def _resolve(api: ControlApi, options: Options) -> int:
+    await api.look(None, True)
+    resolution = await api.resolve(options.name)
+    if options.json:
+        show_json(msgspec.to_builtins(resolution))
+    else:
+        for number, step in enumerate(resolution.steps, 1):
+            show(f"{number}. {step}")
+        show(f"{resolution.name}: the tool {resolution.tool} of {resolution.server}")
+    return 0
