@@ -64,6 +64,7 @@ class Manager:
 
     async def __aexit__(self, *_: object) -> None:
         self._running = False
+        self._engine.context.changes.mark(PANEL, Aspect.STATE)  # This ends `events`.
         await self._engine.close()
 
     async def add_server(self, name: str, settings: Mapping[str, Any]) -> ServerStatus:

@@ -92,7 +92,9 @@ async def _restart(api: ControlApi, options: Options) -> int:
 async def _reload(api: ControlApi, options: Options) -> int:
     touched = await api.reload()
     text = (
-        f"Reloaded: {', '.join(touched)}." if touched else "Reloaded. No server needed a restart."
+        f"Reloaded: {', '.join(touched)}."
+        if touched
+        else "Reloaded. Every server matches the config."
     )
     return _done(text, {"restarted": touched}, options)
 

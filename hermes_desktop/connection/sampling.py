@@ -10,6 +10,7 @@ from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.settings import SamplingSettings
 from hermes_desktop.model.views import SamplingView
 
+_MISSING_CAPABILITY = -32021
 AskAgent = Callable[[Json], Awaitable[Json]]
 AskModel = Callable[[Json, str], Awaitable[tuple[Json, int]]]
 """Given the request and a model's name, or "" for the default: the result and its tokens."""
@@ -34,6 +35,9 @@ class Sampler:
                 message = say("The agent refused the sampling request", detail=message)
             self.view = replace(self.view, errors=self.view.errors + 1)
             self._audit("refused", message)
+            if message.code == "no_model":
+                needed: Json = {"requiredCapabilities": {"sampling": {}}}
+                raise RpcError(_MISSING_CAPABILITY, message.text, needed) from error
             raise RpcError(INTERNAL_ERROR, message.text) from error
         self.view = replace(self.view, tokens=self.view.tokens + tokens)
         self._audit(f"answered by {source} ({result.get('model')}), {tokens} tokens", None)

@@ -80,7 +80,7 @@ async def _ask_model(server: "Server", params: Json, wanted: str) -> tuple[Json,
             say(
                 "No model is set up to answer this server's sampling requests",
                 "Set base_url, model and api_key under mcp.desktop.model in the config.",
-                code="model",
+                code="no_model",
             )
         )
     check_model(model, server.entry.sampling)

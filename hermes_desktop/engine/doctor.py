@@ -43,7 +43,7 @@ async def diagnose(engine: Engine, name: str | None, tool: str | None) -> list[D
         Diagnosis(None, each.message, each.severity is Severity.HIGH)
         for each in engine.file_warnings()
     ]
-    text = "" if engine.config_problem else await asyncio.to_thread(engine.file.read) or ""
+    text = None if engine.config_problem else await asyncio.to_thread(engine.file.read)
     for server in servers:
         if await asyncio.to_thread(_needs_repair, text, server.entry, engine.context.home):
             title = "The relay that Hermes starts for {server} has moved or is out of date"
@@ -63,7 +63,7 @@ def repaired(text: str, home: Home) -> str:
     return text
 
 
-def _needs_repair(text: str, entry: ServerEntry, home: Home) -> bool:
+def _needs_repair(text: str | None, entry: ServerEntry, home: Home) -> bool:
     if not text or not entry.routed or entry.problem:
         return False
     return routing.repair(text, entry.name, _working_program(entry), home) != text

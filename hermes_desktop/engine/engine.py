@@ -90,6 +90,11 @@ class Engine:
                 self.config_problem = error.message
             return self._reconcile(config)
 
+    async def catch_up(self) -> None:
+        """Read an edit that the watcher has not seen yet, so that a command acts on the file."""
+        if self._stamps() != self._stamp or self._loading.locked():
+            await self.load()
+
     async def reload(self, environ: Mapping[str, str]) -> list[str]:
         self.context.variables.learn(environ, override=True)
         await self.context.variables.read_login_shell()

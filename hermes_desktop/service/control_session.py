@@ -52,6 +52,7 @@ async def serve_control(
     desk = _WholeDesk(engine, editor, stopping, environ, functools.partial(peer.notify, "update"))
     engine.learn(environ)
     try:
+        await engine.catch_up()
         await peer.run()
     finally:
         desk.leave()

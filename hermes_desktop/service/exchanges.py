@@ -19,13 +19,16 @@ from hermes_desktop.model.tasks import Tasks
 class _Exchange:
     work: asyncio.Task[Json]
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, answered_ahead: Json) -> None:
         self.caller = caller
+        self._answered_ahead = answered_ahead
         self.open: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
         self.news = asyncio.Event()
         self._numbers = itertools.count(1)
 
     async def ask(self, method: str, params: Json, key: str) -> Json:
+        if key in self._answered_ahead:
+            return dict(self._answered_ahead.pop(key))
         key = key or f"question-{next(self._numbers)}"
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self.open[key] = ({"method": method, "params": params}, answer)
@@ -35,9 +38,7 @@ class _Exchange:
         finally:
             self.open.pop(key, None)
 
-    def answer(self, answers: object) -> None:
-        if not isinstance(answers, dict) or not all(isinstance(a, dict) for a in answers.values()):
-            raise RpcError(INVALID_PARAMS, "inputResponses must map each key to a result.")
+    def answer(self, answers: Json) -> None:
         for key, answer in answers.items():
             if key in self.open:
                 self.open.pop(key)[1].set_result(answer)
@@ -52,9 +53,13 @@ class Exchanges:
         self, params: Json, caller: Caller, start: Callable[[], Coroutine[Any, Any, Json]]
     ) -> Json:
         """The result, or an `input_required` one."""
-        state = params.get("requestState")
+        state, answers = params.get("requestState"), params.get("inputResponses") or {}
+        if not isinstance(answers, dict) or not all(isinstance(a, dict) for a in answers.values()):
+            raise RpcError(INVALID_PARAMS, "inputResponses must map each key to a result.")
         exchange = (
-            self._begin(caller, start) if state is None else self._resume(state, params, caller)
+            self._begin(caller, answers, start)
+            if state is None
+            else self._resume(state, answers, caller)
         )
         try:
             while not exchange.work.done() and not exchange.open:
@@ -76,7 +81,9 @@ class Exchanges:
     async def close(self) -> None:
         await self._tasks.close()
 
-    def _begin(self, caller: Caller, start: Callable[[], Coroutine[Any, Any, Json]]) -> _Exchange:
+    def _begin(
+        self, caller: Caller, answers: Json, start: Callable[[], Coroutine[Any, Any, Json]]
+    ) -> _Exchange:
         async def work() -> Json:
             try:
                 return {"result": await start()}
@@ -85,16 +92,16 @@ class Exchanges:
 
         # Calls that ended while their client stayed away are kept only until the next call.
         self._parked = {state: each for state, each in self._parked.items() if not each.work.done()}
-        exchange = _Exchange(caller)
+        exchange = _Exchange(caller, answers)
         caller.ask = exchange.ask
         exchange.work = self._tasks.spawn(work(), "call")
         exchange.work.add_done_callback(lambda _: exchange.news.set())
         return exchange
 
-    def _resume(self, state: object, params: Json, caller: Caller) -> _Exchange:
+    def _resume(self, state: object, answers: Json, caller: Caller) -> _Exchange:
         if not isinstance(state, str) or state not in self._parked:
             raise RpcError(INVALID_PARAMS, "That requestState is unknown, or its call has ended.")
-        self._parked[state].answer(params.get("inputResponses", {}))
+        self._parked[state].answer(answers)
         exchange = self._parked.pop(state)
         exchange.caller.on_progress = caller.on_progress
         return exchange

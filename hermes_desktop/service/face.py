@@ -76,9 +76,7 @@ class Face:
     async def _handle(self, method: str, params: Json, request_id: RequestId) -> Json:
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
         try:
-            if method != "initialize" and (
-                method == "server/discover" or f"{RESERVED}protocolVersion" in meta
-            ):
+            if method == "server/discover" or f"{RESERVED}protocolVersion" in meta:
                 return await self._handle_stateless(method, params, meta, request_id)
             caller = self._caller(params, meta, self._capabilities, self._log_level)
             caller.ask = self._ask

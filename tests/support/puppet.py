@@ -17,6 +17,8 @@ WRITING = threading.Lock()
 REPLIES = {}
 BUILT_IN = ["echo", "info", "sleep", "fail", "error", "crash", "hang", "set_tools", "ask", "emit"]
 STATE = {"tools": OPTIONS.get("tools", BUILT_IN), "prompts": [], "running": 0, "listing": 0}
+if "generate" in OPTIONS:
+    STATE["tools"] = [f"tool_{number}" for number in range(OPTIONS["generate"])]
 
 
 def journal(event):

@@ -1,0 +1,140 @@
+"""The service and the command line: starting, growing and lasting."""
+
+import asyncio
+import statistics
+import subprocess
+import time
+
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from hermes_desktop.control import launch
+from hermes_desktop.engine.history import History
+from hermes_desktop.model.activity import CallQuery, CallRecord, Outcome
+from tests.bench.harness import (
+    compare,
+    hermes_discovery,
+    median_of,
+    npm_servers,
+    pss,
+    scratch_home,
+    seconds_of,
+    service_of,
+)
+from tests.support.agents import sdk_agent
+from tests.support.hermes import hermes
+from tests.support.panel import cli, cli_json, write_config
+from tests.support.servers import puppet
+
+
+def connect_all(home):
+    servers = cli_json(home, "list", "--wait")["servers"]
+    assert {each["state"] for each in servers} == {"connected"}
+
+
+def listing():
+    with scratch_home() as home:
+        write_config(home, npm_servers(home, 8))
+        connect_all(home)
+        ours = median_of(lambda: seconds_of(lambda: cli(home, "list", "--json")), 9)
+        theirs = median_of(lambda: seconds_of(lambda: hermes(home, "mcp", "list")), 9)
+        compare("`list --json`, against `hermes mcp list`", ours, theirs, "s", 0.25)
+
+
+async def bare_sdk(servers):
+    listed, finished = [], asyncio.Event()
+
+    async def connect(server):
+        process = StdioServerParameters(command=server["command"], args=server["args"])
+        async with Client(stdio_client(process, errlog=subprocess.DEVNULL)) as client:
+            await client.list_tools()
+            listed.append(time.perf_counter() - started)
+            if len(listed) == len(servers):
+                finished.set()
+            await finished.wait()
+
+    started = time.perf_counter()
+    await asyncio.gather(*map(connect, servers.values()))
+    return max(listed)
+
+
+def cold_connect():
+    """Ours counts starting the service and loading the SDK; the baselines count neither."""
+
+    def ours():
+        try:
+            return seconds_of(lambda: connect_all(home))
+        finally:
+            launch.stop_service(home)
+
+    with scratch_home() as home:
+        write_config(home, servers := npm_servers(home, 30))
+        runs = [(ours(), hermes_discovery(home), asyncio.run(bare_sdk(servers))) for _ in range(3)]
+        mine, theirs, bare = map(statistics.median, zip(*runs, strict=True))
+        compare("Cold connect of 30 servers, against Hermes", mine, theirs, "s", 1)
+        compare("Cold connect of 30 servers, against the bare SDK", mine, bare, "s", 1.2)
+
+
+def cost_of(servers, tools):
+    with scratch_home() as home:
+        write_config(home, {f"s{number}": puppet({"generate": tools}) for number in range(servers)})
+        return seconds_of(lambda: (connect_all(home), cli(home, "tools", "--json"))), pss(
+            [service_of(home)]
+        )
+
+
+async def history_seconds(count):
+    with scratch_home() as home:
+        history, started = History(home), time.perf_counter()
+        for number in range(count):
+            history.add(CallRecord(number, "agent", f"s{number % 8}", "echo", 1, Outcome.OK))
+        await history.calls(CallQuery(text="absent"))
+        await history.buckets(CallQuery(), 600)
+        taken = time.perf_counter() - started
+        await history.close()
+        return taken, (home.data / "activity.db").stat().st_size / 2**20
+
+
+def growth():
+    for what, small, large in (
+        ("servers (200 against 20)", cost_of(20, 5), cost_of(200, 5)),
+        ("tools (10,000 against 1,000)", cost_of(2, 500), cost_of(2, 5000)),
+        (
+            "history (50,000 against 5,000)",
+            *(asyncio.run(history_seconds(n)) for n in (5000, 50_000)),
+        ),
+    ):
+        compare(f"Ten times the {what}: time", large[0], small[0], "s", 12)
+        compare(f"Ten times the {what}: size", large[1], small[1], "MB", 12)
+
+
+async def endurance(calls=100_000):
+    with scratch_home() as home:
+        write_config(home, npm_servers(home, 1))
+        async with sdk_agent(home, "s0", "--errors-as-text", mode="legacy") as agent:
+            service, samples = service_of(home), []
+            for _ in range(10):
+                times = []
+                for _ in range(calls // 10):
+                    started = time.perf_counter()
+                    await agent.call_tool("echo", {"message": "hi"})
+                    times.append((time.perf_counter() - started) * 1000)
+                samples.append((pss([service]), service.num_fds(), statistics.median(times)))
+    # The first two tenths are warm-up; a tenth of slack is the noise of this measure.
+    for index, (what, unit) in enumerate(
+        (("memory", "MB"), ("descriptors", ""), ("latency", "ms"))
+    ):
+        compare(
+            f"{calls:,} routed calls, last tenth against third: {what}",
+            samples[-1][index],
+            samples[2][index],
+            unit,
+            1.1,
+        )
+
+
+if __name__ == "__main__":
+    listing()
+    cold_connect()
+    growth()
+    asyncio.run(endurance())
