@@ -9,6 +9,7 @@ from pathlib import Path
 from hermes_desktop import __version__
 from hermes_desktop.cli import (
     calling,
+    clients,
     doctor,
     editing,
     looking,
@@ -22,7 +23,7 @@ from hermes_desktop.cli.console import UsageError, show_json, tell
 from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import PanelError
 
-_AREAS = (looking, calling, editing, reviewing, doctor, routing, secrets, processes)
+_AREAS = (looking, calling, editing, reviewing, doctor, routing, secrets, clients, processes)
 _TAKE_A_VALUE = ("--home", "--profile", "-p", "--config")
 
 

@@ -1,0 +1,181 @@
+"""Pasted command lines: a server's own, another client's `mcp add`, or a bare URL."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hermes_desktop.clients import documents
+from hermes_desktop.clients.known import user_home
+from hermes_desktop.clients.naming import RUNNERS, guess_name
+from hermes_desktop.clients.shapes import Found, find_servers
+from hermes_desktop.clients.values import Origin
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+
+_URL = re.compile(r"(?i)(https?|wss?)://\S+")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
+_SHELL = re.compile(
+    r"""(?P<literal> '[^']*' ) | (?P<quoted> "(?:[^"\\]|\\.)*" ) | \\.
+      | (?P<comment> (?<!\S) \#[^\n]* ) | (?P<placeholder> <[A-Za-z][\w -]*\w> )
+      | (?P<end> \n | && | ;(?!\S) ) | (?P<operator> \| | (?<!\S) \d?[<>&] )
+      | (?P<variable> \$\w+ | \$\(pwd\) )""",
+    re.VERBOSE | re.DOTALL,
+)
+_PREPARES = re.compile(
+    r"(sudo )?(cd|git|brew|apt(-get)?|curl|mkdir|source|\S+ (tool |pip |-m pip )?(install|i|add)"
+    r"|docker (pull|build)|npm run build)( |$)"
+)
+_END = "\0"
+_OPTIONS = {
+    "-t": "type",
+    "--transport": "type",
+    "--url": "url",
+    "--command": "command",
+    "--auth": "auth",
+    "--connect-timeout": "startup_timeout_sec",
+    "--timeout": "timeout",
+    "--bearer-token-env-var": "bearer_token_env_var",
+    "--description": "description",
+    "--include-tools": "includeTools",
+    "--exclude-tools": "excludeTools",
+    "--preset": "preset",
+    "-s": "scope",
+    "--scope": "scope",
+    "--client-id": "clientId",
+    "--callback-port": "callbackPort",
+}
+
+
+def read_commands(text: str, origin: Origin) -> Found:
+    drafts: list[Draft] = []
+    notes: list[Message] = []
+    exported: Json = {}
+    for words in _commands(text, origin):
+        env = dict(exported)
+        words = words[1:] if words[0] in ("export", "env") else words
+        while words and _ASSIGNMENT.fullmatch(words[0]):
+            name, value = words.pop(0).split("=", 1)
+            env[name] = value
+        if not words:
+            exported = env
+            continue
+        try:
+            client, data = _servers(words, env)
+            document = documents.Document(data, "JSON")
+            found = find_servers(document, replace(origin, client=client), loose=True)
+            drafts += found.drafts
+            notes += found.notes
+        except PanelError as error:
+            notes.append(error.message)
+    return Found(tuple(drafts), tuple(notes))
+
+
+def _commands(text: str, origin: Origin) -> list[list[str]]:
+    text = re.sub(r"\A`([^`]+)`\Z", r"\1", text.strip().replace(_END, ""))
+    text = re.sub(r"(\\|(?<= )[`^])[ \t]*\n(> )?", " ", text)
+    text = re.sub(r"(?m)^[ \t]*([$%>❯]|PS[^>\n]*>) ", "", text)
+    if re.search(r"(?<!\w)([A-Za-z]:|\.)\\", text):
+        text = text.replace("\\", "\\\\")  # Windows paths, not escapes.
+    try:
+        commands = [shlex.split(line) for line in _SHELL.sub(_for_shlex, text).split(_END)]
+    except ValueError:
+        advice = "Paste the whole command, or a JSON, YAML or TOML snippet, or a URL."
+        raise PanelError(say("That text has a quote that is never closed", advice)) from None
+    home = str(user_home(origin.environ))
+    return [
+        [re.sub(r"^(\w+=)?~(?=/|$)", lambda found: (found[1] or "") + home, w) for w in words]
+        for words in commands
+        if words
+    ]
+
+
+def _for_shlex(found: re.Match[str]) -> str:
+    kind, text = found.lastgroup, found[0]
+    if kind == "operator":
+        advice = "Servers start without a shell. Paste the server's command alone."
+        raise PanelError(say("The command uses {sign}, which needs a shell", advice, sign=text))
+    if kind in ("quoted", "variable"):
+        text = re.sub(r"\$\(pwd\)|\$PWD\b", "${workspaceFolder}", text)
+        return re.sub(r"(?<!\\)\$([A-Za-z_]\w*)", r"${\1}", text).replace("\\$", "$")
+    return {"comment": "", "end": _END, "placeholder": text.replace(" ", "_")}.get(kind or "", text)
+
+
+def _servers(words: list[str], env: Json) -> tuple[str, object]:
+    """The client whose units apply, and the servers that this command describes."""
+    program, *arguments = words
+    if len(words) == 1 and _URL.fullmatch(url := re.sub(r"^<(.*)>$", r"\1", program)):
+        return "", [{"url": url}]
+    if arguments[:2] == ["mcp", "add"]:
+        return program if program == "gemini" else "", [_added(arguments[2:])]
+    if arguments[:2] == ["mcp", "add-json"] or arguments[:1] == ["--add-mcp"]:
+        at = next((at for at, word in enumerate(words) if word.startswith("{")), 0)
+        entry = documents.parse(words[at], "JSON").data
+        named = "add-json" in arguments and words[at - 1] != "add-json"
+        return "", [entry | {"name": _json_name(words[3:at])} if named else entry]
+    if _PREPARES.match(" ".join(words)):
+        advice = "Run it in a terminal, and paste the command that starts the server."
+        raise PanelError(say("The {program} command starts no server", advice, program=program))
+    plausible = program in RUNNERS or re.search(r"[/\\]|mcp|\.exe$", program)
+    if "://" in program or not (plausible or shutil.which(program)):
+        advice = "Paste a server's JSON, YAML or TOML, its URL, or a command with its full path."
+        raise PanelError(say("A line does not start with a known program", advice))
+    entry = {"command": program, "args": arguments, "env": env}
+    return "", [entry | {"name": guess_name(entry | {"command": [program]})}]
+
+
+def _json_name(words: Sequence[str]) -> str:
+    pairs = zip(["", *words], words, strict=False)
+    return next((w for before, w in pairs if before not in _OPTIONS and w[:1] != "-"), "server")
+
+
+def _added(words: list[str]) -> Json:
+    """The entry that `claude`, `codex`, `gemini` or `hermes` `mcp add` would write."""
+    entry: Json = {"env": {}, "headers": {}}
+    plain: list[str] = []
+    while words:
+        word = words.pop(0)
+        in_command = len(plain) > 1 and not _URL.fullmatch(plain[1])
+        if word in ("--", "--args"):
+            plain, words = plain + (words[1:] if words[:1] == ["--"] else words), []
+        elif not word.startswith("-") or (in_command and not _is_own_option(word, words, plain)):
+            plain.append(word)
+        else:
+            _take_option(word, words, entry)
+    name, *rest = plain or [""]
+    if entry.pop("preset", None) == "codex":
+        rest = rest or ["codex", "mcp-server"]
+    if rest and not entry.get("command") and not entry.get("url"):
+        entry["url" if _URL.fullmatch(rest[0]) else "command"] = rest.pop(0)
+    if entry.get("auth") == "header":
+        del entry["auth"]
+        entry["headers"]["Authorization"] = "Bearer <API_KEY>"
+    entry.pop("scope", None)
+    oauth = {key: entry.pop(key) for key in ("clientId", "callbackPort") if key in entry}
+    return entry | {"name": name, "args": rest, "oauth": oauth or None}
+
+
+def _is_own_option(word: str, following: list[str], plain: list[str]) -> bool:
+    """After the server's command has begun, most options are the server's."""
+    if word in ("-s", "--scope"):
+        return following[:1] in (["user"], ["project"], ["local"])
+    return word in ("-e", "--env") and plain[1] not in ("docker", "podman", "node")
+
+
+def _take_option(word: str, words: list[str], entry: Json) -> None:
+    option, joined, value = word.partition("=")
+    if joined:
+        words.insert(0, value)
+    if option in ("-e", "--env"):
+        while words and _ASSIGNMENT.fullmatch(words[0]):
+            entry["env"].update([words.pop(0).split("=", 1)])
+    elif option in ("-H", "--header"):
+        while words and (header := re.fullmatch(r"([\w-]+):(?!//)\s*(.*)", words[0])):
+            entry["headers"][header[1]] = header[2]
+            words.pop(0)
+    elif option in _OPTIONS and words:
+        value = words.pop(0)
+        entry[_OPTIONS[option]] = value.split(",") if option.endswith("-tools") else value
+    else:
+        entry[option] = words.pop(0) if joined else True  # Reported as left out.

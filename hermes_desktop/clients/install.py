@@ -1,0 +1,246 @@
+"""Writing our entry into another client's file, and taking it out again."""
+
+import contextlib
+import difflib
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from filelock import FileLock
+from tomlkit.exceptions import TOMLKitError
+
+from hermes_desktop.clients import documents, jsonc, toml_edit
+from hermes_desktop.clients.known import ClientApp, config_path, find_client
+from hermes_desktop.clients.ours import runs_us
+from hermes_desktop.model.files import write_atomically
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+
+_ATTEMPTS = 3
+_OUR_KEYS = ("type", "command", "args")
+
+
+@dataclass(frozen=True)
+class _Change:
+    """An entry to write, or with None, to remove."""
+
+    app: ClientApp
+    path: Path
+    name: str
+    entry: Json | None
+
+    @property
+    def backup(self) -> Path:
+        return self.path.with_name(f"{self.path.name}.before-{quote(self.name, safe='')}.bak")
+
+
+@dataclass(frozen=True)
+class Plan:
+    path: Path
+    diff: str
+    """Our entry alone, since the lines around it may hold secrets. Empty if nothing changes."""
+    notes: tuple[Message, ...] = ()
+    change: _Change | None = field(default=None, repr=False)
+
+
+def plan_install(
+    client: str,
+    name: str,
+    command: Sequence[str],
+    environ: Mapping[str, str],
+    platform: str = sys.platform,
+) -> Plan:
+    app = find_client(client)
+    entry = {"command": command[0], "args": list(command[1:])}
+    entry = {"type": "stdio", **entry} if app.typed else entry
+    return _plan(_Change(app, config_path(app, environ, platform), name, entry))
+
+
+def plan_uninstall(
+    client: str, name: str, environ: Mapping[str, str], platform: str = sys.platform
+) -> Plan:
+    app = find_client(client)
+    return _plan(_Change(app, config_path(app, environ, platform), name, None))
+
+
+def is_installed(
+    client: str, name: str, environ: Mapping[str, str], platform: str = sys.platform
+) -> bool:
+    """False also when the file cannot be read; `plan_install` says why."""
+    app = find_client(client)
+    change = _Change(app, config_path(app, environ, platform), name, None)
+    try:
+        return runs_us(_File(change, documents.read_bytes(change.path)).entry)
+    except PanelError:
+        return False
+
+
+def apply(plan: Plan, home: Home) -> None:
+    """Make the change on the file as it is now, provided that it is still the one shown."""
+    if plan.change is None:
+        return
+    try:
+        with FileLock(home.private_folder() / "clients.lock", timeout=30):
+            if any(_attempt(plan.change, plan.diff) for _ in range(_ATTEMPTS)):
+                return
+    except OSError as error:
+        raise _unwritable(plan.path, error.strerror or "") from error
+    advice = "Nothing was written. Close {client}, then try again."
+    raise PanelError(
+        say("{path} changed in the meantime", advice, path=plan.path, client=plan.change.app.title)
+    )
+
+
+class _File:
+    """One version of the client's file; `data` is None if there is no file."""
+
+    def __init__(self, change: _Change, data: bytes | None) -> None:
+        self._change = change
+        self._toml = change.path.suffix == ".toml"
+        self._editor = toml_edit if self._toml else jsonc
+        self._place = (change.app.key, change.name)
+        self.data = data
+        self._text = documents.decode(data or b"", change.path)
+        self._rest, self.entry = self._split(self._text)
+
+    def with_entry(self, wanted: Json) -> bytes:
+        """Keys that the user added to our entry stay."""
+        text = self._text
+        with contextlib.suppress(TOMLKitError):
+            if self.entry is None:
+                text = self._editor.put(text, self._place, wanted)
+            for key, value in wanted.items():
+                if self.entry is not None and self.entry.get(key) != value:
+                    text = self._editor.put(text, (*self._place, key), value)
+        return self._checked(text, (self.entry or {}) | wanted)
+
+    def without_entry(self) -> bytes:
+        text = self._text
+        with contextlib.suppress(TOMLKitError):
+            text = self._editor.remove(text, self._place)
+        return self._checked(text, None)
+
+    def _split(self, text: str) -> tuple[Json, Any]:
+        """Everything else, and our entry."""
+        path, (key, name) = self._change.path, self._place
+        try:
+            data = documents.parse(text, "TOML" if self._toml else "JSON").data
+        except PanelError as error:
+            title, advice = "{path} does not parse, so it was left alone", "Mend it first."
+            raise PanelError(say(title, advice, detail=error.message.text, path=path)) from None
+        if not isinstance(data, dict) or not isinstance(data.get(key) or {}, dict):
+            title = "{path} has no table of servers under {key}, so it was left alone"
+            raise PanelError(say(title, "Mend it first.", path=path, key=key))
+        servers = dict(data.get(key) or {})
+        entry = servers.pop(name, None)
+        return data | {key: servers}, entry
+
+    def _checked(self, text: str, entry: Json | None) -> bytes:
+        with contextlib.suppress(PanelError, UnicodeEncodeError):
+            if self._split(text) == (self._rest, entry):
+                return text.encode()
+        raise PanelError(
+            say(
+                "{path} cannot be edited without changing something else in it",
+                "Nothing was written. Edit the entry {name} by hand.",
+                path=self._change.path,
+                name=self._change.name,
+            )
+        )
+
+
+def _plan(change: _Change) -> Plan:
+    file = _File(change, documents.read_bytes(change.path))
+    if not (diff := _diff(change, file)):
+        return Plan(change.path, "")
+    if change.entry is None:
+        file.without_entry()
+    else:
+        file.with_entry(change.entry)
+    if file.data is not None and not os.access(change.path, os.W_OK):
+        raise _unwritable(change.path, "")
+    title, notes = change.app.title, []
+    if not change.path.parent.is_dir():
+        advice = "The file will be created all the same."
+        notes.append(say("{client} does not seem to be installed", advice, client=title))
+    if change.entry is not None and file.data is not None and _original(change, file) is None:
+        notes.append(say("A copy of the file is kept as {path}", path=change.backup))
+    notes.append(say("Restart {client} for this to take effect", client=title))
+    return Plan(change.path, diff, tuple(notes), change)
+
+
+def _diff(change: _Change, file: _File) -> str:
+    old = file.entry
+    if old is not None and not runs_us(old):
+        raise PanelError(
+            say(
+                "The entry {name} in {path} is not one of ours, so it was left alone",
+                "Rename or remove it there, or give ours another name.",
+                code="duplicate",
+                name=change.name,
+                path=change.path,
+            )
+        )
+    new = None if change.entry is None else (old or {}) | change.entry
+    names = (str(change.path), str(change.path))
+    lines = difflib.unified_diff(_shown(change, old), _shown(change, new), *names, n=99)
+    return "".join(f"@@ {change.app.key} @@\n" if each[0] == "@" else each for each in lines)
+
+
+def _shown(change: _Change, entry: Json | None) -> list[str]:
+    if entry is None:
+        return []
+    masked = {key: value if key in _OUR_KEYS else "[REDACTED]" for key, value in entry.items()}
+    if change.path.suffix == ".toml":
+        return toml_edit.put("", (change.app.key, change.name), masked).splitlines(keepends=True)
+    lines = json.dumps({change.name: masked}, indent=2, ensure_ascii=False).splitlines(True)
+    return lines[1:-1]
+
+
+def _original(change: _Change, file: _File) -> _File | None:
+    """The file from before our entry, if nothing else has changed since."""
+    if file.entry is not None and set(file.entry) <= set(_OUR_KEYS):
+        with contextlib.suppress(PanelError):
+            earlier = _File(change, documents.read_bytes(change.backup))
+            if earlier.entry is None and earlier.with_entry(file.entry) == file.data:
+                return earlier
+    return None
+
+
+def _attempt(change: _Change, shown: str) -> bool:
+    file = _File(change, documents.read_bytes(change.path))
+    if (diff := _diff(change, file)) != shown:
+        return not diff
+    original = _original(change, file)
+    if change.entry is None and original:
+        if restored := _write(change.path, file.data, original.data):
+            change.backup.unlink(missing_ok=True)
+        return restored
+    data = file.without_entry() if change.entry is None else file.with_entry(change.entry)
+    if original is None:
+        change.backup.unlink(missing_ok=True)  # A new file is private, whatever the old one was.
+        if file.data is not None:
+            write_atomically(change.backup, file.data)
+    return _write(change.path, file.data, data)
+
+
+def _write(path: Path, before: bytes | None, after: bytes | None) -> bool:
+    def unchanged() -> bool:
+        return documents.read_bytes(path) == before
+
+    if after is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return write_atomically(path, after, still_wanted=unchanged)
+    if still := unchanged():
+        path.resolve().unlink()
+    return still
+
+
+def _unwritable(path: Path, detail: str) -> PanelError:
+    advice = "Check the disk's space and the file's permissions."
+    return PanelError(say("{path} cannot be written", advice, detail=detail, path=path))

@@ -1,0 +1,124 @@
+"""Finding the servers in a document, whichever client's shape it has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hermes_desktop.clients.convert import URL_KEYS, to_draft
+from hermes_desktop.clients.documents import Document
+from hermes_desktop.clients.naming import guess_name
+from hermes_desktop.clients.ours import runs_us
+from hermes_desktop.clients.values import Origin
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+
+_SECTIONS = ("mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers")
+_GEMINI_KEYS = frozenset({"httpUrl", "includeTools", "excludeTools", "trust"})
+
+_Entry = tuple[str, Any, Origin]
+
+
+@dataclass(frozen=True)
+class Found:
+    drafts: tuple[Draft, ...]
+    notes: tuple[Message, ...]
+
+
+def find_servers(document: Document, origin: Origin, *, loose: bool) -> Found:
+    """With `loose`, entries need not stand under a known key, as in a snippet."""
+    notes = [
+        say("{key} is given twice, and only the later one counts", key=key)
+        for key in document.repeated
+    ]
+    data = document.data
+    entries = list(_in_sections(document, origin, notes)) if isinstance(data, dict) else []
+    if loose and not entries:
+        entries = list(_bare(data, origin))
+    drafts: dict[str, Draft] = {}
+    for name, entry, its_origin in entries:
+        try:
+            _add(drafts, _draft(name, entry, its_origin), notes)
+        except PanelError as error:
+            notes.append(error.message)
+    return Found(tuple(drafts.values()), tuple(notes))
+
+
+def _draft(name: str, entry: Any, origin: Origin) -> Draft:
+    if runs_us(entry):
+        desktop = dict(_table(entry, "desktop"))
+        if not (own := _table(desktop, "server")):
+            raise PanelError(say("{name} was skipped: it runs Hermes Desktop itself", name=name))
+        options = {key: value for key, value in desktop.items() if key not in ("server", "layout")}
+        outside = {key: entry[key] for key in ("enabled", "tools") if key in entry}
+        entry = outside | own | ({"desktop": options} if options else {})
+    if not origin.client and isinstance(entry, dict) and _GEMINI_KEYS & set(entry):
+        origin = replace(origin, client="gemini")
+    return to_draft(name, entry, origin)
+
+
+def _add(drafts: dict[str, Draft], draft: Draft, notes: list[Message]) -> None:
+    name, count = draft.name, 1
+    while name in drafts:
+        if drafts[name].settings == draft.settings:
+            notes.append(say("{name} is listed twice with the same settings", name=draft.name))
+            return
+        count += 1
+        name = f"{draft.name}-{count}"
+    renamed = [say("Renamed, since another server is called {name}", name=draft.name)]
+    drafts[name] = replace(draft, name=name, notes=(*draft.notes, *renamed[: count - 1]))
+
+
+def _in_sections(document: Document, origin: Origin, notes: list[Message]) -> Iterator[_Entry]:
+    data, mcp = document.data, _table(document.data, "mcp")
+    inputs = [each for holder in (data, mcp) for each in _list(holder, "inputs")]
+    asked = {str(each.get("id")): each for each in inputs if isinstance(each, dict)}
+    origin = replace(origin, inputs=asked)
+    holders = [(data, origin), (mcp, origin)]
+    for folder, project in _table(data, "projects").items():
+        if isinstance(project, dict):
+            holders.append((project, replace(origin, project=Path(folder))))
+    for holder, its_origin in holders:
+        off = [*_list(mcp, "excluded"), *_list(holder, "disabledMcpServers")]
+        for key in (key for key in _SECTIONS if holder.get(key)):
+            listed = holder is mcp and isinstance(holder[key], list)
+            if not origin.client and (key == "mcp_servers" or listed):
+                client = "codex" if document.syntax == "TOML" else "hermes"
+                its_origin = replace(its_origin, client=client)
+            if not isinstance(holder[key], dict | list):
+                notes.append(say("{key} was skipped: it is not a table of servers", key=key))
+            for name, entry in _named(holder[key]):
+                refused = name in off or ("allowed" in mcp and name not in _list(mcp, "allowed"))
+                switch = {"enabled": False} if refused else {}
+                yield name, entry | switch if isinstance(entry, dict) else entry, its_origin
+
+
+def _bare(data: Any, origin: Origin) -> Iterator[_Entry]:
+    candidates = list(_named([data] if _is_entry(data) else _table(data, "mcp") or data))
+    if any(_is_entry(entry) for _, entry in candidates):
+        yield from ((name, entry, origin) for name, entry in candidates)
+
+
+def _named(section: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(section, dict):
+        yield from section.items()
+    for number, entry in enumerate(section if isinstance(section, list) else (), 1):
+        known = isinstance(entry, dict)
+        yield str(entry.get("name") or guess_name(entry)) if known else f"#{number}", entry
+
+
+def _is_entry(data: Any) -> bool:
+    if not isinstance(data, dict):
+        return False
+    values = (*map(data.get, ("command", *URL_KEYS)), _table(data, "command").get("path"))
+    return any(isinstance(value, str | list) for value in values)
+
+
+def _table(holder: Any, key: str) -> Json:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _list(holder: Json, key: str) -> list[Any]:
+    value = holder.get(key)
+    return value if isinstance(value, list) else []

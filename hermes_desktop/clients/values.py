@@ -1,0 +1,103 @@
+"""Other clients' variables, and the placeholders of READMEs, in the text of one value."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hermes_desktop.clients.blanks import looks_secret, variable_name
+from hermes_desktop.clients.known import user_home
+from hermes_desktop.model.drafts import Blank, SettingPath
+from hermes_desktop.model.messages import Json, Message, say
+
+_MARKS = re.compile(
+    r"""\$\{ (?P<braced>[^{}]+) \}
+      | \$ (?P<bare>[A-Z_][A-Z0-9_]*+) (?![a-z])
+      | < (?P<angled>[A-Za-z][\w -]{0,60}\w) >
+      | \{\{? \s* (?P<curly>[A-Za-z_][\w-]*(?i:key|token|secret|password)) \s* \}\}?
+      | (?<![^\s=]) (?P<example> (?i:(?:/absolute|/full)?/path/to/) \S* )
+      | (?<![^\s=:/]) (?P<yours>
+            (?: (?:YOUR|INSERT) [_-] [A-Z0-9_-]++
+              | your [_-] [a-z_-]* (?:key|token|secret|password|here|id)
+            ) (?![\w.-]) )""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known about where an entry comes from."""
+
+    client: str = ""
+    """A client's id, `hermes`, or nothing."""
+    project: Path | None = None
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)
+    inputs: Mapping[str, Json] = field(default_factory=dict, repr=False)
+
+
+class Values:
+    """Converts the values of one entry, collecting its notes and blanks."""
+
+    def __init__(self, server: str, origin: Origin) -> None:
+        self._server = server
+        self._origin = origin
+        self.notes: list[Message] = []
+        self.blanks: list[Blank] = []
+
+    def text(self, path: SettingPath, value: object) -> str:
+        if not isinstance(value, str):
+            return "" if value is None else str(value).lower()
+        return _MARKS.sub(lambda found: self._converted(path, found), value)
+
+    def _converted(self, path: SettingPath, found: re.Match[str]) -> str:
+        kind = found.lastgroup or ""
+        word = found[kind]
+        if kind == "braced":
+            return self._reference(path, found)
+        if kind == "bare":
+            alone = found.string.removeprefix("Bearer ") == found[0] and path[0] != "args"
+            expands = self._origin.client == "gemini" or (alone and not self._origin.client)
+            return f"${{{word}}}" if expands else found[0]
+        if (kind == "angled" and "</" in found.string) or (
+            kind == "example" and os.path.exists(word)
+        ):
+            return found[0]
+        if kind == "example":
+            return self._blank(path, found, "path", word, secret=False)
+        return self._blank(path, found, word, found[0], looks_secret(word, path[-1]))
+
+    def _reference(self, path: SettingPath, found: re.Match[str]) -> str:
+        origin, word = self._origin, found["braced"].strip()
+        name, has_default, default = word.removeprefix("env:").partition(":-")
+        if word.startswith("input:"):
+            asked = origin.inputs.get(hint := word.removeprefix("input:"), {})
+            secret = bool(asked.get("password")) or looks_secret(hint, path[-1])
+            return self._blank(path, found, hint, str(asked.get("description", "")), secret)
+        if word in ("workspaceFolder", "workspaceRoot", "workspaceFolderBasename"):
+            if origin.project is None:
+                return self._blank(path, found, "folder", word, secret=False)
+            return origin.project.name if word.endswith("name") else str(origin.project)
+        if word in ("userHome", "pathSeparator", "/"):
+            return str(user_home(origin.environ)) if word == "userHome" else os.sep
+        if has_default:
+            title = "Hermes has no defaults for variables, so {name} or its default was chosen"
+            advice = "The variable is used if it is set now; if not, the default."
+            self.notes.append(say(title, advice, name=name))
+            return f"${{{name}}}" if origin.environ.get(name) else default
+        if word.startswith(("command:", "config:", "workspaceFolder:", "user_config.")):
+            return self._blank(path, found, word, word, looks_secret(word))
+        return f"${{{name}}}"
+
+    def _blank(
+        self, path: SettingPath, found: re.Match[str], hint: str, description: str, secret: bool
+    ) -> str:
+        whole_variable = path[0] == "env" and found[0] == found.string
+        label = str(path[1]) if whole_variable else variable_name(self._server, hint)
+        stem, count = label, 1
+        while any(b.label == label and b.description != description for b in self.blanks):
+            count += 1
+            label = f"{stem}_{count}"
+        if (blank := Blank(path, label, description, True, secret)) not in self.blanks:
+            self.blanks.append(blank)
+        return f"${{{label}}}"
