@@ -12,6 +12,7 @@ from mcp.shared.dispatcher import CallOptions
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types import JSONRPCNotification
 from mcp.types.methods import validate_server_result
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hermes_desktop.connection.contracts import Owner
 from hermes_desktop.connection.wire import Streams
@@ -54,6 +55,8 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
             self._owner.traced("error", method, str(error))
             raise
         self._owner.traced("result", method, result)
+        if self.protocol in MODERN_PROTOCOL_VERSIONS:
+            result.setdefault("resultType", "complete")  # The spec's default, which the SDK lacks.
         if method == "tools/list" and isinstance(result.get("tools"), list):
             result["tools"] = [_mended(tool) for tool in result["tools"] if isinstance(tool, dict)]
             result["tools"] = [tool for tool in result["tools"] if self._is_usable(tool, result)]

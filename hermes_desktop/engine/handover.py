@@ -28,6 +28,7 @@ _RETRY_SECONDS = 60
 class Handover:
     def __init__(self, context: "Context", server: str, tasks: Tasks) -> None:
         self.notice: Message | None = None
+        self.retry = asyncio.Event()
         self._context = context
         self._name = server
         self._tasks = tasks
@@ -101,9 +102,14 @@ class Handover:
                     if changed and server.state is State.NEEDS_LOGIN:
                         server.restart()
                 if self._routed_at is not None:
-                    await asyncio.sleep(_LOOK_SECONDS if held else _RETRY_SECONDS)
+                    await self._pause(_LOOK_SECONDS if held else _RETRY_SECONDS)
         finally:
             self._watching = False
+
+    async def _pause(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.retry.wait(), seconds)
+        self.retry.clear()
 
     async def _held(self) -> bool:
         since = self._routed_at or time.time()

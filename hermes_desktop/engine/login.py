@@ -36,12 +36,14 @@ class Login:
         self.store = TokenStore(vault, item, lock, self._stored)
 
     async def client(self, prepared: Prepared) -> OAuthClient:
+        """Raises VaultError only if that keeps a known login out of reach."""
         if secret := prepared.launch.oauth.client_secret:
             self._context.redact.learn(secret)
         try:
             await self.store.reload()
         except VaultError:
-            if self.store.record is None:  # Otherwise what is in memory serves until it expires.
+            # What is in memory serves until it expires.
+            if self.store.record is None and self._marks.item(self._server) == self.store.item:
                 raise
         return await OAuthClient.create(prepared, self.store)
 

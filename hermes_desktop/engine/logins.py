@@ -93,7 +93,14 @@ class Logins:
         await (await self._context.secrets.vault()).check()
         earlier = self._sign_ins.get(name)
         sign_in = self._sign_ins[name] = SignIn(name, client, self._challenges.get(name))
-        return await sign_in.start(self._tasks, earlier, functools.partial(self._changed, name))
+        former = self._marks.item(name)
+
+        def signed_in() -> None:
+            if former and former != client.store.item:
+                self._tasks.spawn(self._discard(name, former), "discard login")
+            self._changed(name)
+
+        return await sign_in.start(self._tasks, earlier, signed_in)
 
     def under_way(self, name: str) -> "SignIn":
         if name not in self._sign_ins:
@@ -117,10 +124,8 @@ class Logins:
                     raise PanelError(handover.notice)
             if found := client.tokens is not None:
                 revoked = await login.sign_out(client)
-        if left := self._marks.item(name):  # From when the entry had another URL.
-            await (await self._context.secrets.vault()).delete(left)
-            self._logins.pop(left, None)
-            self._marks.forget(name, left)
+        if left := self._marks.item(name):
+            await self._discard(name, left)
         if not (found or left):
             raise PanelError(say("There is no login for {server}", server=name))
         self._changed(name)
@@ -140,15 +145,22 @@ class Logins:
         """Tokens that were renewed while it was locked are in memory only."""
         for login in self._logins.values():
             self._tasks.spawn(login.save(), "save login")
+        self._retry_handovers()
 
     def vault_switched(self) -> None:
         for login in self._logins.values():
             login.store.close()
         self._logins.clear()
+        self._retry_handovers()
 
     async def close(self) -> None:
         await self._tasks.close()
-        self.vault_switched()
+        for login in self._logins.values():
+            login.store.close()
+
+    def _retry_handovers(self) -> None:
+        for handover in self._handovers.values():
+            handover.retry.set()
 
     async def _login(self, entry: ServerEntry, url: str) -> "Login":
         from hermes_desktop.engine.login import Login
@@ -158,6 +170,12 @@ class Logins:
             self._logins[item] = Login(self._context, self._marks, entry.name, item, vault)
         self._logins[item].typed_url = entry.launch.url
         return self._logins[item]
+
+    async def _discard(self, name: str, item: str) -> None:
+        """Delete a login from when the entry had another URL."""
+        await (await self._context.secrets.vault()).delete(item)
+        self._logins.pop(item, None)
+        self._marks.forget(name, item)
 
     async def _load_sdk(self) -> None:
         if not self._loaded:

@@ -31,13 +31,15 @@ class Migration:
         """The key for each server's each value."""
         self._values: dict[str, str] = {}
         self._result = ""
+        self._staying: set[str] = set()
+        """The plaintext secrets that the config still holds afterwards."""
 
     async def run(self, preview: bool) -> EditResult:
         text = await asyncio.to_thread(self._engine.file.read) or ""
         skipped = await self._plan(text)
         if not self._keys:
             return EditResult("", tuple(skipped))
-        self._result = await asyncio.to_thread(self._moved, text)
+        self._staying = await asyncio.to_thread(_all_values, self._result)
         notes = [*skipped, *await asyncio.to_thread(lambda: list(self._notes(text)))]
         if not preview:
             for key, value in self._values.items():
@@ -46,39 +48,50 @@ class Migration:
         result = await self._editor.apply(
             self._moved, label, preview=preview, notes=notes, rewrite_backups=self._cleaned
         )
-        rerouted = [each for each in self._chosen if each.name in self._direct(text)]
+        direct = await asyncio.to_thread(self._direct, text)
+        rerouted = [each for each in self._chosen if each.name in direct]
         return result if preview else self._editor.with_hint(result, rerouted)
 
     async def _plan(self, text: str) -> list[Message]:
+        """Choose the keys. "All" passes over an entry that cannot be changed, and says so."""
         skipped = []
         for server in self._chosen:
-            found = await asyncio.to_thread(_found, text, server.name)
-            if found and (problem := server.entry.problem):
-                if not self._all:
-                    raise PanelError(problem)
-                title = "The secrets of {server} stay, because its entry is invalid"
-                skipped.append(say(title, "Mend it, then move them.", server=server.name))
-                continue
+            name, before = server.name, (dict(self._keys), dict(self._values))
+            found = await asyncio.to_thread(_found, text, name)
             for secret in found:
-                if (server.name, secret.value) not in self._keys:
+                if (name, secret.value) not in self._keys:
                     key = await self._secrets.free_key(secret.key, secret.value, self._values)
-                    self._keys[server.name, secret.value] = key
+                    self._keys[name, secret.value] = key
                     self._values[key] = secret.value
+            try:
+                if found and server.entry.problem:
+                    raise PanelError(server.entry.problem)
+                text = await asyncio.to_thread(self._moved_of, text, name)
+            except PanelError as error:
+                if not self._all:
+                    raise
+                self._keys, self._values = before
+                title = "The secrets of {server} stay in the config"
+                skipped.append(say(title, detail=error.message.text, server=name))
+        self._result = text
         return skipped
 
     def _moved(self, text: str) -> str:
         present = parse(text).servers
         for name in dict.fromkeys(name for name, _ in self._keys if name in present):
-            before, found = text, _found(text, name)
-            for path in dict.fromkeys(secret.path for secret in found):
-                here = [secret for secret in found if secret.path == path]
-                if all((name, secret.value) in self._keys for secret in here):
-                    keys = {s.key: f"${{keyring:{self._keys[name, s.value]}}}" for s in here}
-                    replacement = expand_text(here[0].replacement, {}, keys)
-                    text = edits.set_setting(text, name, path, replacement)
-            if text != before:
-                text = self._routed(text, name)
+            text = self._moved_of(text, name)
         return text
+
+    def _moved_of(self, text: str, name: str) -> str:
+        before, found = text, _found(text, name)
+        for path in dict.fromkeys(secret.path for secret in found):
+            here = [secret for secret in found if secret.path == path]
+            if all((name, secret.value) in self._keys for secret in here):
+                keys = {s.key: f"${{keyring:{self._keys[name, s.value]}}}" for s in here}
+                text = edits.set_setting(
+                    text, name, path, expand_text(here[0].replacement, {}, keys)
+                )
+        return text if text == before else self._routed(text, name)
 
     def _routed(self, text: str, name: str) -> str:
         try:
@@ -99,8 +112,7 @@ class Migration:
             for secret in _found(backup, name)
         )
         lingering = (value for value in self._telling() if value in backup)
-        kept = {s.value for name in parse(self._result).servers for s in _found(self._result, name)}
-        if any(value not in kept for value in others) or any(
+        if any(value not in self._staying for value in others) or any(
             value not in self._result for value in lingering
         ):
             raise PanelError(say("This backup holds a secret in plain text"))
@@ -139,6 +151,10 @@ class Migration:
 
 def _found(text: str, name: str) -> tuple[PlaintextSecret, ...]:
     return find_plaintext(name, edits.raw_settings(text, name))
+
+
+def _all_values(text: str) -> set[str]:
+    return {secret.value for name in parse(text).servers for secret in _found(text, name)}
 
 
 def _copies(config: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+import sys
 from contextlib import closing
 from typing import Any
 
@@ -80,9 +81,9 @@ def _connect(address: str) -> Any:
 
 def _check_owner(link: socket.socket) -> None:
     """A remembered address may since have been taken by another user."""
-    if option := getattr(socket, "SO_PEERCRED", None):
+    if sys.platform == "linux":
         _, user, _ = _CREDENTIALS.unpack(
-            link.getsockopt(socket.SOL_SOCKET, option, _CREDENTIALS.size)
+            link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
         )
         if user not in (0, os.getuid()):
             raise PermissionError("the bus is another user's")

@@ -36,6 +36,8 @@ class Callback:
         settings = self._settings
         try:
             wanted = urlsplit(settings.redirect_uri or _usual_redirect(settings))
+            if not (wanted.scheme and wanted.hostname) or "{" in settings.redirect_uri:
+                raise ValueError("it has no host, or has a placeholder")
             self._proxied = wanted.scheme != "http" or wanted.hostname not in _LOOPBACK
             port = (None if self._proxied else wanted.port) or settings.redirect_port
         except ValueError as error:

@@ -119,6 +119,7 @@ class OAuthClient:
 
     async def adopt(self, grant: HermesGrant) -> None:
         """Store Hermes' tokens as ours, unless ours are newer and still good."""
+        await self.store.reload()
         record = self.store.record
         ours = record.tokens if record and record.status.state == "authorized" else None
         if ours and ours.issued_at >= grant.written_at:
