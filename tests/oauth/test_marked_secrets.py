@@ -87,3 +87,15 @@ async def test_planted_secrets_are_in_no_file_log_command_line_or_reply(keyring,
     assert len(command_lines) >= 2
     assert [shown[max(0, at - 200) : at + 50] for m in marks if (at := shown.find(m)) >= 0] == []
     assert files_holding(home.path, *marks) + files_holding(os.environ["HOME"], *marks) == []
+
+
+async def test_secrets_reach_a_server_in_its_url_and_headers(keyring, provider, start):
+    panel = await start({"cloud": provider.entry()})
+    await sign_in(panel, "cloud")
+    await panel.set_secret("url", provider.url.removeprefix("http://"))
+    await panel.set_secret("token", provider.latest["access_token"])
+
+    headers = {"Authorization": "Bearer ${keyring:token}"}
+    await panel.add("typed", {"url": "http://${keyring:url}", "headers": headers})
+
+    assert await panel.text("typed", "whoami") == "user may read"
