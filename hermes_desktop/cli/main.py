@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hermes_desktop import __version__
 from hermes_desktop.cli import (
+    bridge,
     calling,
     clients,
     doctor,
@@ -23,7 +24,18 @@ from hermes_desktop.cli.console import UsageError, show_json, tell
 from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import PanelError
 
-_AREAS = (looking, calling, editing, reviewing, doctor, routing, secrets, clients, processes)
+_AREAS = (
+    looking,
+    calling,
+    editing,
+    reviewing,
+    doctor,
+    routing,
+    secrets,
+    clients,
+    bridge,
+    processes,
+)
 _TAKE_A_VALUE = ("--home", "--profile", "-p", "--config")
 
 
@@ -59,8 +71,10 @@ def run(arguments: list[str]) -> int:
     parser = build_parser()
     options = parser.parse_args(editing.bind_server_arguments(_without_mcp(arguments)))
     try:
-        if options.demo and options.run is not processes.open_window:
-            raise UsageError("--demo opens the window and takes no command")
+        if options.run is not processes.open_window and (options.demo or options.screenshot):
+            raise UsageError("--demo and --screenshot open the window, and take no command")
+        if options.demo:
+            return processes.open_demo(options)
         return int(options.run(find_home(options.home, options.profile, options.config), options))
     except UsageError as error:
         parser.exit(2, f"hermes-desktop: error: {error}\n")

@@ -147,7 +147,8 @@ def _added(words: list[str]) -> Json:
     if entry.pop("preset", None) == "codex":
         rest = rest or ["codex", "mcp-server"]
     if rest and not entry.get("command") and not entry.get("url"):
-        entry["url" if _URL.fullmatch(rest[0]) else "command"] = rest.pop(0)
+        target, *rest = rest
+        entry["url" if _URL.fullmatch(target) else "command"] = target
     if entry.get("auth") == "header":
         del entry["auth"]
         entry["headers"]["Authorization"] = "Bearer <API_KEY>"

@@ -59,6 +59,7 @@ class _Conversion:
         for nested in ("command", "transport"):  # Older Zed, and Continue.
             if isinstance(left.get(nested), dict):
                 inner = left.pop(nested)
+                inner = {key: value for key, value in inner.items() if value is not None}
                 left.update({"command" if key == "path" else key: v for key, v in inner.items()})
         if url_key := next((key for key in URL_KEYS if left.get(key)), None):
             self._remote(url_key)

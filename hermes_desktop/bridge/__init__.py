@@ -1,0 +1,1 @@
+"""`serve`: the conversations of Hermes as an MCP server."""
