@@ -13,10 +13,10 @@ def main() -> int:
         from hermes_desktop.demo.servers import run_sample
 
         return run_sample(arguments[1])
-    if arguments[:1] == ["connect"]:
+    if "connect" in arguments:
         from hermes_desktop.relay import run_plain_command
 
-        if (status := run_plain_command(arguments[1:])) is not None:
+        if (status := run_plain_command(arguments)) is not None:
             return status
     from hermes_desktop.cli.main import run
 

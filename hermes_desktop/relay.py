@@ -186,14 +186,17 @@ def run_plain_command(arguments: list[str]) -> int | None:
     for word in remaining:
         if word in ("--home", "--config"):
             options[word] = next(remaining, "")
-        elif word != "--errors-as-text":
+        elif word != "--errors-as-text" and (words or word != "mcp"):
             words.append(word)
-    if len(words) != 1 or not all(options.values()) or "--home" not in options:
+    if len(words) != 2 or words[0] != "connect" or not all(options.values()):
         return None
-    if words[0].startswith("-") and words[0] != "--all":
+    if words[1].startswith("-") and words[1] != "--all":
         return None
-    home = find_home(options["--home"], config=options.get("--config"))
-    server = None if words[0] == "--all" else words[0]
+    try:
+        home = find_home(options.get("--home"), config=options.get("--config"))
+    except FileNotFoundError:
+        return None
+    server = None if words[1] == "--all" else words[1]
     return Relay(home, server, "--errors-as-text" in arguments).run()
 
 

@@ -93,7 +93,7 @@ need_test_tools() {
   command -v npm >/dev/null || packages+=(nodejs npm)
   # shellcheck disable=SC2046
   need_packages "${QT_PACKAGES[@]}" "${packages[@]}" $(python_packages)
-  node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 1819)' ||
+  node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+(a * 100 + b < 1819))' ||
     fail "The checks need Node 18.19 or newer, and have been run on Node 20."
   once "$TOOLS/node/.ready" "$(cksum <"$ROOT/tests/tools/package.json")" install_node_packages
   need_environment hermes 'hermes-agent[mcp]==0.19.0'

@@ -22,9 +22,12 @@ def register(commands: Commands) -> None:
 def open_window(home: Home, options: Options) -> int:
     from hermes_desktop.gui.app import run
 
-    if not options.demo:
-        return run(home, in_process=options.in_process, screenshot=options.screenshot)
+    return run(home, in_process=options.in_process, screenshot=options.screenshot)
+
+
+def open_demo(options: Options) -> int:
     from hermes_desktop.demo.stage import demo_home, play
+    from hermes_desktop.gui.app import run
 
     with demo_home() as temporary:
         return run(

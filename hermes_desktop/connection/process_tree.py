@@ -1,7 +1,8 @@
 """Finding and ending everything that a server started, on POSIX.
 
 A server leads a session of its own, which keeps its children findable after it has exited.
-Children that start sessions in turn, as browsers do, are found by a census while it lives.
+Children that start sessions in turn, as browsers do, are found by a census while it lives,
+and on Linux afterwards too, if they still hold its stderr.
 """
 
 import contextlib
@@ -24,10 +25,10 @@ def session_led_by(pid: int) -> Sessions:
         return {pid: 0.0}
 
 
-def census(sessions: Sessions) -> Sessions:
+def census(sessions: Sessions, stderr_inode: int) -> Sessions:
     """`sessions`, less the empty ones, plus those of their descendants."""
     found: Sessions = {}
-    members = _members(sessions)
+    members = _members(_writing_to(stderr_inode) | sessions)
     pids = {member.pid for member in members}
     for member in members:
         with contextlib.suppress(psutil.Error, OSError):
@@ -50,6 +51,17 @@ def end(sessions: Sessions) -> None:
                 with contextlib.suppress(psutil.Error):
                     member.kill()
         time.sleep(0.02)
+
+
+def _writing_to(inode: int) -> Sessions:
+    found: Sessions = {}
+    for pid in psutil.pids() if sys.platform == "linux" else ():
+        with contextlib.suppress(OSError):
+            if os.readlink(f"/proc/{pid}/fd/2") == f"pipe:[{inode}]" and (
+                session := _session_of(pid)
+            ):
+                found |= session_led_by(session)
+    return found
 
 
 def _members(sessions: Sessions) -> list[psutil.Process]:

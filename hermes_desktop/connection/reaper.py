@@ -17,12 +17,12 @@ class Reaper:
         self._process: subprocess.Popen[bytes] | None = None
         self._watched: dict[int, dict[int, float]] = {}
 
-    def watch(self, server_pid: int, sessions: dict[int, float]) -> None:
-        """Replace what is watched for one server; empty `sessions` forget it."""
-        self._watched[server_pid] = sessions
-        news = {server_pid: sessions}
+    def watch(self, stderr_inode: int, sessions: dict[int, float]) -> None:
+        """Replace what is watched for the server with this stderr; empty `sessions` forget it."""
+        self._watched[stderr_inode] = sessions
+        news = {stderr_inode: sessions}
         if not sessions:
-            del self._watched[server_pid]
+            del self._watched[stderr_inode]
         if self._process is None or self._process.poll() is not None:
             if not self._watched:
                 return
@@ -55,6 +55,9 @@ def reap_when_orphaned() -> int:
     if watched:
         from hermes_desktop.connection import process_tree
 
-        sessions = {int(key): value for each in watched.values() for key, value in each.items()}
-        process_tree.end(sessions | process_tree.census(sessions))
+        found: process_tree.Sessions = {}
+        for inode, each in watched.items():
+            sessions = {int(session): started for session, started in each.items()}
+            found |= sessions | process_tree.census(sessions, int(inode))
+        process_tree.end(found)
     return 0

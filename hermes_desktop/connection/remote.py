@@ -18,9 +18,16 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from hermes_desktop.connection.contracts import Halt, Prepared
-from hermes_desktop.connection.wire import HttpRefusal, Streams, Wire, to_bytes, to_session_message
+from hermes_desktop.connection.wire import (
+    HttpRefusal,
+    Streams,
+    Wire,
+    oversized,
+    to_bytes,
+    to_session_message,
+)
 from hermes_desktop.model import limits, wire
-from hermes_desktop.model.messages import say
+from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Tls, Transport
 from hermes_desktop.model.tasks import Tasks
 
@@ -130,6 +137,8 @@ class _WatchedClient(httpx2.AsyncClient):
         except httpx2.TransportError:
             self._watcher.doubt.set()
             raise
+        if "text/event-stream" not in response.headers.get("content-type", ""):
+            response.stream = _Bounded(response.stream)  # The SDK bounds events by itself.
         if request.method == "POST" or "mcp-session-id" not in request.headers:
             refusal = HttpRefusal(
                 response.status_code, response.headers.get("www-authenticate", "")
@@ -138,6 +147,21 @@ class _WatchedClient(httpx2.AsyncClient):
         elif request.method == "GET" and response.is_error and response.status_code != 405:
             self._watcher.doubt.set()
         return response
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > limits.MESSAGE_BYTES:
+                raise httpx2.ReadError("oversized") from PanelError(oversized())
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def http_options(url: str, tls: Tls, environ: Mapping[str, str]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from hermes_desktop.connection.contracts import Halt, Owner, Prepared
 from hermes_desktop.connection.family import Family
 from hermes_desktop.connection.launcher import child_environment
 from hermes_desktop.connection.server_log import telling_lines
-from hermes_desktop.connection.wire import Streams, Wire, to_bytes, to_session_message
+from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, to_session_message
 from hermes_desktop.model import limits, wire
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.rate import RateWindow
@@ -28,6 +28,8 @@ _POLITE_EXIT_SECONDS = 1
 _LAST_WORDS_SECONDS = 0.2
 _FLOOD_PAUSE_SECONDS = 0.25
 _CENSUS_SECONDS = 1
+_BURST_LINES = 100
+"""More replies than this in one read are a flood, not answers."""
 
 
 class StdioWire(Wire, asyncio.SubprocessProtocol):
@@ -145,7 +147,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
-        self._family = Family(self._process.get_pid(), self._owner.reaper)
+        self._family = Family(self._process, self._owner.reaper)
         self.heard_us = not self._stdin.is_closing()
         if sys.platform == "linux" and self.heard_us:
             self._stdin_copy = os.dup(self._stdin.get_extra_info("pipe").fileno())
@@ -196,17 +198,12 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def _refuse_oversized(self) -> None:
         self._partial[_STDOUT].clear()
-        self._fault = say(
-            "The server sent a message of more than {megabytes} MB",
-            "Ask the tool for less at a time.",
-            code="limit",
-            megabytes=limits.MESSAGE_BYTES // 2**20,
-        )
+        self._fault = oversized()
         self._inbox.close()
 
     def _read_stderr(self, lines: list[bytearray]) -> bool:
         texts = [line.decode(errors="replace").rstrip() for line in lines]
-        self._stderr.extend(texts)
+        self._stderr.extend(text[: limits.LOG_LINE_CHARACTERS] for text in texts)
         return self._owner.log.record(texts)
 
     def _read_messages(self, lines: list[bytearray]) -> bool:
@@ -217,7 +214,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 if line.strip():
                     noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
                 continue
-            if hasattr(message.message, "method"):
+            if hasattr(message.message, "method") or len(lines) > _BURST_LINES:
                 calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
             with contextlib.suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
                 self._inbox.send_nowait(message)

@@ -7,7 +7,8 @@ from typing import Any
 from mcp.shared.message import SessionMessage
 from mcp.types import INTERNAL_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
-from hermes_desktop.model.messages import Message
+from hermes_desktop.model import limits
+from hermes_desktop.model.messages import Message, say
 
 MALFORMED = "The server's reply is not valid JSON-RPC."
 Streams = tuple[Any, Any]
@@ -37,6 +38,15 @@ class Wire:
 
     def used(self) -> None:
         """A call has been made."""
+
+
+def oversized() -> Message:
+    return say(
+        "The server sent a message of more than {megabytes} MB",
+        "Ask the tool for less at a time.",
+        code="limit",
+        megabytes=limits.MESSAGE_BYTES // 2**20,
+    )
 
 
 def to_session_message(message: Any) -> SessionMessage | None:

@@ -81,14 +81,14 @@ class Engine:
     async def load(self) -> list[str]:
         """Read the config and `.env`. Returns the servers that were added, removed or restarted."""
         async with self._loading:
-            self._stamp = self._stamps()
+            self._stamp, good = self._stamps(), self.context.config
             try:
                 config = self.amend(await asyncio.to_thread(self._read))
                 self.config_problem = None
+                return self._reconcile(config)
             except PanelError as error:
-                config = self.context.config
                 self.config_problem = error.message
-            return self._reconcile(config)
+                return self._reconcile(good)
 
     async def catch_up(self) -> None:
         """Read an edit that the watcher has not seen yet, so that a command acts on the file."""
@@ -257,4 +257,5 @@ class Engine:
                 # An editor may empty the file before it writes it; that is no edit.
                 await asyncio.sleep(_SETTLE_SECONDS)
                 if self._stamps() == stamp:
-                    await self.load()
+                    # A task of its own, so that a failure cannot end the watching.
+                    await asyncio.wait([self._tasks.spawn(self.load(), "load config")])

@@ -1,6 +1,7 @@
 """From an entry as typed to something that may be launched."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from hermes_desktop.model.settings import Launch, ServerEntry, Transport
 from hermes_desktop.model.views import State
 
 _SHORTEST_SECRET_VARIABLE = 8
+_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|cred|cookie|dsn|pat$", re.IGNORECASE)
 
 
 def variable_values(
@@ -36,9 +38,9 @@ def variable_values(
                 dotenv=context.home.dotenv,
             )
         )
-    for value in values.values():
+    for name, value in values.items():
         if len(value) >= _SHORTEST_SECRET_VARIABLE and not os.path.exists(value):
-            context.redact.learn(value)
+            context.redact.learn(value, doubtful=not _SECRET_NAME.search(name))
     return values
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote, quote_plus
 
 MASK = "[REDACTED]"
 _SHORTEST_SECRET = 4
+_UNMISTAKABLE = re.compile(r"(?=.*\d).{10}|.{16}", re.DOTALL)
 _VALUE = r"""(?!\$\{|\[REDACTED\])[^\s&,;"']+"""
 _SHAPES = re.compile(
     rf"""
@@ -25,8 +26,12 @@ class Redactor:
 
     def __init__(self) -> None:
         self._known: tuple[str, ...] = ()
+        self._unmistakable: tuple[str, ...] = ()
 
-    def learn(self, secret: str) -> None:
+    def learn(self, secret: str, *, doubtful: bool = False) -> None:
+        """`doubtful` is for a value that may be a mere setting."""
+        if not doubtful and _UNMISTAKABLE.match(secret) and secret not in self._unmistakable:
+            self._unmistakable = tuple(sorted((*self._unmistakable, secret), key=len, reverse=True))
         spellings = {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1]}
         # Logs are redacted a line at a time, so each line of a key file counts too.
         spellings.update(line.strip() for line in secret.splitlines() if len(line.strip()) > 12)
@@ -37,19 +42,18 @@ class Redactor:
         """For a token that has long been replaced."""
         spellings = {secret, quote(secret, safe=""), quote_plus(secret)}
         self._known = tuple(each for each in self._known if each not in spellings)
+        self._unmistakable = tuple(each for each in self._unmistakable if each != secret)
 
     def __call__(self, text: str) -> str:
-        return _SHAPES.sub(_mask, self.known(text))
+        return _SHAPES.sub(_mask, _without(self._known, text))
 
     def known(self, text: str) -> str:
-        """Mask known secrets only, for text in which `key=value` is ordinary prose."""
-        for secret in self._known:
-            text = text.replace(secret, MASK)
-        return text
+        """For text that must keep its meaning, where a password like "postgres" is also a word."""
+        return _without(self._unmistakable, text)
 
     def deep(self, value: Any, *, known_only: bool = False) -> Any:
         """Redact every string of a JSON value."""
-        if known_only and not self._known:
+        if known_only and not self._unmistakable:
             return value
         if isinstance(value, str):
             return self.known(value) if known_only else self(value)
@@ -61,6 +65,12 @@ class Redactor:
         if isinstance(value, list | tuple):
             return [self.deep(item, known_only=known_only) for item in value]
         return value
+
+
+def _without(secrets: tuple[str, ...], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
 
 
 def _mask(match: re.Match[str]) -> str:

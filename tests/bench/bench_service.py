@@ -21,7 +21,7 @@ from tests.bench.harness import (
     seconds_of,
     service_of,
 )
-from tests.support.agents import sdk_agent
+from tests.support.agents import raw_agent, sdk_agent
 from tests.support.hermes import hermes
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import puppet
@@ -108,18 +108,37 @@ def growth():
         compare(f"Ten times the {what}: size", large[1], small[1], "MB", 12)
 
 
+async def beside_a_flood():
+    notice = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
+    flood = {"stdout": notice, "stderr": "flood\n", "times": 500_000}
+    with scratch_home() as home:
+        write_config(home, npm_servers(home, 1) | {"bad": puppet()})
+        async with sdk_agent(home, "s0", mode="legacy") as good, raw_agent(home, "bad") as bad:
+            await echo_milliseconds(good, 1000)
+            calm = await echo_milliseconds(good, 3000)
+            flooding = bad.begin("tools/call", name="emit", arguments=flood)
+            stormy = await echo_milliseconds(good, 3000)
+            assert not bad.replies(flooding)
+    compare("A good server's call beside a flooding one, against alone", stormy, calm, "ms", 1.1)
+
+
+async def echo_milliseconds(agent, calls):
+    times = []
+    for _ in range(calls):
+        started = time.perf_counter()
+        assert (await agent.call_tool("echo", {"message": "hi"})).content[0].text == "Echo: hi"
+        times.append((time.perf_counter() - started) * 1000)
+    return statistics.median(times)
+
+
 async def endurance(calls=100_000):
     with scratch_home() as home:
         write_config(home, npm_servers(home, 1))
         async with sdk_agent(home, "s0", "--errors-as-text", mode="legacy") as agent:
             service, samples = service_of(home), []
             for _ in range(10):
-                times = []
-                for _ in range(calls // 10):
-                    started = time.perf_counter()
-                    await agent.call_tool("echo", {"message": "hi"})
-                    times.append((time.perf_counter() - started) * 1000)
-                samples.append((pss([service]), service.num_fds(), statistics.median(times)))
+                latency = await echo_milliseconds(agent, calls // 10)
+                samples.append((pss([service]), service.num_fds(), latency))
     # The first two tenths are warm-up; a tenth of slack is the noise of this measure.
     for index, (what, unit) in enumerate(
         (("memory", "MB"), ("descriptors", ""), ("latency", "ms"))
@@ -137,4 +156,5 @@ if __name__ == "__main__":
     listing()
     cold_connect()
     growth()
+    asyncio.run(beside_a_flood())
     asyncio.run(endurance())

@@ -120,9 +120,9 @@ async def test_switching_off_ends_the_whole_tree(start, tmp_path, stubborn):
 async def test_a_death_is_noticed_while_a_grandchild_holds_the_pipes(start, tmp_path):
     log = tmp_path / "journal"
     panel = await start({"p": puppet({"journal": log, "children": True})})
-    first, child = journal(log, "start")[0], journal(log, "child")[0]
+    first, children = journal(log, "start")[0], journal(log, "child")
     os.kill(int(first), signal.SIGKILL)
-    await eventually(lambda: len(journal(log, "start")) == 2 and not is_alive(child))
+    await eventually(lambda: len(journal(log, "start")) == 2 and not any(map(is_alive, children)))
     assert (await panel.data("p", "info"))["pid"] != int(first)
 
 

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from hermes_desktop.connection.remote import proxy_for
+from hermes_desktop.model import limits
+from hermes_desktop.model.messages import PanelError
 from tests.support.model import http_stand_in
 from tests.support.servers import (
     everything,
@@ -154,3 +156,12 @@ async def test_tls_with_a_private_ca_and_a_client_certificate(start, private_htt
     assert "not trusted" in (await panel.reaches("untrusted", "failed")).problem.text
     assert "gone.crt" in (await panel.reaches("no-file", "failed")).problem.text
     await panel.reaches("anonymous", "failed")
+
+
+async def test_an_oversized_http_reply_fails_its_call_alone(start, monkeypatch):
+    with http_stand_in(minimal_server) as url:
+        panel = await start({"s": {"url": url, "headers": {"X-Who": "x" * 2000}}})
+        monkeypatch.setattr(limits, "MESSAGE_BYTES", 1000)
+        with pytest.raises(PanelError, match="message of more than"):
+            await panel.call("s", "seen", {})
+        assert (await panel.server("s")).state == "connected"

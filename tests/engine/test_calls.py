@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -172,3 +173,18 @@ async def test_history_keeps_outcomes_and_payloads_only_when_asked(start):
     await panel.call("p", "echo", {"text": "kept"})
     (latest,) = await panel.calls(CallQuery(limit=1))
     assert ("kept" in latest.arguments, "kept" in latest.result) == (True, True)
+
+
+async def test_a_definition_loses_a_secret_but_not_a_word_that_is_also_a_setting(start, home):
+    home.dotenv.write_text(
+        "MODE=production-eu-1\nDB_PASSWORD=postgres\nAPI_KEY=marked-value-0042\n"
+    )
+    tool = {
+        "name": "t",
+        "description": "production-eu-1 postgres marked-value-0042",
+        "inputSchema": {},
+    }
+    variables = {name: f"${{{name}}}" for name in ("MODE", "DB_PASSWORD", "API_KEY")}
+    (home.path / "tools.json").write_text(json.dumps([tool]))
+    panel = await start({"p": puppet({"tools_from": home.path / "tools.json"}, env=variables)})
+    assert (await panel.tools("p"))[0].description == "production-eu-1 postgres [REDACTED]"

@@ -1,8 +1,8 @@
 """Agents that reach the panel through a real relay process."""
 
 import asyncio
+import collections
 import contextlib
-import itertools
 import json
 import os
 
@@ -29,24 +29,32 @@ class RawAgent:
     def __init__(self, process, answer):
         self.process = process
         self.received = []
+        self._replies = collections.defaultdict(list)
         self._answer = answer
-        self._ids = itertools.count(1)
+        self._sent = 0
 
     async def pump(self):
         while line := await self.process.stdout.readline():
             self.received.append(message := json.loads(line))
-            if "method" in message and "id" in message:
+            if "method" not in message:
+                self._replies[message["id"]].append(message)
+            elif "id" in message:
                 self.send(id=message["id"], result=self._answer(message))
 
     def send(self, **message):
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
     def begin(self, method, **params):
-        self.send(id=(request_id := next(self._ids)), method=method, params=params)
-        return request_id
+        self._sent += 1
+        self.send(id=self._sent, method=method, params=params)
+        return self._sent
+
+    def all_answered_once(self):
+        answered = sorted(m["id"] for m in self.received if "method" not in m)
+        return answered == list(range(1, self._sent + 1))
 
     def replies(self, request_id):
-        return [m for m in self.received if m.get("id") == request_id and "method" not in m]
+        return self._replies[request_id]
 
     async def reply(self, request_id):
         return (await eventually(lambda: self.replies(request_id)))[0]

@@ -6,6 +6,7 @@ appended to the file `journal`, so tests can count what really ran.
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -17,6 +18,9 @@ WRITING = threading.Lock()
 REPLIES = {}
 BUILT_IN = ["echo", "info", "sleep", "fail", "error", "crash", "hang", "set_tools", "ask", "emit"]
 STATE = {"tools": OPTIONS.get("tools", BUILT_IN), "prompts": [], "running": 0, "listing": 0}
+if "tools_from" in OPTIONS:
+    with open(OPTIONS["tools_from"]) as listed:
+        STATE["tools"] = json.load(listed)
 if "generate" in OPTIONS:
     STATE["tools"] = [f"tool_{number}" for number in range(OPTIONS["generate"])]
 
@@ -163,6 +167,8 @@ def start_children():
 
 
 def main():
+    # A test may limit the service's file size to imitate a full disk; the journal must go on.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     journal(f"start {os.getpid()}")
     if "exit" in OPTIONS and not os.path.exists(OPTIONS.get("mended_by", "")):
         sys.exit(OPTIONS["exit"])

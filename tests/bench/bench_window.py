@@ -1,0 +1,146 @@
+"""The window: launching, staying smooth under load, and resting."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import qasync
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from hermes_desktop.gui import theme
+from hermes_desktop.gui.widgets.row_list import RowList
+from tests.bench.harness import compare, median_of, npm_servers, pss, scratch_home, service_of
+from tests.gui.driver import window_on
+from tests.support.panel import PROGRAM, cli, write_config
+from tests.support.servers import puppet
+
+_BARE = """
+import os
+from PySide6.QtWidgets import QApplication, QLabel, QMainWindow
+class Label(QLabel):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        os._exit(0)
+app, window = QApplication([]), QMainWindow()
+window.setCentralWidget(Label("Hello"))
+window.resize(1280, 780)
+window.show()
+app.exec()
+"""
+# The real entry point, ended by the first paint of a list that has rows.
+_OURS = """
+import os
+from hermes_desktop.__main__ import main
+from hermes_desktop.gui.widgets.row_list import RowList
+paint = RowList.paintEvent
+def painted(self, event):
+    paint(self, event)
+    if self.model().rowCount() == 8:
+        os._exit(0)
+RowList.paintEvent = painted
+main()
+"""
+
+
+def seconds_to_exit(*arguments):
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-c", *arguments], check=True, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def launching_and_resting():
+    def cold():
+        cli(home, "service", "stop")
+        return seconds_to_exit(_OURS, *home.arguments)
+
+    with scratch_home() as home:
+        write_config(home, npm_servers(home, 8))
+        cli(home, "list", "--wait")
+        (home.data / "welcomed").touch()
+        bare = median_of(lambda: seconds_to_exit(_BARE), 9)
+        warm = median_of(lambda: seconds_to_exit(_OURS, *home.arguments), 9)
+        compare(
+            "Launch to a painted list, against a bare window: service running", warm, bare, "s", 2
+        )
+        compare(
+            "Launch to a painted list, against a bare window: service stopped",
+            median_of(cold),
+            bare,
+            "s",
+            2,
+        )
+        with subprocess.Popen([PROGRAM, *home.arguments], stderr=subprocess.DEVNULL) as window:
+            cli(home, "list", "--wait")
+            time.sleep(5)
+            service = service_of(home)
+            ours = [
+                psutil.Process(window.pid),
+                service,
+                *(p for p in service.children() if p.name() != "node"),
+            ]
+            before = sum(sum(each.cpu_times()[:2]) for each in ours)
+            time.sleep(30)
+            share = (sum(sum(each.cpu_times()[:2]) for each in ours) - before) / 30 * 100
+            compare(
+                "Window, service and reaper at rest: PSS, against 200 MB", pss(ours), 200, "MB", 1
+            )
+            compare("Window, service and reaper at rest: CPU, against 0.5%", share, 0.5, "%", 1)
+            window.terminate()
+
+
+class Stalls:
+    """The longest gap between ticks of a 2 ms timer."""
+
+    def __init__(self):
+        self.timer = QTimer(timerType=Qt.TimerType.PreciseTimer, interval=2, timeout=self.tick)
+        self.last, self.longest = time.perf_counter(), 0
+        self.timer.start()
+
+    def tick(self):
+        now = time.perf_counter()
+        self.last, self.longest = now, max(self.longest, now - self.last)
+
+    async def report(self, work):
+        await asyncio.sleep(0.5)
+        compare(f"Longest stall while {work}, against 50 ms", self.longest * 1000, 50, "ms", 1)
+        self.last, self.longest = time.perf_counter(), 0
+
+
+async def under_load(home):
+    servers = {f"s{number}": puppet({"generate": 50}) for number in range(200)}
+    write_config(home, servers)
+    async with window_on(home, in_process=False) as user:
+        stalls = Stalls()
+        await user.api.look(None, True)
+        await stalls.report("loading 200 servers and 10,000 tools")
+        for view in user.all(RowList):
+            bar = view.verticalScrollBar()
+            for step in range(50):
+                bar.setValue(bar.maximum() * step // 49)
+                await asyncio.sleep(0.01)
+        await stalls.report("scrolling")
+        search = await user.find(QLineEdit, "Search servers and tools")
+        for key in [*"tool_49", *[Qt.Key.Key_Backspace] * 7, *"s199", *[Qt.Key.Key_Backspace] * 4]:
+            QTest.keyClick(search, key)
+            await asyncio.sleep(0.1)
+        await stalls.report("searching")
+
+
+def main():
+    launching_and_resting()
+    with scratch_home() as home:
+        app = QApplication([])
+        theme.install(app)
+        with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+            runner.run(under_load(home))
+    sys.stdout.flush()
+    os._exit(0)  # A closed qasync loop leaves timers that may fire during shutdown.
+
+
+if __name__ == "__main__":
+    main()

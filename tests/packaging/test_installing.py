@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+from tests.packaging.installed import ROOT, assert_it_works
+from tests.support.panel import PROGRAM
+
+# pip needs the real account's settings to find its index; the product is never run with them.
+INSTALLER_ENVIRONMENT = dict(os.environ)
+
+
+def run(*command):
+    done = subprocess.run(command, env=INSTALLER_ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
+    (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")
+    resources = {file.relative_to(ROOT).as_posix() for file in (ROOT / "resources").rglob("*.*")}
+    with zipfile.ZipFile(wheel) as built, tarfile.open(sdist) as source:
+        for names in (built.namelist(), source.getnames()):
+            assert resources <= {name.partition("/")[2] for name in names}
+    environment = tmp_path / "environment"
+    run(sys.executable, "-m", "venv", environment)
+    install = [environment / "bin" / "pip", "install", "--constraint", ROOT / "constraints.txt"]
+    for origin in ([wheel], ["--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}"]):
+        run(*install, *origin)
+        assert_it_works(environment / "bin" / "hermes-desktop", home)
+
+
+def test_the_desktop_entry_names_the_program_and_its_icon(nobodys_account):
+    subprocess.run([ROOT / "packaging" / "install-desktop-entry", PROGRAM], check=True)
+    data = nobodys_account / ".local" / "share"
+    assert f'Exec="{PROGRAM}"' in (data / "applications" / "hermes-desktop.desktop").read_text()
+    assert (data / "icons/hicolor/scalable/apps/hermes-desktop.svg").exists()

@@ -1,0 +1,186 @@
+"""Agents call while everything else goes wrong. `SOAK_ROUNDS` and `SOAK_SEED` set the run."""
+
+import asyncio
+import collections
+import contextlib
+import itertools
+import os
+import random
+import resource
+import signal
+
+import psutil
+import pytest
+import yaml
+
+from hermes_desktop.control import launch
+from hermes_desktop.control.client import connect
+from hermes_desktop.model.messages import PanelError
+from tests.support.agents import raw_agent
+from tests.support.keyring import files_holding, keyring  # noqa: F401
+from tests.support.panel import cli, text_of, write_config
+from tests.support.servers import is_alive, journal, puppet
+from tests.support.waiting import eventually
+
+ROUNDS = int(os.environ.get("SOAK_ROUNDS", 2))
+SEED = int(os.environ.get("SOAK_SEED", 1))
+SECRET = "soak-secret-0123456789"
+MARK = "# The user's own comment.\n"
+NOTICE = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
+MISCHIEF = [
+    ("crash", {}),
+    ("hang", {}),
+    ("echo", {"malformed": True}),
+    ("emit", {"stderr": "flood\n", "times": 20_000}),
+    ("emit", {"stdout": "{junk\n[1,\n", "times": 2_000}),
+    ("emit", {"stdout": NOTICE, "times": 3_000}),
+    ("emit", {"stdout": "[" * 50_000 + '"jsonrpc"\n'}),
+    (
+        "emit",
+        {"stdout": '{"jsonrpc":"2.0","id":{},"method":7}\n{"jsonrpc":"2.0","id":0,"result":{}}\n'},
+    ),
+    (
+        "emit",
+        {"stdout": '{"jsonrpc":"2.0","method":"x/list_changed","params":{"level":[]}}\n'},
+    ),
+    ("set_tools", {"notices": 50}),
+]
+
+
+class Soak:
+    def __init__(self, home, secret_service):
+        self.home = home
+        self.keyring = secret_service
+        self.random = random.Random(SEED)
+        self.ids = itertools.count()
+        self.answered = collections.Counter()
+        self.rewrites = 0
+        self.kills = 0
+
+    def service(self):
+        return psutil.Process(int(launch.read_address(self.home)["pid"]))
+
+    async def call(self, agent, prefix, server, tool="echo", arguments=None):
+        mine, kills = f"id-{next(self.ids)}", self.kills
+        result = await agent.call(prefix + tool, id=mine, text=mine, **arguments or {})
+        said = text_of(result)
+        if tool == "echo" and not said.startswith("[TOOL CALL FAILED]"):
+            assert said == mine
+            self.answered[server] += 1
+        elif server == "good":
+            assert self.kills != kills or self.kills % 2, f"A good server failed: {said}"
+
+    async def use(self, agent, prefix, server, seed):
+        chance = random.Random(seed)
+        while True:
+            tool, arguments = (
+                chance.choice(MISCHIEF)
+                if server == "bad" and chance.random() < 0.5
+                else ("echo", {})
+            )
+            if tool == "set_tools":
+                kept = ["echo", "crash", "hang", "emit", "set_tools"]
+                arguments = arguments | {"tools": [*kept, f"t{chance.random()}"]}
+            await self.call(agent, prefix, server, tool, arguments)
+            await asyncio.sleep(chance.random() * 0.02)
+
+    async def progress(self, server="good", calls=40):
+        target = self.answered[server] + calls
+        await eventually(lambda: self.answered[server] >= target)
+
+    async def kill_the_service(self):
+        service = self.service()
+        self.kills += 1  # Odd while it is down.
+        service.send_signal(self.random.choice([signal.SIGKILL, signal.SIGTERM]))
+        await eventually(lambda: not is_alive(service.pid))
+        await self.progress()
+        self.kills += 1
+
+    async def lock_the_keyring(self):
+        self.keyring.lock()
+        await self.control(lambda api: api.set_secret("other", "a-new-value"))
+        await self.kill_the_service()
+        await asyncio.to_thread(self.keyring.unlock)
+        await self.control(lambda api: api.unlock_vault())
+        await self.control(lambda api: api.restart("secret"))
+        await self.progress("secret", 5)
+
+    async def fill_the_disk(self):
+        service, before = self.service(), self.home.config.read_text()
+        service.rlimit(resource.RLIMIT_FSIZE, (10, resource.RLIM_INFINITY))
+        assert not await self.control(lambda api: api.set_option("bad", "hold", True))
+        assert self.home.config.read_text() == before
+        await self.progress()
+        service.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+
+    async def rewrite_the_config(self):
+        for enabled in (False, True) * 3:
+            text = self.home.config.read_text()
+            self.rewrites += 1
+            self.home.config.write_text(f"{text}other_{self.rewrites}: kept\n")
+            assert await self.control(
+                lambda api, on=enabled: api.set_tools_enabled("good", ["info"], on)
+            )
+        await self.progress()
+
+    async def control(self, action):
+        async with await connect(self.home) as client:
+            await client.api.reset_breaker("bad")
+            with contextlib.suppress(PanelError):
+                await action(client.api)
+                return True
+        return False
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(120 * ROUNDS)
+async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
+    log = tmp_path / "journal"
+    servers = {
+        "good": puppet({"journal": log}),
+        "bad": puppet({"journal": log, "children": True}, timeout=0.5),
+        "secret": puppet({"journal": log}, env={"TOKEN": "${keyring:token}"}),
+    }
+    write_config(home, servers)
+    home.config.write_text(MARK + home.config.read_text())
+    cli(home, "secret", "set", "token", stdin=SECRET)
+    cli(home, "list", "--wait")
+    soak = Soak(home, keyring)
+    async with contextlib.AsyncExitStack() as stack:
+        agents = {
+            name: await stack.enter_async_context(raw_agent(home, name, "--errors-as-text"))
+            for name in (*servers, "--all")
+        }
+        users = [(agents[name], "", name) for name in (*servers, "good")]
+        users += [(agents["--all"], f"mcp_{name}_", name) for name in ("good", "bad")]
+        async with asyncio.TaskGroup() as group:
+            calling = [group.create_task(soak.use(*user, soak.random.random())) for user in users]
+            faults = [
+                soak.kill_the_service,
+                soak.lock_the_keyring,
+                soak.fill_the_disk,
+                soak.rewrite_the_config,
+            ]
+            for _ in range(ROUNDS):
+                for fault in soak.random.sample(faults, len(faults)):
+                    await fault()
+            for task in calling:
+                task.cancel()
+        for agent in agents.values():
+            await eventually(agent.all_answered_once)
+    await asyncio.to_thread(cli, home, "service", "stop")
+
+    ran = collections.Counter(journal(log, "call"))
+    assert [call for call, times in ran.items() if times > 1] == []
+    assert min(soak.answered[name] for name in servers) > 0
+    text = home.config.read_text()
+    others = {f"other_{number + 1}": "kept" for number in range(soak.rewrites)}
+    assert (yaml.safe_load(text), text.startswith(MARK)) == (
+        {"mcp_servers": servers, **others},
+        True,
+    )
+    assert (keyring.holds(SECRET), files_holding(home.path, SECRET)) == (True, [])
+    await eventually(lambda: not any(map(is_alive, journal(log, "start") + journal(log, "child"))))
+    service_log = home.data / "service.log"
+    assert "Traceback" not in (service_log.read_text() if service_log.exists() else "")
+    print(f"Seed {SEED}: {len(ran)} calls ran, {soak.kills // 2} services were killed.")
