@@ -33,10 +33,11 @@ class Tail:
 
     def read(self) -> list[Json]:
         """Blocks. Runs no query while nothing has been committed."""
-        version = self._database.version()
-        if version == self._version:
+        # Forgotten until this read succeeds: after a failure, a new connection counts afresh.
+        known, self._version = self._version, None
+        if (version := self._database.version()) == known:
+            self._version = known
             return []
-        self._version = None  # If this read fails, the next one tries again.
         with self._database.snapshot() as view:
             if view is None:
                 found, self._last_id, self._file = [], 0, None

@@ -104,7 +104,8 @@ def _import(home: Home, options: Options) -> int:
 
         done = f"Imported {', '.join(draft.name for draft in drafts)}."
         status = await edit_after_preview(edit, done, options)
-        return 1 if not offered and any(source.problem for source in sources) else status
+        failed = any(note.code == "unusable" for note in notes) or (sources and not offered)
+        return 1 if failed and not drafts else status
 
     return run_with_service(home, options, save)
 
@@ -155,7 +156,9 @@ async def _refusal(api: ControlApi, draft: Draft, taken: set[str]) -> Message | 
     except PanelError as error:
         if error.message.code == "service":
             raise
-        return say("{name} was skipped", detail=error.message.text, name=draft.name)
+        return say(
+            "{name} was skipped", code="unusable", detail=error.message.text, name=draft.name
+        )
     return None
 
 

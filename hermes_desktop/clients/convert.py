@@ -111,7 +111,7 @@ class _Conversion:
         left, settings = self._left, self._settings
         url = settings["url"] = self._text(("url",), left.pop(key)).strip()
         stated = [left.pop(each) for each in ("type", "transport", "transportType") if each in left]
-        if (transport := self._transport(url, key, stated)) != "http":
+        if (transport := self._transport(url, key, list(filter(None, stated)))) != "http":
             settings["transport"] = transport
         self._table("headers", "headers", "http_headers")
         if isinstance(left.get("env_http_headers"), dict):
@@ -219,10 +219,10 @@ class _Conversion:
         return None
 
     def _number(self, key: str) -> float:
-        with contextlib.suppress(KeyError, ValueError):
-            if 0 <= (number := float(str(self._left[key]))) < math.inf:
-                del self._left[key]
+        with contextlib.suppress(ValueError):
+            if 0 <= (number := float(str(self._left.pop(key, 0)))) < math.inf:
                 return number
+        self._notes.append(say("{key} was left out, since it is not a number", key=key))
         return 0
 
     def _text(self, path: SettingPath, value: object) -> str:

@@ -27,14 +27,14 @@ class Found:
 
 def find_servers(document: Document, origin: Origin, *, loose: bool) -> Found:
     """With `loose`, entries need not stand under a known key, as in a snippet."""
-    notes = [
-        say("{key} is given twice, and only the later one counts", key=key)
-        for key in document.repeated
-    ]
+    notes: list[Message] = []
     data = document.data
     entries = list(_in_sections(document, origin, notes)) if isinstance(data, dict) else []
     if loose and not entries:
         entries = list(_bare(data, origin))
+    for key in document.repeated:
+        if entries or key in _SECTIONS:
+            notes.append(say("{key} is given twice, and only the later one counts", key=key))
     drafts: dict[str, Draft] = {}
     for name, entry, its_origin in entries:
         try:
@@ -45,16 +45,20 @@ def find_servers(document: Document, origin: Origin, *, loose: bool) -> Found:
 
 
 def _draft(name: str, entry: Any, origin: Origin) -> Draft:
+    notes = []
     if runs_us(entry):
         desktop = dict(_table(entry, "desktop"))
         if not (own := _table(desktop, "server")):
             raise PanelError(say("{name} was skipped: it runs Hermes Desktop itself", name=name))
         options = {key: value for key, value in desktop.items() if key not in ("server", "layout")}
         outside = {key: entry[key] for key in ("enabled", "tools") if key in entry}
+        if "tools" in outside and "tools" in own:
+            notes.append(say("It has two tool filters, and the outer one was left out"))
         entry = outside | own | ({"desktop": options} if options else {})
     if not origin.client and isinstance(entry, dict) and _GEMINI_KEYS & set(entry):
         origin = replace(origin, client="gemini")
-    return to_draft(name, entry, origin)
+    draft = to_draft(name, entry, origin)
+    return replace(draft, notes=(*draft.notes, *notes))
 
 
 def _add(drafts: dict[str, Draft], draft: Draft, notes: list[Message]) -> None:

@@ -37,7 +37,7 @@ def syntax_of(text: str) -> str | None:
 
 def parse_snippet(text: str, syntax: str | None = None) -> Document:
     """If no repair helps, the error is that of the text as given."""
-    if syntax is None and syntax_of(text) is None:
+    if syntax_of(text) is None:
         text = next(filter(syntax_of, blocks(text)), text)
     syntax = syntax or syntax_of(text) or "JSON"
     if syntax == "YAML" and re.search(r"(: |- |\[|, )[“‘]", text):

@@ -1,0 +1,1 @@
+from tests.support.keyring import keyring  # noqa: F401
