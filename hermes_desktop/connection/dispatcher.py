@@ -10,11 +10,11 @@ from typing import Any
 
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
-from mcp.types import JSONRPCNotification
 from mcp.types.methods import validate_server_result
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hermes_desktop.connection.contracts import Owner
+from hermes_desktop.connection.shortcut import Shortcut
 from hermes_desktop.connection.wire import Streams
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
@@ -25,12 +25,21 @@ _FOR_THE_SDK = ("notifications/cancelled", "notifications/subscriptions/acknowle
 
 class WatchedDispatcher(JSONRPCDispatcher[Any]):
     def __init__(
-        self, streams: Streams, owner: Owner, on_notification: Callable[[str, Json], None]
+        self,
+        streams: Streams,
+        shortcut: Shortcut | None,
+        owner: Owner,
+        on_notification: Callable[[str, Json], None],
     ) -> None:
         super().__init__(*streams)
         self._owner = owner
         self._on_notification = on_notification
-        self.notify_filter = self._intercept
+        self._shortcut = shortcut
+        if shortcut:
+            shortcut.on_notification = self._intercept
+        self.notify_filter = lambda each: (
+            None if self._intercept(each.method, each.params or {}) else each
+        )
         self.ended = asyncio.Event()
         self.protocol = "2025-11-25"
         self.sift_tools = False
@@ -40,6 +49,8 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
             await super().run(*args, **kwargs)
         finally:
             self.ended.set()
+            if self._shortcut:
+                self._shortcut.close()
 
     async def send_raw_request(
         self,
@@ -50,7 +61,10 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
     ) -> Json:
         self._owner.traced("request", method, params)
         try:
-            result = await super().send_raw_request(method, params, opts, **kwargs)
+            if self._shortcut and method == "tools/call":
+                result = await self._shortcut.request(method, params)
+            else:
+                result = await super().send_raw_request(method, params, opts, **kwargs)
         except Exception as error:
             self._owner.traced("error", method, str(error))
             raise
@@ -64,12 +78,12 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
             result.setdefault("content", [])
         return result
 
-    def _intercept(self, notification: JSONRPCNotification) -> JSONRPCNotification | None:
-        self._owner.traced("notification", notification.method, notification.params)
-        if notification.method in _FOR_THE_SDK:
-            return notification
-        self._on_notification(notification.method, notification.params or {})
-        return None
+    def _intercept(self, method: str, params: Json) -> bool:
+        if method in _FOR_THE_SDK:
+            return False
+        self._owner.traced("notification", method, params)
+        self._on_notification(method, params)
+        return True
 
     def _is_usable(self, tool: Json, page: Json) -> bool:
         try:

@@ -32,8 +32,9 @@ from hermes_desktop.connection.contracts import (
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.dispatcher import WatchedDispatcher
 from hermes_desktop.connection.remote import RemoteWire
+from hermes_desktop.connection.shortcut import MALFORMED
 from hermes_desktop.connection.stdio import StdioWire
-from hermes_desktop.connection.wire import MALFORMED, Streams
+from hermes_desktop.connection.wire import Streams
 from hermes_desktop.control.rpc import RpcError
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, PanelError, say
@@ -82,7 +83,9 @@ class Session:
             yield
 
     def _attach(self, streams: Streams) -> ClientSession:
-        self._dispatcher = WatchedDispatcher(streams, self._owner, self._notified)
+        self._dispatcher = WatchedDispatcher(
+            streams, self.wire.shortcut, self._owner, self._notified
+        )
         self._sdk = ClientSession(
             dispatcher=self._dispatcher,
             client_info=types.Implementation(name="hermes-desktop", version=__version__),

@@ -17,9 +17,10 @@ from hermes_desktop.connection.contracts import Halt, Owner, Prepared
 from hermes_desktop.connection.family import Family
 from hermes_desktop.connection.launcher import child_environment
 from hermes_desktop.connection.server_log import telling_lines
+from hermes_desktop.connection.shortcut import Shortcut
 from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, to_session_message
 from hermes_desktop.model import limits, wire
-from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks
 
@@ -41,6 +42,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     def __init__(self, owner: Owner) -> None:
         super().__init__()
         self._owner = owner
+        self.shortcut: Shortcut = Shortcut(self._write)
         self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self._stderr: deque[str] = deque(maxlen=60)
@@ -136,8 +138,11 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         return cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
 
     async def send(self, message: SessionMessage) -> None:
+        self._write(to_bytes(message) + b"\n")
+
+    def _write(self, line: bytes) -> None:
         if not self._stdin.is_closing():
-            self._stdin.write(to_bytes(message) + b"\n")
+            self._stdin.write(line)
 
     async def __aenter__(self) -> Self:
         return self
@@ -199,6 +204,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     def _refuse_oversized(self) -> None:
         self._partial[_STDOUT].clear()
         self._fault = oversized()
+        self.shortcut.close()
         self._inbox.close()
 
     def _read_stderr(self, lines: list[bytearray]) -> bool:
@@ -210,14 +216,11 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         calm = True
         noise = []
         for line in lines:
-            if (message := _parse(line)) is None:
-                if line.strip():
-                    noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
-                continue
-            if hasattr(message.message, "method") or len(lines) > _BURST_LINES:
+            message = _parse(line)
+            if message and ("method" in message or len(lines) > _BURST_LINES):
                 calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
-            with contextlib.suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
-                self._inbox.send_nowait(message)
+            if not (message and self._deliver(message)) and line.strip():
+                noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
         if noise:
             calm = self._owner.log.record(noise) and calm
             self._owner.complain(
@@ -229,6 +232,14 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             )
         return calm
 
+    def _deliver(self, message: Json) -> bool:
+        if self.shortcut.takes(message):
+            return True
+        if typed := to_session_message(message):
+            with contextlib.suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+                self._inbox.send_nowait(typed)
+        return typed is not None
+
     def _pause(self, fd: int) -> None:
         """Let the pipe fill, so that a flood slows its sender and nobody else."""
         pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
@@ -237,12 +248,12 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             asyncio.get_running_loop().call_later(_FLOOD_PAUSE_SECONDS, pipe.resume_reading)
 
 
-def _parse(line: bytearray) -> SessionMessage | None:
+def _parse(line: bytearray) -> Json | None:
     """The message in a line, even after junk that was printed without a newline."""
     start = -1
     for _ in range(4 if b'"jsonrpc"' in line else 0):
         if (start := line.find(b"{", start + 1)) < 0:
             break
         with contextlib.suppress(ValueError):
-            return to_session_message(wire.decode(line[start:] if start else line))
+            return dict(wire.decode(line[start:] if start else line))
     return None

@@ -7,10 +7,10 @@ from typing import Any
 from mcp.shared.message import SessionMessage
 from mcp.types import INTERNAL_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
+from hermes_desktop.connection.shortcut import MALFORMED, Shortcut
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Message, say
 
-MALFORMED = "The server's reply is not valid JSON-RPC."
 Streams = tuple[Any, Any]
 """The SDK's read and write streams, whose types it keeps private."""
 
@@ -29,6 +29,7 @@ class Wire:
         """Set while the latest POST was answered with an HTTP error."""
         self.doubt = asyncio.Event()
         """Set when the server may be gone, to ask for a health check."""
+        self.shortcut: Shortcut | None = None
         self.heard_us = True
         """False if the server ended without reading a request."""
 
