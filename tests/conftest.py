@@ -12,18 +12,19 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 @pytest.fixture(autouse=True)
 def nobodys_account(tmp_path_factory, monkeypatch):
-    """No test can find the user's own home, keyring, browser, proxy or the real OSV."""
+    """No test can find the user's own home, keyring, browser, proxy or an online service."""
     account = tmp_path_factory.mktemp("account")
     for name in list(os.environ):
         if name.upper().endswith("_PROXY") or name.startswith(("XDG_", "HERMES_", "DBUS_")):
             monkeypatch.delenv(name)
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(account))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(account))
     monkeypatch.setenv("SHELL", "/bin/sh")
     monkeypatch.setenv("BROWSER", "true")
     monkeypatch.setenv("OSV_ENDPOINT", "http://127.0.0.1:1/v1/query")
+    monkeypatch.setenv("MCP_REGISTRY_URL", "http://127.0.0.1:1")
     return account
 
 
