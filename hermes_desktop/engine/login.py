@@ -1,6 +1,8 @@
 """One server's stored login. Importing this loads the SDK."""
 
+import asyncio
 import contextlib
+import time
 from collections import deque
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ from hermes_desktop.connection.oauth.store import TokenStore
 from hermes_desktop.engine.login_marks import LoginMarks
 from hermes_desktop.engine.memory import file_stem
 from hermes_desktop.model.messages import PanelError
-from hermes_desktop.model.views import LoginView
+from hermes_desktop.model.views import LoginView, State
 from hermes_desktop.vault.backend import VaultError
 from hermes_desktop.vault.vault import Vault, shared_folder
 
@@ -32,6 +34,9 @@ class Login:
         self._server = server
         self._vault = vault
         self._tokens: deque[str] = deque()
+        self._client: OAuthClient | None = None
+        self._renewal: asyncio.TimerHandle | None = None
+        self._closed = False
         lock = shared_folder(context.home) / "locks" / f"{file_stem(item)}.lock"
         self.store = TokenStore(vault, item, lock, self._stored)
 
@@ -45,7 +50,8 @@ class Login:
             # What is in memory serves until it expires.
             if self.store.record is None and self._marks.item(self._server) == self.store.item:
                 raise
-        return await OAuthClient.create(prepared, self.store)
+        self._client = await OAuthClient.create(prepared, self.store)
+        return self._client
 
     async def sign_out(self, client: OAuthClient) -> bool:
         await self._vault.check()
@@ -57,7 +63,34 @@ class Login:
             if self.store.unsaved:
                 await self.store.reload()
 
+    def close(self) -> None:
+        self._closed = True
+        self._plan_renewal()
+        self.store.close()
+
+    def _plan_renewal(self) -> None:
+        """Renewing ahead of time keeps the provider and the keyring off the path of a call."""
+        if self._renewal:
+            self._renewal.cancel()
+        record, ahead = self.store.record, self._context.timing.renew_ahead
+        if self._closed or not (record and record.tokens and record.tokens.refresh_token):
+            return
+        issued, expires = record.tokens.issued_at, record.tokens.expires_at or 0
+        wait = max(expires - ahead, (issued + expires) / 2) - time.time()
+        if expires - issued > ahead and wait > 0:
+            self._renewal = asyncio.get_running_loop().call_later(
+                wait, lambda: self._context.tasks.spawn(self._renew(), "renew login")
+            )
+
+    async def _renew(self) -> None:
+        in_use = (each for each in self._context.servers() if each.state is State.CONNECTED)
+        if self._client and any(each.name == self._server for each in in_use):
+            # After a failure, the next call tries again and reports it.
+            with contextlib.suppress(PanelError), explained():
+                await self._client.auth().refresh()
+
     def _stored(self) -> None:
+        self._plan_renewal()
         record, item = self.store.record, self.store.item
         if record is None or (tokens := record.tokens) is None:
             self._marks.forget(self._server, item)

@@ -149,14 +149,14 @@ class Logins:
 
     def vault_switched(self) -> None:
         for login in self._logins.values():
-            login.store.close()
+            login.close()
         self._logins.clear()
         self._retry_handovers()
 
     async def close(self) -> None:
         await self._tasks.close()
         for login in self._logins.values():
-            login.store.close()
+            login.close()
 
     def _retry_handovers(self) -> None:
         for handover in self._handovers.values():

@@ -13,5 +13,7 @@ class Timing:
     linger: float = 600
     """How long connections, and the service itself, outlast their last client."""
     consent: float = 120
+    renew_ahead: float = 60
+    """How long before a token expires it is renewed in the background."""
     first_listing: float = 8
     """How long an agent waits for the tools of a server that was never listed before."""

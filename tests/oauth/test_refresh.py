@@ -11,6 +11,7 @@ from hermes_desktop.control import launch
 from hermes_desktop.control.client import connect
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.timing import Timing
 from tests.support.panel import PROGRAM, cli_json, running_panel, text_of, write_config
 from tests.support.provider import sign_in
 from tests.support.servers import is_alive
@@ -41,6 +42,15 @@ async def test_a_login_outlasts_expiries_and_restarts(provider, home, rotate):
             assert await panel.text("cloud", "whoami") == "user may read"
             login = (await panel.server("cloud")).login
         assert provider.refreshes > before
+    assert provider.control()["errors"] == []
+
+
+async def test_a_token_is_renewed_ahead_of_time_without_any_call(provider, start):
+    provider.control(seconds=4)
+    panel = await start({"cloud": provider.entry()}, timing=Timing(renew_ahead=1))
+    await sign_in(panel, "cloud")
+    await eventually(lambda: provider.refreshes >= 2)
+    assert await panel.text("cloud", "whoami") == "user may read"
     assert provider.control()["errors"] == []
 
 
