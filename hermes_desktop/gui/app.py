@@ -14,10 +14,13 @@ from PySide6.QtGui import QIcon
 
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui import display, theme
+from hermes_desktop.gui.desktop.single import claim
+from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.link import ServiceLink
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.gui.screenshot import take_screenshot
 from hermes_desktop.gui.session import Session
+from hermes_desktop.gui.text import use_language
 from hermes_desktop.gui.window import MainWindow
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
@@ -37,19 +40,18 @@ def run(
     """Show the window until it is closed, or until its screenshot is saved."""
 
     async def main() -> int:
-        skip = skip_first_run or screenshot is not None
-        async with opened(home, in_process=in_process, skip_first_run=skip) as window:
-            if screenshot:
-                work = take_screenshot(window, screenshot, on_ready)
-                return 0 if await _until_told_to_stop(window, work) else 1
-            Notifier(window.session, window.state, window)
-            await _until_told_to_stop(window, _stay(window.session, on_ready))
+        if screenshot is None:
+            await _windows(home, in_process, skip_first_run, on_ready)
             return 0
+        async with opened(home, in_process=in_process, skip_first_run=True) as window:
+            work = take_screenshot(window, screenshot, on_ready)
+            return 0 if await _until_told_to_stop(window, work) else 1
 
     try:
         app = display.application(may_be_offscreen=screenshot is not None)
         app.setApplicationName("Hermes Desktop")
-        app.setWindowIcon(QIcon(str(resource("icons", "app.svg"))))
+        app.setWindowIcon(QIcon(str(resource("icons", "hermes-desktop.svg"))))
+        app.setDesktopFileName("hermes-desktop")
         # Cleaning up needs the loop, so the loop must outlive the window.
         app.setQuitOnLastWindowClosed(False)
         theme.install(app)
@@ -60,6 +62,42 @@ def run(
         return 1
 
 
+async def _windows(home: Home, in_process: bool, skip: bool, script: Script | None) -> None:
+    """One window after another: a change of profile or language builds it afresh."""
+    shown: list[MainWindow] = []
+    wanted: list[Home] = []
+
+    def reopen(other: Home) -> None:
+        with claim(other, lambda: None) as free:
+            if free or other is home:
+                _carry_over(shown[0].state, other)
+                wanted[:] = [other]
+                shown[0].quit()
+
+    while True:
+        with claim(home, lambda: shown[0].come_forward() if shown else None) as free:
+            if not free:
+                print("The window for this home is already open.", file=sys.stderr)
+                return
+            async with opened(home, in_process=in_process, skip_first_run=skip) as window:
+                shown.append(window)
+                window.flows.reopen_wanted.connect(reopen)
+                await _until_told_to_stop(window, _stay(window, script))
+                shown.clear()
+        if not wanted:
+            return
+        home, script = wanted.pop(), None
+
+
+def _carry_over(state: QSettings, home: Home) -> None:
+    """Another profile's window looks like the one that it replaces, until told otherwise."""
+    other = _window_state(home)
+    for key in ("theme", "language", "notifications", "geometry"):
+        if state.contains(key) and not other.contains(key):
+            other.setValue(key, state.value(key))
+    other.sync()
+
+
 @contextlib.asynccontextmanager
 async def opened(
     home: Home, *, in_process: bool = False, skip_first_run: bool = False
@@ -67,13 +105,15 @@ async def opened(
     link = ServiceLink(home, in_process=in_process)
     session = Session(link.connect, skip_first_run=skip_first_run)
     state = _window_state(home)
-    window = MainWindow(session, state)
+    theme.choose(str(state.value("theme", "")))
+    use_language(str(state.value("language", "")))
+    window = MainWindow(session, state, home)
     window.show()
     session.start(after=window.painted)
     try:
         yield window
     finally:
-        window.close()
+        window.quit()
         await session.close()
         await link.close()
         state.sync()
@@ -88,11 +128,18 @@ def _window_state(home: Home) -> QSettings:
     return state
 
 
-async def _stay(session: Session, script: Script | None) -> None:
+async def _stay(window: MainWindow, script: Script | None) -> None:
+    session = window.session
+    notifier = Notifier(session, window.state, window)
+    await session.online.wait()  # The tray can wait until the window has something to show.
+    tray = notifier.tray = Tray(window.flows, window.come_forward, window.quit)
+    window.has_tray_icon = True
     if script:
-        await session.online.wait()
         session.act(script)
-    await asyncio.Event().wait()
+    try:
+        await asyncio.Event().wait()
+    finally:
+        tray.hide()
 
 
 async def _until_told_to_stop(window: MainWindow, work: Coroutine[Any, Any, None]) -> bool:

@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtCore import QByteArray, QObject, QSettings, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from hermes_desktop.gui.dialogs.add_server import AddServerDialog
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import Edit, confirm_change
 from hermes_desktop.gui.dialogs.login import LoginDialog
@@ -18,6 +17,7 @@ from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button
 from hermes_desktop.gui.widgets.texts import Block, CodeView
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.views import ServerView, VaultState
 
 
@@ -25,13 +25,17 @@ class Flows(QObject):
     server_wanted = Signal(str, str)
     """Show this server, and this tool unless it is ""."""
     changes_wanted = Signal(str)
+    doctor_wanted = Signal(str, str)
+    activity_cleared = Signal()
+    reopen_wanted = Signal(Home)
+    """Build the window afresh, on this home."""
     secrets_changed = Signal()
     told = Signal(Notice)
 
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: Session, state: QSettings, home: Home) -> None:
         super().__init__(window)
-        self.session = session
-        self._window = window
+        self.session, self.state, self.home = session, state, home
+        self.window = window
         self._running: set[object] = set()
 
     def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
@@ -50,6 +54,14 @@ class Flows(QObject):
     def step(self, text: str, flow: Callable[..., Awaitable[object]], *arguments: object) -> Step:
         return Step(text, partial(self.start, flow, *arguments))
 
+    def remembered(self, name: str, splitter: QSplitter) -> QSplitter:
+        """Keep the place of its divider from one run to the next."""
+        key, state = f"dividers/{name}", self.state
+        if isinstance(stored := state.value(key), QByteArray):
+            splitter.restoreState(stored)
+        splitter.splitterMoved.connect(lambda: state.setValue(key, splitter.saveState()))
+        return splitter
+
     def open_config(self) -> None:
         path = self.session.panel.config_path if self.session.panel else ""
         if path and not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
@@ -64,14 +76,8 @@ class Flows(QObject):
 
         self.session.spawn(run())
 
-    async def add_server(self) -> bool:
-        dialog = AddServerDialog(self._window, self.session)
-        if await dialog.ask():
-            self.server_wanted.emit(dialog.added, "")
-        return bool(dialog.added)
-
     async def remove(self, server: str) -> None:
-        await self._change(
+        await self.change(
             tr("Remove {server}?").format(server=server),
             tr("Its entry leaves the config file. Undo brings it back."),
             tr("Remove server"),
@@ -81,10 +87,10 @@ class Flows(QObject):
     async def undo(self) -> None:
         last = self.session.panel.undo_label if self.session.panel else None
         meaning = render(last).title if last else ""
-        await self._change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
+        await self.change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
 
     async def route(self, server: str | None) -> bool:
-        routed = await self._change(
+        routed = await self.change(
             tr("Route {server}?").format(server=server) if server else tr("Route all servers?"),
             tr(
                 "Hermes then connects through Hermes Desktop, so that the switches, logins and "
@@ -98,7 +104,7 @@ class Flows(QObject):
         return routed
 
     async def unroute(self, server: str) -> None:
-        await self._change(
+        await self.change(
             tr("Stop routing {server}?").format(server=server),
             tr("Hermes then connects to it by itself."),
             tr("Stop routing"),
@@ -106,7 +112,7 @@ class Flows(QObject):
         )
 
     async def stop_auto_reload(self) -> None:
-        await self._change(
+        await self.change(
             tr("Keep open chats connected?"),
             tr(
                 "After each edit of this file, an open Hermes chat reconnects all its servers. "
@@ -117,7 +123,7 @@ class Flows(QObject):
         )
 
     async def migrate_secrets(self, server: str | None) -> None:
-        await self._change(
+        await self.change(
             tr("Move secrets out of the config file?"),
             tr("Hermes cannot read a keyring, so the servers that held them are also routed."),
             tr("Move secrets"),
@@ -126,7 +132,7 @@ class Flows(QObject):
         self.secrets_changed.emit()
 
     async def approve_command(self, server: ServerView) -> None:
-        dialog = Dialog(self._window, tr("Let {server} run this?").format(server=server.name))
+        dialog = Dialog(self.window, tr("Let {server} run this?").format(server=server.name))
         meaning = tr("It runs with all your rights. Approve it only if you know what it does.")
         add(dialog.body, Block(meaning), CodeView(tr("Command"), server.target))
         dialog.offer(tr("Approve"), lambda: self.session.api.approve(server.name), default=False)
@@ -140,7 +146,7 @@ class Flows(QObject):
             if wants_routing is None or (wants_routing and not await self.route(server)):
                 return
             routed = wants_routing
-        if await LoginDialog(self._window, self.session, server, routed=routed).ask():
+        if await LoginDialog(self.window, self.session, server, routed=routed).ask():
             advice = "" if routed else tr("This login is for the panel only.")
             self._done(tr("Signed in to {server}").format(server=server), advice)
 
@@ -150,11 +156,11 @@ class Flows(QObject):
         self._done(tr("Signed out of {server}").format(server=server), "" if revoked else doubt)
 
     async def set_secret(self, key: str) -> None:
-        await SecretDialog(self._window, self.session, key).ask()
+        await SecretDialog(self.window, self.session, key).ask()
         self.secrets_changed.emit()
 
     async def remove_secret(self, key: str) -> None:
-        dialog = Dialog(self._window, tr("Remove {key}?").format(key=key))
+        dialog = Dialog(self.window, tr("Remove {key}?").format(key=key))
         add(dialog.body, Block(tr("Its value is deleted for good. Servers that use it stop.")))
         dialog.offer(
             tr("Remove secret"), lambda: self.session.api.remove_secret(key), default=False
@@ -166,13 +172,13 @@ class Flows(QObject):
         vault = self.session.panel.vault if self.session.panel else None
         if vault and vault.kind == "file":
             creating = vault.state is VaultState.MISSING
-            await PassphraseDialog(self._window, self.session, creating=creating).ask()
+            await PassphraseDialog(self.window, self.session, creating=creating).ask()
         else:
             await self.session.api.unlock_vault()
         self.secrets_changed.emit()
 
     async def use_encrypted_file(self) -> None:
-        await PassphraseDialog(self._window, self.session, creating=True).ask()
+        await PassphraseDialog(self.window, self.session, creating=True).ask()
         self.secrets_changed.emit()
 
     def vault_steps(self) -> tuple[Step, ...]:
@@ -185,7 +191,7 @@ class Flows(QObject):
         return (self.step(tr("Unlock"), self.unlock),)
 
     async def _ask_about_routing(self, server: str) -> bool | None:
-        dialog = Dialog(self._window, tr("Should Hermes use this login too?"))
+        dialog = Dialog(self.window, tr("Should Hermes use this login too?"))
         meaning = tr(
             "Hermes connects to {server} separately. A login made here reaches it only if the "
             "server is routed through Hermes Desktop."
@@ -203,8 +209,8 @@ class Flows(QObject):
         await dialog.ask()
         return answers[0] if answers else None
 
-    async def _change(self, title: str, meaning: str, verb: str, edit: Edit) -> bool:
-        result = await confirm_change(self._window, title, meaning, verb, edit)
+    async def change(self, title: str, meaning: str, verb: str, edit: Edit) -> bool:
+        result = await confirm_change(self.window, title, meaning, verb, edit)
         if result is not None:
             self.session.edited.emit(result)
         return result is not None

@@ -45,11 +45,13 @@ class Changes:
     warnings: set[str] = field(default_factory=set)
     logged: set[str] = field(default_factory=set)
     listings: set[str] = field(default_factory=set)
+    active: set[str] = field(default_factory=set)
 
 
 class Session(QObject):
     changed = Signal(Changes)
     progressed = Signal(object)
+    traced = Signal(object)
     failed = Signal(Message)
     edited = Signal(EditResult)
 
@@ -194,6 +196,9 @@ class Session(QObject):
         changes.warnings.update(update.warnings)
         changes.logged.update(update.logged)
         changes.listings.update(update.listings)
+        changes.active.update(update.active)
+        if update.traced:
+            self.traced.emit(update.traced)
         if update.order is not None:
             self._reorder(update.order)
         if update.panel is not None:

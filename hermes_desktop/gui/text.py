@@ -25,9 +25,17 @@ _HIDDEN = re.compile(
 
 @cache
 def _translations() -> Mapping[str, str]:
-    """One table from English to the system's language, such as `translations/zh_CN.json`."""
-    table = resource("translations", f"{QLocale.system().name()}.json")
+    """One table from English to the chosen language, such as `translations/zh_CN.json`."""
+    locale = QLocale()
+    simplified = locale.script() is QLocale.Script.SimplifiedHanScript
+    table = resource("translations", f"{'zh_CN' if simplified else locale.name()}.json")
     return dict(json.loads(table.read_bytes())) if table.is_file() else {}
+
+
+def use_language(name: str) -> None:
+    """Word all that is built from now on in this language; "" is the system's."""
+    QLocale.setDefault(QLocale(name) if name else QLocale.system())
+    _translations.cache_clear()
 
 
 def translate(sentence: str) -> str:
@@ -105,6 +113,12 @@ def milliseconds(amount: float) -> str:
     if amount >= 1000:
         return tr("{seconds} s").format(seconds=f"{amount / 1000:.1f}")
     return tr("{amount} ms").format(amount=f"{amount:.{0 if amount >= 10 else 1}f}")
+
+
+def moment(when: float) -> str:
+    """Like `clock` and as short, to the second for today."""
+    local = datetime.fromtimestamp(when)
+    return local.strftime("%H:%M:%S" if local.date() == date.today() else "%m-%d %H:%M")
 
 
 def clock(moment: float) -> str:

@@ -112,6 +112,19 @@ QScrollBar::handle:vertical { min-height: 28px; }
 QScrollBar::handle:horizontal { min-width: 28px; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+QTreeView { background: $page; outline: none; }
+QTreeView::item { padding: 4px 2px; }
+QTreeView::item:selected, QTreeView::branch:selected { background: $info_fill; color: $text; }
+QTreeView::item:selected:active { background: $info_line; }
+QHeaderView::section { background: $page; color: $muted; border: none; padding: 5px;
+    border-bottom: 1px solid $line; }
+QProgressBar { background: $muted_fill; border: none; border-radius: 3px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
+QCheckBox { spacing: 7px; }
+QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid $muted; border-radius: 4px; }
+QCheckBox::indicator:checked { background: $accent; border-color: $accent; image: url("$tick"); }
+QCheckBox:focus { background: $info_fill; }
+QLineEdit:disabled, QComboBox:disabled { background: $rail; color: $muted; border-color: $line; }
 QToolTip { background: $page; color: $text; border: 1px solid $outline; padding: 4px; }
 """)
 
@@ -129,26 +142,38 @@ def font(scale: float = 1, *, bold: bool = False, mono: bool = False) -> QFont:
 
 
 def install(app: QApplication) -> None:
-    """Follow the system's scheme, unless `HERMES_DESKTOP_THEME` names one."""
     app.setStyle("Fusion")
     base = app.font()
     base.setPointSizeF(max(base.pointSizeF(), 9.75))
     app.setFont(base)
-    hints = app.styleHints()
+    app.styleHints().colorSchemeChanged.connect(lambda scheme: _follow(app, scheme))
+    choose("")
+
+
+def choose(name: str) -> None:
+    """Use the scheme `light` or `dark`, or else the system's. `HERMES_DESKTOP_THEME` wins."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
     schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
-    forced = schemes.get(os.environ.get("HERMES_DESKTOP_THEME", "").lower())
-    if forced:
-        hints.setColorScheme(forced)  # For the title bar.
-    else:
-        hints.colorSchemeChanged.connect(lambda scheme: apply(app, scheme))
-    apply(app, forced or hints.colorScheme())
+    name = os.environ.get("HERMES_DESKTOP_THEME", "").lower() or name
+    name = name if name in schemes else ""
+    if name != app.property("scheme"):
+        app.setProperty("scheme", name)
+        hints = app.styleHints()
+        hints.setColorScheme(schemes.get(name, Qt.ColorScheme.Unknown))  # For the title bar.
+        apply(app, schemes.get(name) or hints.colorScheme())
+
+
+def _follow(app: QApplication, scheme: Qt.ColorScheme) -> None:
+    if not app.property("scheme"):
+        apply(app, scheme)
 
 
 def apply(app: QApplication, scheme: Qt.ColorScheme) -> None:
     chosen = DARK if scheme is Qt.ColorScheme.Dark else LIGHT
     app.setPalette(_palette(chosen))
-    chevron = resource("icons", "chevron.svg").as_posix()
-    app.setStyleSheet(_SHEET.substitute(asdict(chosen), chevron=chevron))
+    icons = {name: resource("icons", f"{name}.svg").as_posix() for name in ("chevron", "tick")}
+    app.setStyleSheet(_SHEET.substitute(asdict(chosen) | icons))
 
 
 def _palette(chosen: Colors) -> QPalette:

@@ -2,13 +2,24 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QPaintEvent, QShortcut
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QStackedWidget,
+    QSystemTrayIcon,
+    QWidget,
+)
 
+from hermes_desktop.gui import pages
+from hermes_desktop.gui.desktop.profiles import profiles
 from hermes_desktop.gui.dialogs.question import Questions
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.rail import Rail, RailButton
 from hermes_desktop.gui.secrets_page import SecretsPage, vault_status
@@ -21,6 +32,7 @@ from hermes_desktop.gui.widgets.banner import Banners, Notice, Step
 from hermes_desktop.gui.widgets.basic import column, holder, label, row
 from hermes_desktop.gui.widgets.focus import move_focus
 from hermes_desktop.gui.widgets.lazy import Lazy
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import EditResult, State
 
@@ -32,11 +44,13 @@ _MOST_NOTES = 3
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, session: Session, state: QSettings) -> None:
+    def __init__(self, session: Session, state: QSettings, home: Home) -> None:
         super().__init__()
         self.session, self.state = session, state
+        self.has_tray_icon = False
+        self._list_form_dismissed = False
         self.painted = asyncio.Event()
-        self.flows = Flows(self, session)
+        self.flows = Flows(self, session, state, home)
         self._questions = Questions(self, session)
         self._menu = QMenu(self)
         self._rail = Rail(self._menu)
@@ -44,12 +58,19 @@ class MainWindow(QMainWindow):
         self._buttons: dict[QWidget, RailButton] = {}
         self._servers = self._add_page(tr("Servers"), ServersOrStart)
         self._warnings = self._add_page(tr("Warnings"), WarningsPage)
+        self._add_page(tr("Activity"), pages.activity)
         self._add_page(tr("Secrets"), SecretsPage)
+        self._doctor = self._add_page(tr("Doctor"), pages.doctor)
+        self._add_page(tr("Settings"), pages.settings)
         self._fill_menu()
         self._lay_out()
         self._connect()
-        self._open(self._servers)
+        self._open(self._stack.widget(self._remembered_page()) or self._servers)
         self._show_status()
+
+    def _remembered_page(self) -> int:
+        stored = str(self.state.value("page", ""))
+        return int(stored) if stored in map(str, range(self._stack.count())) else 0
 
     def _add_page(self, title: str, make: Callable[[Flows], _W]) -> Lazy[_W]:
         """Give a page its place in the rail, the menu and the shortcuts."""
@@ -70,24 +91,43 @@ class MainWindow(QMainWindow):
     def _fill_menu(self) -> None:
         flows = self.flows
         self._menu.addSeparator()
-        self._action(tr("Add a server"), "Ctrl+N", lambda: flows.start(flows.add_server))
+        self._action(tr("Add a server"), "Ctrl+N", lambda: flows.start(editing.add_server, flows))
+        for text, keys, flow in (
+            (tr("Catalogue"), "Ctrl+K", editing.add_from_catalogue),
+            (tr("Import servers"), "Ctrl+I", editing.import_from_apps),
+            (tr("Use in another app"), "Ctrl+U", editing.use_in_another_app),
+        ):
+            self._action(text, keys, partial(flows.start, flow, flows))
+        self._menu.addSeparator()
         self._action(tr("Route all servers"), "", lambda: flows.start(flows.route, None))
         self._undo = self._action(tr("Undo"), "Ctrl+Z", lambda: flows.start(flows.undo))
         self._action(tr("Reload"), "Ctrl+R", flows.reload)
         self._action(tr("Open config"), "Ctrl+O", flows.open_config)
         self._action(tr("Find"), "Ctrl+F", self._find)
         self._menu.addSeparator()
-        self._action(tr("Quit"), "Ctrl+Q", self.close)
+        self._profiles = self._menu.addMenu(tr("Profile"))
+        self._profiles.aboutToShow.connect(self._list_profiles)
+        self._action(tr("Close window"), "Ctrl+W", self.close)
+        self._action(tr("Quit"), "Ctrl+Q", self.quit)
         QShortcut(QKeySequence("F10"), self).activated.connect(self._rail.open_menu)
+
+    def _list_profiles(self) -> None:
+        self._profiles.clear()
+        for name, home in profiles(self.flows.home).items():
+            action = self._profiles.addAction(no_mnemonic(name))
+            action.setCheckable(True)
+            action.setChecked(home is self.flows.home)
+            if home is not self.flows.home:
+                action.triggered.connect(lambda _, home=home: self.flows.reopen_wanted.emit(home))
 
     def _lay_out(self) -> None:
         self._standing, self._passing = Banners(), Banners()
         for banners in (self._standing, self._passing):
             banners.setContentsMargins(12, 10, 12, 10)
         # News goes below the page, so that it never moves a switch from under the pointer.
-        pages = column(self._standing, self._stack, self._passing, spacing=0)
-        pages.setStretch(1, 1)
-        frame = row(self._rail, pages, spacing=0)
+        middle = column(self._standing, self._stack, self._passing, spacing=0)
+        middle.setStretch(1, 1)
+        frame = row(self._rail, middle, spacing=0)
         frame.setStretch(1, 1)
         self.setCentralWidget(holder(frame))
         self._counts, self._place = label(scale=0.93, muted=True), label(scale=0.93, muted=True)
@@ -109,6 +149,11 @@ class MainWindow(QMainWindow):
         self.flows.told.connect(self._tell)
         self.flows.server_wanted.connect(self.reveal)
         self.flows.changes_wanted.connect(self._review_changes)
+        self.flows.doctor_wanted.connect(self._examine)
+
+    def _examine(self, server: str, tool: str) -> None:
+        self._open(self._doctor)
+        self._doctor.content().examine(server, tool)
 
     def reveal(self, server: str, tool: str = "") -> None:
         self._open(self._servers)
@@ -121,6 +166,7 @@ class MainWindow(QMainWindow):
     def _open(self, page: QWidget) -> None:
         self._stack.setCurrentWidget(page)
         self._buttons[page].setChecked(True)
+        self.state.setValue("page", self._stack.currentIndex())
         page.setFocus()
 
     def _find(self) -> None:
@@ -144,7 +190,16 @@ class MainWindow(QMainWindow):
         if session.panel and session.panel.config_problem:
             config = Step(tr("Open config"), self.flows.open_config)
             return [Notice.of(session.panel.config_problem, Tone.BAD, config)]
+        if session.panel and session.panel.list_form and not self._list_form_dismissed:
+            title = tr("Hermes 0.19 does not read this mcp.servers list")
+            copy = self.flows.step(tr("Import the list"), editing.import_list_form, self.flows)
+            steps = copy, Step(tr("Dismiss"), self._dismiss_list_form)
+            return [Notice(Tone.WARN, title, tr("These servers run here only."), steps=steps)]
         return []
+
+    def _dismiss_list_form(self) -> None:
+        self._list_form_dismissed = True
+        self._standing.set(self._standing_notices())
 
     def _show_status(self) -> None:
         panel, servers = self.session.panel, self.session.servers.values()
@@ -181,6 +236,17 @@ class MainWindow(QMainWindow):
         if notices and all(notice.tone is Tone.GOOD for notice in notices):
             self._fade.start()
 
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def quit(self) -> None:
+        self.state.setValue("geometry", self.saveGeometry())
+        self.hide()
+        self.closed.emit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         self.painted.set()
 
@@ -188,5 +254,7 @@ class MainWindow(QMainWindow):
         return move_focus(self, forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.state.setValue("geometry", self.saveGeometry())
-        self.closed.emit()
+        if self.has_tray_icon and QSystemTrayIcon.isSystemTrayAvailable():
+            self.state.setValue("geometry", self.saveGeometry())
+        else:
+            self.quit()

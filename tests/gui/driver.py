@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
     QLineEdit,
+    QMenu,
     QPlainTextEdit,
     QScrollArea,
     QTabBar,
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.row_list import RowList, action_area, switch_area
+from hermes_desktop.gui.widgets.table import Table
 from hermes_desktop.gui.widgets.texts import Block, Line
 from tests.support.panel import write_config
 from tests.support.waiting import LIMIT
@@ -117,6 +119,29 @@ class Driver:
 
         return Driver(await self.until(found))
 
+    async def menu(self, text):
+        menu = await self.until(QApplication.activePopupWidget)
+        assert isinstance(menu, QMenu)
+        menu.setActiveAction(next(each for each in menu.actions() if each.text() == text))
+        QTest.keyClick(menu, Qt.Key.Key_Return)
+
+    async def paste(self, name, text):
+        QApplication.clipboard().setText(text)
+        QTest.keyClick(await self.find(QPlainTextEdit, name), Qt.Key.Key_V, CTRL)
+
+    async def name_file(self, title, path):
+        name = (await self.dialog(title)).root.findChild(QLineEdit, "fileNameEdit")
+        name.setText(str(path))
+        QTest.keyClick(name, Qt.Key.Key_Return)
+
+    def table(self, name):
+        models = [each.model() for each in self.all(Table) if each.accessibleName() == name]
+        return [
+            [model.index(row, column).data() for column in range(model.columnCount())]
+            for model in models
+            for row in range(model.rowCount())
+        ]
+
     async def no_dialog(self):
         await self.until(lambda: QApplication.activeModalWidget() is None)
 
@@ -147,7 +172,7 @@ class Driver:
         QTest.mouseClick(view.viewport(), LEFT, pos=spot.center())
 
     def unnamed_controls(self):
-        kinds = (QAbstractButton, QLineEdit, QComboBox, QPlainTextEdit, RowList, QTabBar)
+        kinds = (QAbstractButton, QLineEdit, QComboBox, QPlainTextEdit, RowList, QTabBar, Table)
         return [
             each
             for each in self.all(QWidget)

@@ -58,7 +58,8 @@ async def test_each_fault_offers_its_next_step(home, tmp_path):
         await user.no_dialog()
         await user.click_row("Servers", "absent")
         await user.row_says("Servers", "absent", "no-such-launcher")
-        await user.click("Remove")
+        await user.click("More")
+        await user.menu("Remove")
         await (await user.dialog("Remove absent?")).click("Remove server")
         await user.until(lambda: "absent" not in user.rows("Servers"))
         assert list(read_config(home)["mcp_servers"]) == ["crashing", "shell"]

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QScrollArea
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block
-from tests.gui.driver import CTRL, window_on
+from tests.gui.driver import CTRL, Driver, window_on
 from tests.support.panel import read_config
 from tests.support.servers import journal, puppet
 
@@ -122,8 +122,10 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
     async with window_on(home, {long[:60]: puppet({"tools": tools})}) as user:
         user.root.resize(1024, 640)
         await user.sees('"object"')
-        tour = [(user.tab, each) for each in ("Tools", "Resources", "Prompts", "Log", "Settings")]
-        tour += [(user.click, "Warnings"), (user.tab, "Protection")]
+        tour = [(user.tab, each) for each in ("Resources", "Prompts", "Calls", "Log", "Settings")]
+        tour += [(user.click, "Warnings"), (user.tab, "Protection"), (user.click, "Activity")]
+        tour += [(user.tab, each) for each in ("Timeline", "Messages", "Context cost")]
+        tour += [(user.click, "Doctor"), (user.click, "Settings")]
         for go, where in tour:
             await go(where)
             await user.until(
@@ -131,7 +133,8 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
             )
             assert user.root.size().toTuple() == (1024, 640)
             assert user.unnamed_controls() == []
-        assert [t for t in user.root.findChildren(QTimer) if t.isActive() and t.interval()] == []
+        timers = user.root.findChildren(QTimer)
+        await user.until(lambda: not any(t.isActive() and t.interval() for t in timers))
 
 
 async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
@@ -147,9 +150,11 @@ async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
             theme.apply(qapp, Qt.ColorScheme.Light)
 
 
-async def test_the_size_is_remembered_in_the_home(home):
+async def test_the_size_and_page_are_remembered_in_the_home(home):
     async with opened(home, in_process=True) as window:
         window.resize(760, 620)
+        await Driver(window).click("Activity")
     async with opened(home, in_process=True) as window:
         assert window.height() == 620
+        await Driver(window).sees("Keep arguments and results")
     assert (home.data / "window.ini").is_file()

@@ -20,8 +20,9 @@ _TALLEST = 600
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, width: int = 540) -> None:
+    def __init__(self, parent: QWidget, title: str, width: int = 540, height: int = 0) -> None:
         super().__init__(parent)
+        self._height = height
         self.setWindowTitle(one_line(title))
         self.setMinimumWidth(width)
         self._tasks = Tasks()
@@ -62,7 +63,7 @@ class Dialog(QDialog):
         (made if default else self.cancel).setFocus()
         return made
 
-    def attempt(self, work: Callable[[], Awaitable[object]]) -> None:
+    def attempt(self, work: Callable[[], Awaitable[object]]) -> "asyncio.Task[None]":
         """Run `work`, and show its failure here, where the user's input still is."""
 
         async def guarded() -> None:
@@ -72,7 +73,7 @@ class Dialog(QDialog):
             except PanelError as error:
                 self.error.set(Notice.of(error.message))
 
-        self._tasks.spawn(guarded(), "dialog action")
+        return self._tasks.spawn(guarded(), "dialog action")
 
     async def ask(self) -> bool:
         """Show the dialog until it is answered, then dispose of it."""
@@ -101,7 +102,7 @@ class Dialog(QDialog):
         return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._fit(0)
+        self._fit(self._height)
         super().showEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:

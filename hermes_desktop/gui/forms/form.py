@@ -44,6 +44,9 @@ class SchemaForm(QWidget):
         self._editor.setPlainText(as_json(value))
         self._show(as_text=self._fields.value() != value)
 
+    def offer_json(self, offered: bool) -> None:
+        self._mode.setHidden(not offered)
+
     def _unchecked(self) -> Json:
         if self._editor.isHidden():
             return dict(self._fields.value())

@@ -8,6 +8,8 @@ from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, tr
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.trying.requests import prompt_request, resource_request
+from hermes_desktop.gui.trying.runner import Request, Runners
 from hermes_desktop.gui.widgets.basic import column, scrolling, side_by_side
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
@@ -42,10 +44,15 @@ class _ListingTab(ServerPart):
         self.view.setMinimumWidth(240)
         self.view.chosen.connect(self._show_details)
         self._title, self._description, self._raw = Block(scale=1.15), Block(), Block(mono=True)
-        details = column(self._title, self._description, self._raw, None, margins=(18, 15, 4, 12))
+        self._runners = Runners(flows)
+        parts = self._title, self._description, self._runners, self._raw
+        details = column(*parts, None, margins=(18, 15, 4, 12))
         self.setLayout(column(side_by_side(self.view, scrolling(details), (300, 435))))
 
     def pick(self, listings: Listings) -> list[Listed]:
+        raise NotImplementedError
+
+    def request(self, definition: Json) -> Request:
         raise NotImplementedError
 
     def forget(self) -> None:
@@ -71,6 +78,7 @@ class _ListingTab(ServerPart):
 
     def _show_details(self) -> None:
         current = self.view.current()
+        self._runners.present(self.request(current.definition) if current else None)
         definition = dict(current.definition) if current else {}
         self._title.set(Run(str(definition.pop("name", "")), bold=True))
         self._description.set(str(definition.pop("description", None) or ""))
@@ -85,6 +93,9 @@ class ResourcesTab(_ListingTab):
         templates = [_listed(each, tr("template")) for each in listings.resource_templates]
         return [_listed(each) for each in listings.resources] + templates
 
+    def request(self, definition: Json) -> Request:
+        return resource_request(self.name, definition)
+
 
 class PromptsTab(_ListingTab):
     def __init__(self, flows: Flows, name: str) -> None:
@@ -92,3 +103,6 @@ class PromptsTab(_ListingTab):
 
     def pick(self, listings: Listings) -> list[Listed]:
         return [_listed(each) for each in listings.prompts]
+
+    def request(self, definition: Json) -> Request:
+        return prompt_request(self.name, definition)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.status import retry_countdown, trial_countdown
 from hermes_desktop.gui.text import clock, render, tr, tr_n
@@ -27,21 +28,22 @@ def _problem(server: ServerView, flows: Flows) -> Notice | None:
     if server.problem is None:
         return None
     mild = server.state in (State.NEEDS_LOGIN, State.RECONNECTING)
-    steps = _next_steps(server, server.problem, flows)
+    steps = next_steps(server, server.problem, flows)
     title, advice, detail = render(server.problem)
     if left := retry_countdown(server):
         advice = f"{advice} {tr('Next try in {time}.').format(time=left)}".lstrip()
     return Notice(Tone.WARN if mild else Tone.BAD, title, advice, detail, steps)
 
 
-def _next_steps(server: ServerView, problem: Message, flows: Flows) -> tuple[Step, ...]:
+def next_steps(server: ServerView, problem: Message, flows: Flows) -> tuple[Step, ...]:
     session, name = flows.session, server.name
     retry = Step(tr("Retry"), lambda: session.act(lambda api: api.restart(name)))
     config = Step(tr("Open config"), flows.open_config)
+    edit = flows.step(tr("Edit"), editing.edit_server, flows, name)
     steps = {
         "entry": (config,),
-        "launcher": (config, retry),
-        "variable": (config, Step(tr("Reload"), flows.reload)),
+        "launcher": (edit, retry),
+        "variable": (edit, Step(tr("Reload"), flows.reload)),
         "secret": (flows.step(tr("Set secret"), flows.set_secret, problem.values.get("key", "")),),
         "vault": flows.vault_steps(),
         "login": (flows.step(tr("Sign in"), flows.sign_in, name),),

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.listings_tab import PromptsTab, ResourcesTab
 from hermes_desktop.gui.servers.log_tab import LogTab
@@ -17,6 +19,12 @@ from hermes_desktop.gui.servers.tools_tab import ToolsTab
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import column, fill_height, holder, scrolling, side_by_side
 from hermes_desktop.gui.widgets.lazy import Lazy
+
+
+def _calls_tab(flows: Flows, name: str) -> ServerPart:
+    from hermes_desktop.gui.activity.calls import CallsTab
+
+    return CallsTab(flows, name)
 
 
 class ServersPage(QWidget):
@@ -34,6 +42,7 @@ class ServersPage(QWidget):
         for title, make in (
             (tr("Resources"), ResourcesTab),
             (tr("Prompts"), PromptsTab),
+            (tr("Calls"), _calls_tab),
             (tr("Log"), LogTab),
             (tr("Settings"), SettingsTab),
         ):
@@ -43,10 +52,16 @@ class ServersPage(QWidget):
         self._server = scrolling(content)
         self._server.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._server.hide()
-        self.setLayout(column(side_by_side(self._list, holder(column(self._server)), (332, 780))))
+        panes = side_by_side(self._list, holder(column(self._server)), (332, 780))
+        self.setLayout(column(flows.remembered("servers", panes)))
         self.setFocusProxy(self._list.view)
         self._list.view.chosen.connect(self._select)
         self._list.search.textChanged.connect(self._select)
+        QShortcut(QKeySequence("Ctrl+E"), self).activated.connect(self._edit)
+
+    def _edit(self) -> None:
+        if name := self._summary.name:
+            self._flows.start(editing.edit_server, self._flows, name)
 
     def reveal(self, server: str, tool: str) -> None:
         self._list.search.clear()

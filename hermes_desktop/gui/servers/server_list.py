@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.servers.status import is_counting_down, server_row
@@ -24,7 +25,7 @@ class ServerList(LiveWidget):
         self.view.actioned.connect(lambda server: flows.start(flows.sign_in, server.name))
         self.view.verticalScrollBar().valueChanged.connect(self._watch_countdowns)
         self.search.returnPressed.connect(lambda: self.view.setFocus(Qt.FocusReason.TabFocusReason))
-        adder = button(tr("Add"), lambda: flows.start(flows.add_server), "primary")
+        adder = button(tr("Add"), lambda: flows.start(editing.add_server, flows), "primary")
         top = row(self.search, adder, margins=(12, 12, 12, 12))
         self.setLayout(column(top, rule(), self.view, spacing=0))
         self.setMinimumWidth(270)

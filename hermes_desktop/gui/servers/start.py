@@ -1,9 +1,10 @@
 """What stands in for the servers: waiting, a welcome, or the first run's one question."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.servers.page import ServersPage
@@ -46,12 +47,18 @@ class Welcome(LiveWidget):
             "Add an MCP server to see its tools, switch them on and off, and be warned when "
             "they change."
         )
-        adder = button(tr("Add a server"), lambda: flows.start(self._add, flows), "primary")
+        adder = button(
+            tr("Add a server"), lambda: flows.start(self._add, flows, editing.add_server), "primary"
+        )
         self.setFocusProxy(adder)
         self._open = button(tr("Open config"), flows.open_config)
         title = page_title(tr("Welcome to Hermes Desktop"))
         words = paragraph(intro, muted=False)
-        buttons = row(adder, self._open, None)
+        known = button(
+            tr("Catalogue"), lambda: flows.start(self._add, flows, editing.add_from_catalogue)
+        )
+        others = button(tr("Import"), lambda: flows.start(editing.import_from_apps, flows))
+        buttons = row(adder, known, others, self._open, None)
         self.setLayout(_centred(column(title, words, self._file, 4, buttons, spacing=12)))
 
     def concerns(self, changes: Changes) -> bool:
@@ -65,9 +72,9 @@ class Welcome(LiveWidget):
             self._file.set(Run(words, Tone.MUTED))
             self._open.setVisible(panel.config_exists)
 
-    async def _add(self, flows: Flows) -> None:
+    async def _add(self, flows: Flows, add: Callable[[Flows], Awaitable[bool]]) -> None:
         # Someone who has just typed in the only server needs no asking whether to start it.
-        if await flows.add_server() and self.session.needs_consent:
+        if await add(flows) and self.session.needs_consent:
             await consent(flows)
 
 
@@ -138,7 +145,8 @@ class ServersOrStart(LiveWidget):
 
     def reveal(self, server: str, tool: str) -> None:
         self.refresh()
-        self._servers.content().reveal(server, tool)
+        if self.session.servers:
+            self._servers.content().reveal(server, tool)
 
     def concerns(self, changes: Changes) -> bool:
         return changes.panel or changes.order

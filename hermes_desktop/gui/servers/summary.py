@@ -1,8 +1,13 @@
 """The top of a server's page: name, chips, cards and banners."""
 
 from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
 from statistics import median
 
+from PySide6.QtWidgets import QMenu
+
+from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.notices import notices
 from hermes_desktop.gui.servers.part import ServerPart
@@ -23,7 +28,9 @@ class Summary(ServerPart):
         super().__init__(flows)
         self._title, self._chips = Line(scale=1.54), Chips()
         self._restart = button(tr("Restart"), self.restart)
-        remove = button(tr("Remove"), lambda: flows.start(flows.remove, self.name))
+        edit = button(tr("Edit"), lambda: flows.start(editing.edit_server, flows, self.name))
+        self._more = button(tr("More"), self._open_menu)
+        self._menu = self._make_menu()
         self._direct = paragraph(
             tr("Hermes connects to this server separately. This is the panel's own connection.")
         )
@@ -33,10 +40,31 @@ class Summary(ServerPart):
         self._latency = Card(tr("Median call"), self._sparkline)
         self._cost = Card(tr("Context cost"))
         self._banners = Banners()
-        top = row(self._title, self._chips, None, self._restart, remove, spacing=10)
+        top = row(self._title, self._chips, None, self._restart, edit, self._more, spacing=8)
         cards = row(self._connection, self._breaker, self._latency, self._cost, spacing=10)
         head = column(top, self._direct, spacing=4)
         self.setLayout(column(head, cards, self._banners, spacing=13))
+
+    def _make_menu(self) -> QMenu:
+        menu, flows = QMenu(self), self.flows
+        for text, flow in (
+            (tr("Duplicate"), editing.duplicate),
+            (tr("Rename"), editing.rename),
+            (tr("Use in another app"), editing.use_in_another_app),
+        ):
+            menu.addAction(text, partial(self._start, flow))
+        menu.addAction(tr("Diagnose"), lambda: flows.doctor_wanted.emit(self.name, ""))
+        menu.addSeparator()
+        menu.addAction(tr("Remove"), lambda: flows.start(flows.remove, self.name))
+        return menu
+
+    def _start(self, flow: Callable[[Flows, str], Awaitable[None]]) -> None:
+        self.flows.start(flow, self.flows, self.name)
+
+    def _open_menu(self) -> None:
+        corner = self._more.mapToGlobal(self._more.rect().bottomRight())
+        corner.setX(corner.x() - self._menu.sizeHint().width())
+        self._menu.popup(corner)
 
     def restart(self) -> None:
         name = self.name

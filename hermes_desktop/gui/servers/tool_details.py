@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QWidget
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui import evidence
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.forms.schema import mapping
 from hermes_desktop.gui.live import Fetcher
 from hermes_desktop.gui.text import as_json, tr
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.trying.runner import Request, Runners
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
 from hermes_desktop.gui.widgets.paint import Run
@@ -18,10 +20,16 @@ from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import ToolDetail, ToolView, WarningKind
 
 
+def _request(detail: ToolDetail) -> Request:
+    tool, schema = detail.tool, mapping(detail.definition.get("inputSchema"))
+    return Request(tool.server, tool.name, tool.name, schema, tr("Run"), tool.destructive)
+
+
 class ToolDetails(QWidget):
     def __init__(self, flows: Flows) -> None:
         super().__init__()
-        self._session = flows.session
+        self._flows, self._session = flows, flows.session
+        self._runners = Runners(flows)
         self._tool: ToolView | None = None
         self._detail: ToolDetail | None = None
         self._fetcher = Fetcher(self._session, self._fetch, self._show_failure)
@@ -36,7 +44,7 @@ class ToolDetails(QWidget):
         content = column(column(self._title, self._names, spacing=3), margins=(18, 15, 4, 12))
         add(content, self._banner, heading(tr("Description")), self._description, self._evidence)
         add(content, row(self._turn_off, self._accept, None, spacing=6), self._change)
-        add(content, 6, self._ask)
+        add(content, heading(tr("Try it")), self._runners, 6, self._ask)
         add(content, heading(tr("Input schema")), self._schema, None)
         self._area = scrolling(content)
         self._area.setAccessibleName(tr("Tool details"))
@@ -72,6 +80,7 @@ class ToolDetails(QWidget):
 
     def _show_detail(self, detail: ToolDetail) -> None:
         self._detail = detail
+        self._runners.present(_request(detail) if detail.definition else None)
         places = evidence.by_place(detail.findings)
         text = str(detail.definition.get("description") or detail.tool.description)
         described = evidence.highlighted(text, places.pop(("description", text), []))
@@ -90,6 +99,9 @@ class ToolDetails(QWidget):
             add(self._change, heading(tr("What changed")), changed)
 
     def _hold_notice(self, tool: ToolView) -> Notice | None:
+        if not tool.enabled:
+            why = Step(tr("Why?"), lambda: self._flows.doctor_wanted.emit(tool.server, tool.name))
+            return Notice(Tone.MUTED, tr("Not offered to agents"), steps=(why,))
         if not tool.held:
             return None
         approve = Step(

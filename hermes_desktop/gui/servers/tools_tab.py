@@ -55,7 +55,8 @@ class ToolsTab(ServerPart):
         top = row(self.search, 4, self._all_on, self._all_off, spacing=0, margins=(0, 8, 8, 8))
         left = holder(column(top, rule(), self.view, spacing=0))
         left.setMinimumWidth(240)
-        self.setLayout(column(basic.side_by_side(left, self._details, (300, 435))))
+        panes = basic.side_by_side(left, self._details, (300, 435))
+        self.setLayout(column(flows.remembered("tools", panes)))
 
     def choose(self, name: str) -> None:
         self.search.clear()

@@ -1,11 +1,9 @@
 """All warnings, gravest first, with filters and an export."""
 
-import asyncio
-from pathlib import Path
-
-from PySide6.QtWidgets import QComboBox, QFileDialog
+from PySide6.QtWidgets import QComboBox
 
 from hermes_desktop.gui import evidence
+from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.session import Changes
@@ -17,9 +15,7 @@ from hermes_desktop.gui.widgets import basic
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box, side_by_side
 from hermes_desktop.gui.widgets.row_list import RowList
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.findings import Severity
-from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import WarningKind, WarningView
 
 
@@ -33,14 +29,14 @@ class Inbox(LiveWidget):
         self._kind = self._choice(tr("Kind"), {"": tr("All kinds")} | kinds)
         self._severity = self._choice(tr("Severity"), {"": tr("Any severity")} | levels)
         self._server = self._choice(tr("Server"), {"": tr("All servers")})
-        self._export = button(tr("Export"), self._ask_where)
+        self._export = button(tr("Export"), lambda: flows.start(self._save))
         self.view = RowList(tr("Warnings"), lambda warning: warning.id, warning_row)
         self.view.setMinimumWidth(280)
         self._details = WarningDetails(flows)
         self.view.chosen.connect(self._show_details)
         filters = self._search, self._kind, self._severity, self._server
         top = row(*filters, self._export, margins=(0, 12, 0, 12))
-        panes = side_by_side(self.view, self._details, (430, 640))
+        panes = flows.remembered("warnings", side_by_side(self.view, self._details, (430, 640)))
         self.setLayout(column(top, rule(), panes, spacing=0))
 
     def _choice(self, name: str, options: dict[str, str]) -> QComboBox:
@@ -99,23 +95,9 @@ class Inbox(LiveWidget):
 
         self.view.set_filter(accepts)
 
-    def _ask_where(self) -> None:
-        dialog = QFileDialog(self, tr("Export the warnings shown"), "", tr("JSON (*.json)"))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("json")
-        dialog.selectFile("warnings.json")
-        dialog.fileSelected.connect(lambda name: self.session.spawn(self._save(Path(name))))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    async def _save(self, path: Path) -> None:
-        shown = self.view.rows.shown()
-        try:
-            await asyncio.to_thread(write_atomically, path, exported(shown))
-        except OSError as error:
-            why = error.strerror or ""
-            raise PanelError(
-                say("{path} could not be written", "Pick another folder.", path=path, detail=why)
-            ) from None
-        title = tr_n("Exported {n} warning", "Exported {n} warnings", len(shown))
-        self._flows.told.emit(Notice(Tone.GOOD, title, str(path)))
+    async def _save(self) -> None:
+        if path := await ask_for_file(self, tr("Export the warnings shown"), "warnings.json"):
+            shown = self.view.rows.shown()
+            await write_file(path, exported(shown))
+            title = tr_n("Exported {n} warning", "Exported {n} warnings", len(shown))
+            self._flows.told.emit(Notice(Tone.GOOD, title, str(path)))

@@ -7,12 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QLineEdit,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -101,6 +103,20 @@ def combo_box(name: str) -> QComboBox:
     made.setAccessibleName(name)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(11)
+    return made
+
+
+def check_box(text: str) -> QCheckBox:
+    return QCheckBox(no_mnemonic(text))
+
+
+def progress_bar(name: str) -> QProgressBar:
+    """It starts as one of unknown length."""
+    made = QProgressBar()
+    made.setAccessibleName(name)
+    made.setRange(0, 0)
+    made.setTextVisible(False)
+    made.setFixedHeight(6)
     return made
 
 

@@ -1,7 +1,8 @@
 """An editable list of names with values."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hermes_desktop.gui.text import tr
@@ -10,6 +11,8 @@ from hermes_desktop.model.messages import PanelError, say
 
 
 class Pairs(QWidget):
+    changed = Signal()
+
     def __init__(self, name_hint: str, value_hint: str, add_text: str) -> None:
         super().__init__()
         self._hints = name_hint, value_hint
@@ -36,15 +39,24 @@ class Pairs(QWidget):
                 pairs[name] = value
         return pairs
 
+    def conceal(self, names: Container[str]) -> None:
+        modes = QLineEdit.EchoMode
+        for name, value in self._fields:
+            value.setEchoMode(modes.Password if name.text().strip() in names else modes.Normal)
+
     def _add(self, name: str, value: str) -> QLineEdit:
         first, second = (line_edit(hint, hint) for hint in self._hints)
         first.setText(name)
         second.setText(value)
+        for field in (first, second):
+            field.setCursorPosition(0)
+            field.textChanged.connect(self.changed)
 
         def remove() -> None:
             self._fields.remove((first, second))
             line.hide()
             line.deleteLater()
+            self.changed.emit()
 
         layout = row(first, second, button(tr("Remove"), remove, "quiet"))
         layout.setStretch(0, 2)

@@ -1,0 +1,1 @@
+"""What happened: calls, changes of state, protocol messages, and what tools cost."""

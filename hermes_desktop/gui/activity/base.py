@@ -1,0 +1,56 @@
+"""What the views of the activity record share."""
+
+from PySide6.QtCore import QTimer
+
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import Fetcher, LiveWidget
+from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
+from hermes_desktop.model.messages import Message
+
+_CALM_MS = 400
+
+
+def server_options(session: Session) -> dict[str, str]:
+    return {"": tr("All servers")} | {each.name: each.name for each in session.ordered_servers()}
+
+
+class RecordView(LiveWidget):
+    """Fetches again when something happened, but not for each call of a busy agent."""
+
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self.flows = flows
+        self.problem = Banner()
+        self._fetcher = Fetcher(self.session, self._fetch, self._failed)
+        self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
+        self._calm.timeout.connect(self.invalidate)
+        flows.activity_cleared.connect(self.invalidate)
+
+    async def fetch(self) -> None:
+        raise NotImplementedError
+
+    def show_nothing(self) -> None:
+        """Drop the rows, and the word that they are loading."""
+
+    def follows(self, changes: Changes) -> bool:
+        return bool(changes.active or changes.order)
+
+    def concerns(self, changes: Changes) -> bool:
+        if not self.follows(changes):
+            return False
+        if self.isVisible() and not self._calm.isActive():
+            self._calm.start()
+        return not self.isVisible()
+
+    def refresh(self) -> None:
+        self._fetcher.request()
+
+    async def _fetch(self) -> None:
+        await self.fetch()
+        self.problem.set(None)
+
+    def _failed(self, problem: Message) -> None:
+        self.show_nothing()
+        self.problem.set(Notice.of(problem).offering(Step(tr("Retry"), self.invalidate)))

@@ -1,0 +1,190 @@
+"""Calls, newest first: those of all servers with plots, or those of one."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.gui.activity.base import RecordView, server_options
+from hermes_desktop.gui.activity.export import exported
+from hermes_desktop.gui.files import ask_for_file, write_file
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import clock, milliseconds, moment, tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Notice
+from hermes_desktop.gui.widgets.basic import add, button, column, paragraph, row, search_box
+from hermes_desktop.gui.widgets.choice import Choice
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.plot import SLOTS, Plot
+from hermes_desktop.gui.widgets.table import Table
+from hermes_desktop.gui.widgets.texts import CodeView
+from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Outcome
+from hermes_desktop.model.views import ServerView
+
+_HOUR, _DAY = 3600, 86_400
+_ALL_CALLS = 1_000_000
+
+
+def outcome_run(outcome: Outcome) -> Run:
+    shape, word, tone = {
+        Outcome.OK: ("●", tr("Done"), Tone.GOOD),
+        Outcome.TOOL_ERROR: ("▲", tr("Tool error"), Tone.WARN),
+        Outcome.FAILED: ("✕", tr("Failed"), Tone.BAD),
+        Outcome.REFUSED: ("⊘", tr("Refused"), Tone.BAD),
+        Outcome.CANCELLED: ("○", tr("Cancelled"), Tone.MUTED),
+    }[outcome]
+    return Run(f"{shape} {word}", tone)
+
+
+def _count(amount: float) -> str:
+    return f"{amount:,.0f}"
+
+
+class Plots(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._calls = Plot(tr("Calls"), Tone.INFO, _count, bars=True)
+        self._errors = Plot(tr("Errors"), Tone.BAD, _count, bars=True)
+        self._latency = Plot(tr("Mean time"), Tone.INFO, milliseconds, bars=False)
+        self.setLayout(row(self._calls, self._errors, self._latency, spacing=10))
+
+    def set(self, buckets: list[CallBucket], since: float, span: float) -> None:
+        slots = {min(round(each.start / span) - int(since / span), SLOTS): each for each in buckets}
+        calls, start = sum(each.calls for each in buckets), clock(since)
+        errors = sum(each.errors for each in buckets)
+        spent = sum(each.calls * each.mean_milliseconds for each in buckets)
+        self._calls.set({slot: each.calls for slot, each in slots.items()}, _count(calls), start)
+        self._errors.set({slot: each.errors for slot, each in slots.items()}, _count(errors), start)
+        means = {slot: each.mean_milliseconds for slot, each in slots.items()}
+        self._latency.set(means, milliseconds(spent / calls) if calls else "", start)
+
+
+class CallsView(RecordView):
+    def __init__(self, flows: Flows, *, server: str | None = None) -> None:
+        super().__init__(flows)
+        self.server = server
+        self._clients: set[str] = set()
+        self._make_filters()
+        widths = {tr("When"): 17, tr("Client"): 14, tr("Server"): 16, tr("Tool"): 27}
+        widths |= {tr("Outcome"): 19, tr("Took"): 12}
+        self.view = Table(tr("Calls"), widths, _cells)
+        self.view.set_items((), tr("Loading…"))
+        self.view.chosen.connect(self._show_details)
+        self._details, self._more = CodeView(tr("Details of the call")), paragraph()
+        self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 5 + 14)
+        self._export = button(tr("Export"), lambda: flows.start(self._save))
+        self._plots = Plots() if server is None else None
+        content = column(spacing=10, margins=(0, 10, 0, 10))
+        if self._plots:
+            filters = self._server, self._client, self._outcome, self._period
+            add(content, row(self._search, *filters, self._export), self._plots)
+        else:
+            self.view.hide_column(2)
+            add(content, row(self._search, self._outcome, self._export))
+        add(content, self.problem, self.view, self._more, self._details)
+        self.setLayout(content)
+        self._details.hide()
+        self._more.hide()
+
+    def _make_filters(self) -> None:
+        outcomes = {each.value: outcome_run(each).text for each in Outcome}
+        periods = {
+            str(_HOUR): tr("Last hour"),
+            str(_DAY): tr("Last 24 hours"),
+            str(7 * _DAY): tr("Last 7 days"),
+            "": tr("Any time"),
+        }
+        self._search = search_box(tr("Search calls"), self.invalidate)
+        self._server = Choice(tr("Server"), server_options(self.session), self.invalidate)
+        self._client = Choice(tr("Client"), {"": tr("All clients")}, self.invalidate)
+        self._outcome = Choice(tr("Outcome"), {"": tr("Any outcome")} | outcomes, self.invalidate)
+        self._period = Choice(tr("Period"), periods, self.invalidate)
+        self._period.set("")
+
+    def follows(self, changes: Changes) -> bool:
+        return super().follows(changes) if self.server is None else self.server in changes.active
+
+    def show_nothing(self) -> None:
+        self.view.set_items((), "")
+
+    def _query(self) -> CallQuery:
+        outcome, period = self._outcome.value(), self._period.value()
+        return CallQuery(
+            self.server or self._server.value(),
+            self._client.value(),
+            Outcome(outcome) if outcome else None,
+            self._search.text().strip(),
+            time.time() - int(period) if period else 0,
+        )
+
+    async def fetch(self) -> None:
+        self._server.offer(server_options(self.session))
+        query, server = self._query(), self.server
+        calls = await self.session.api.calls(query)
+        if server != self.server:
+            return
+        self._clients.update(call.client for call in calls)
+        self._client.offer({"": tr("All clients")} | {each: each for each in sorted(self._clients)})
+        none = tr("No calls yet. An agent's calls appear here once their server is routed.")
+        unfiltered = query == CallQuery(server or "")
+        self.view.set_items(calls, none if unfiltered else tr("No call matches."))
+        self._export.setEnabled(bool(calls))
+        more = tr("These are the newest {count}. Export saves all that match.")
+        self._more.setText(more.format(count=query.limit))
+        self._more.setVisible(len(calls) == query.limit)
+        if self._plots:
+            since = query.since or await self._first_call(query)
+            span = (time.time() - since) / SLOTS
+            self._plots.set(await self.session.api.call_buckets(query, span), since, span)
+
+    async def _first_call(self, query: CallQuery) -> float:
+        buckets = await self.session.api.call_buckets(query, 600)
+        return min([time.time() - 600, *(each.start for each in buckets[:1])])
+
+    def _show_details(self) -> None:
+        call = self.view.current()
+        self._details.setVisible(call is not None)
+        if call is None:
+            return
+        parts = {
+            tr("Error"): call.error,
+            tr("Arguments"): call.arguments,
+            tr("Result"): call.result,
+        }
+        runs = [Run(f"{call.server} · {call.tool} · {call.client}", bold=True)]
+        for title, text in parts.items():
+            runs += [Run(f"\n{title}  ", Tone.MUTED), Run(text)] if text else []
+        if not call.arguments:
+            runs.append(Run("\n" + tr("Arguments and result were not kept."), Tone.MUTED))
+        self._details.set(*runs)
+
+    async def _save(self) -> None:
+        if path := await ask_for_file(self, tr("Export the calls that match"), "calls.csv"):
+            calls = await self.session.api.calls(replace(self._query(), limit=_ALL_CALLS))
+            await write_file(path, await asyncio.to_thread(exported, calls))
+            title = tr_n("Exported {n} call", "Exported {n} calls", len(calls))
+            self.flows.told.emit(Notice(Tone.GOOD, title, str(path)))
+
+
+def _cells(call: CallRecord) -> tuple[Run | str, ...]:
+    took = milliseconds(call.milliseconds) if call.milliseconds else ""
+    when = Run(moment(call.time), Tone.MUTED)
+    return when, call.client, call.server, call.tool, outcome_run(call.outcome), took
+
+
+class CallsTab(ServerPart):
+    def __init__(self, flows: Flows, name: str) -> None:
+        super().__init__(flows, name)
+        self._calls = CallsView(flows, server=name)
+        self.setLayout(column(self._calls))
+
+    def forget(self) -> None:
+        self._calls.server = self.name
+        self._calls.view.set_items((), tr("Loading…"))
+        self._calls.invalidate()
+
+    def present(self, server: ServerView) -> None:
+        """The view inside follows the service by itself."""

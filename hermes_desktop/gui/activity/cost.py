@@ -1,0 +1,154 @@
+"""What each tool costs in a model's context, beside how often it was used."""
+
+import time
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.gui.activity.base import RecordView
+from hermes_desktop.gui.dialogs.base import Dialog
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.gui.text import tr, tr_n
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banner, Notice
+from hermes_desktop.gui.widgets.basic import add, button, column, paragraph, row, side_by_side
+from hermes_desktop.gui.widgets.choice import Choice
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.gui.widgets.table import Table
+from hermes_desktop.gui.widgets.texts import Line
+from hermes_desktop.model.views import ToolView
+
+
+class Used(NamedTuple):
+    tool: ToolView
+    calls: int
+
+    @property
+    def idle(self) -> bool:
+        """Helpers are left out: they are switched in pairs, with their resources or prompts."""
+        return self.tool.enabled and not self.tool.helper and not self.calls
+
+
+class Cost(NamedTuple):
+    name: str
+    routed: bool
+    tokens: int
+    tools: list[Used]
+
+
+def _server_cells(cost: Cost) -> tuple[Run | str, ...]:
+    calls = sum(each.calls for each in cost.tools)
+    idle = sum(each.tool.tokens for each in cost.tools if each.idle)
+    unused = Run(f"{idle:,}") if cost.routed else Run(tr("direct"), Tone.MUTED)
+    return cost.name, f"{cost.tokens:,}", f"{calls:,}", unused
+
+
+def _tool_cells(used: Used) -> tuple[Run | str, ...]:
+    tone = Tone.PLAIN if used.tool.enabled else Tone.MUTED
+    tokens = f"{used.tool.tokens:,}" if used.tool.enabled else tr("Off")
+    return Run(used.tool.name, tone), Run(tokens, tone), Run(f"{used.calls:,}", tone)
+
+
+class ContextCost(RecordView):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows)
+        self._total, self._direct = Line(), Banner()
+        periods = {"7": tr("Last 7 days"), "30": tr("Last 30 days"), "90": tr("Last 90 days")}
+        self._days = Choice(tr("Period"), periods, self.invalidate)
+        self._days.set("30")
+        self._trim = button(tr("Switch off unused tools"), lambda: flows.start(self._ask))
+        widths = {tr("Server"): 36, tr("Tokens"): 22, tr("Calls"): 18, tr("Unused"): 24}
+        self._servers = Table(tr("Cost by server"), widths, _server_cells, lambda cost: cost.name)
+        widths = {tr("Tool"): 60, tr("Tokens"): 22, tr("Calls"): 18}
+        self._tools = Table(tr("Cost by tool"), widths, _tool_cells, lambda used: used.tool.name)
+        self._servers.set_items((), tr("Loading…"))
+        self._servers.chosen.connect(self._show_tools)
+        panes = flows.remembered("cost", side_by_side(self._servers, self._tools, (500, 500)))
+        top = row(self._total, None, self._days, self._trim)
+        parts = top, self._direct, self.problem, panes
+        self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
+
+    def follows(self, changes: Changes) -> bool:
+        return bool(changes.tools or changes.servers) or super().follows(changes)
+
+    def show_nothing(self) -> None:
+        self._servers.set_items((), "")
+
+    async def fetch(self) -> None:
+        usage = await self.session.api.usage(time.time() - int(self._days.value()) * 86_400)
+        costs = []
+        for server in self.session.ordered_servers():
+            tools = sorted(self.session.tools.get(server.name, ()), key=lambda tool: -tool.tokens)
+            used = [Used(each, usage.get(server.name, {}).get(each.name, 0)) for each in tools]
+            if server.enabled and used:
+                costs.append(Cost(server.name, server.routed, server.token_cost, used))
+        costs.sort(key=lambda cost: -cost.tokens)
+        self._servers.set_items(costs, tr("Costs appear once a server is connected."))
+        if self._servers.current() is None:
+            self._servers.setCurrentIndex(self._servers.source.index(0, 0))
+        total = tr_n("≈ {n} token", "≈ {n} tokens", sum(cost.tokens for cost in costs))
+        self._total.set(Run(total, bold=True), Run(f" · {tr('tools that are on')}", Tone.MUTED))
+        self._trim.setEnabled(any(each.idle for cost in costs for each in cost.tools))
+        advice = tr("Hermes connects to them separately, so their tools may only look unused.")
+        route = self.flows.step(tr("Route all"), self.flows.route, None)
+        unseen = Notice(Tone.INFO, tr("Calls of direct servers are not seen"), advice, "", (route,))
+        self._direct.set(None if all(cost.routed for cost in costs) else unseen)
+
+    def _show_tools(self) -> None:
+        cost = self._servers.current()
+        self._tools.set_items(cost.tools if cost else (), "")
+
+    async def _ask(self) -> None:
+        await self.fetch()
+        costs = self._servers.source.items
+        idle = [each.tool for cost in costs for each in cost.tools if each.idle]
+        direct = {cost.name for cost in costs if not cost.routed}
+        await UnusedDialog(self.window(), self.session, idle, direct).ask()
+
+
+class UnusedDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, session: Session, tools: list[ToolView], direct: set[str]
+    ) -> None:
+        super().__init__(parent, tr("Switch off these tools?"), width=600)
+        self._session, self._direct = session, direct
+        self._going = {tool for tool in tools if tool.server not in direct}
+        self._view = RowList(tr("Unused tools"), lambda t: f"{t.server}\n{t.name}", self._row)
+        self._view.setMinimumHeight(280)
+        self._view.set_items(sorted(tools, key=lambda tool: tool.server in direct))
+        self._view.switched.connect(self._switch)
+        self._saving = Line()
+        meaning = tr(
+            "No call to them was seen in this period. Each switch shows how its tool ends up. "
+            "Tools of direct servers stay on unless you say otherwise."
+        )
+        add(self.body, paragraph(meaning), self._view, self._saving)
+        self._go = self.offer(tr("Switch off"), self._apply, default=False)
+        self._count()
+
+    def _row(self, tool: ToolView) -> Row:
+        cost = tr_n("≈ {n} token", "≈ {n} tokens", tool.tokens)
+        chips = (Run(tr("calls not seen"), Tone.WARN),) if tool.server in self._direct else ()
+        subtitle = Run(f"{tool.server} · {cost}", Tone.MUTED)
+        return Row(tool.name, (subtitle,), chips, tool not in self._going)
+
+    def _switch(self, tool: ToolView) -> None:
+        self._going ^= {tool}
+        self._view.viewport().update()
+        self._count()
+
+    def _count(self) -> None:
+        count = tr_n("{n} tool", "{n} tools", len(self._going))
+        cost = tr_n("≈ {n} token", "≈ {n} tokens", sum(tool.tokens for tool in self._going))
+        self._saving.set(Run(tr("To switch off: {tools}, {cost}").format(tools=count, cost=cost)))
+        self._go.setEnabled(bool(self._going))
+
+    async def _apply(self) -> None:
+        for server in sorted({tool.server for tool in self._going}):
+            names = sorted(tool.name for tool in self._going if tool.server == server)
+            self._session.edited.emit(
+                await self._session.api.set_tools_enabled(server, names, False)
+            )

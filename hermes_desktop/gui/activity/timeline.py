@@ -1,0 +1,65 @@
+"""Changes of state and of breakers, and what servers asked of the model."""
+
+from hermes_desktop.gui.activity.base import RecordView, server_options
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.servers.status import state_run
+from hermes_desktop.gui.text import moment, tr
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.basic import column, row
+from hermes_desktop.gui.widgets.choice import Choice
+from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.table import Table
+from hermes_desktop.gui.widgets.texts import CodeView
+from hermes_desktop.model.activity import Happening
+from hermes_desktop.model.views import BreakerState, State
+
+
+def _kinds() -> dict[str, str]:
+    return {"state": tr("Connection"), "breaker": tr("Breaker"), "sampling": tr("Sampling")}
+
+
+def _value(happening: Happening) -> Run:
+    value = happening.value
+    if happening.kind == "state" and value in list(State):
+        return state_run(State(value))
+    breakers = {
+        BreakerState.OPEN.value: Run(f"■ {tr('Open')}", Tone.BAD),
+        BreakerState.HALF_OPEN.value: Run(f"◧ {tr('Half open')}", Tone.WARN),
+        BreakerState.CLOSED.value: Run(f"● {tr('Closed')}", Tone.GOOD),
+    }
+    return breakers.get(value, Run(value))
+
+
+def _cells(each: Happening) -> tuple[Run | str, ...]:
+    kind = _kinds().get(each.kind, each.kind)
+    return Run(moment(each.time), Tone.MUTED), each.server, kind, _value(each), each.detail
+
+
+class Timeline(RecordView):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows)
+        self._server = Choice(tr("Server"), server_options(self.session), self.invalidate)
+        self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | _kinds(), self.invalidate)
+        widths = {tr("When"): 14, tr("Server"): 14, tr("Kind"): 13, tr("What"): 24, tr("Why"): 35}
+        self._view = Table(tr("Timeline"), widths, _cells)
+        self._view.set_items((), tr("Loading…"))
+        self._view.chosen.connect(self._show_details)
+        self._details = CodeView(tr("Details"))
+        self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 5 + 14)
+        parts = row(self._server, self._kind, None), self.problem, self._view, self._details
+        self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
+        self._details.hide()
+
+    def show_nothing(self) -> None:
+        self._view.set_items((), "")
+
+    async def fetch(self) -> None:
+        self._server.offer(server_options(self.session))
+        found = await self.session.api.timeline(self._server.value(), self._kind.value())
+        self._view.set_items(found, tr("Nothing of this kind has happened."))
+
+    def _show_details(self) -> None:
+        each = self._view.current()
+        self._details.setVisible(each is not None)
+        if each:
+            self._details.set(_value(each), f"\n{each.detail}")

@@ -1,0 +1,1 @@
+"""Being at home on a desktop: tray, login, one window per home, and settings."""

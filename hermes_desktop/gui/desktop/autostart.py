@@ -1,0 +1,82 @@
+"""Opening the window at login, in each system's own way."""
+
+import os
+import plistlib
+import re
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+from typing import Protocol
+
+from PySide6.QtCore import QSettings
+
+from hermes_desktop.control.program import own_command, own_environment
+from hermes_desktop.model.files import write_atomically
+from hermes_desktop.model.home import Home
+
+_RUN_KEY = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run"
+
+
+class Autostart(Protocol):
+    def is_on(self) -> bool: ...
+
+    def set(self, on: bool) -> None:
+        """Raises OSError."""
+
+
+def autostart(home: Home, platform: str = sys.platform) -> Autostart:
+    name = f"hermes-desktop-{zlib.crc32(os.fsencode(home.data)):08x}"
+    command = [*own_command(), *home.arguments]
+    if platform == "win32":
+        return _RunKey(name, subprocess.list2cmdline(command))
+    if needed := own_environment({}):
+        command = ["/usr/bin/env", *(f"{key}={value}" for key, value in needed.items()), *command]
+    if platform == "darwin":
+        agent = plistlib.dumps({"Label": name, "ProgramArguments": command, "RunAtLoad": True})
+        return _File(Path.home() / "Library" / "LaunchAgents" / f"{name}.plist", agent)
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "autostart"
+    entry = (
+        "[Desktop Entry]\nType=Application\nName=Hermes Desktop\nIcon=hermes-desktop\n"
+        f"Exec={' '.join(map(_quoted, command))}\n"
+    )
+    return _File(folder / f"{name}.desktop", os.fsencode(entry))
+
+
+def _quoted(word: str) -> str:
+    """A desktop entry is unescaped twice: as a value, and then as a command line."""
+    argument = re.sub(r'["`$\\]', r"\\\g<0>", word).replace("%", "%%")
+    return '"' + argument.replace("\\", "\\\\").replace("\n", "\\n") + '"'
+
+
+class _File:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self._path, self._content = path, content
+
+    def is_on(self) -> bool:
+        return os.path.isfile(self._path)
+
+    def set(self, on: bool) -> None:
+        if on:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path, self._content)
+        else:
+            self._path.unlink(missing_ok=True)
+
+
+class _RunKey:
+    def __init__(self, name: str, command: str) -> None:
+        self._name, self._command = name, command
+        self._key = QSettings(_RUN_KEY, QSettings.Format.NativeFormat)
+
+    def is_on(self) -> bool:
+        return self._key.contains(self._name)
+
+    def set(self, on: bool) -> None:
+        if on:
+            self._key.setValue(self._name, self._command)
+        else:
+            self._key.remove(self._name)
+        self._key.sync()
+        if self._key.status() is not QSettings.Status.NoError:
+            raise OSError(_RUN_KEY)

@@ -1,0 +1,135 @@
+"""Settings of the window and of the service."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLayout
+
+from hermes_desktop.gui import theme
+from hermes_desktop.gui.desktop.autostart import autostart
+from hermes_desktop.gui.desktop.profiles import profiles
+from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.notify import wants_notifications
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.basic import (
+    add,
+    captioned,
+    column,
+    heading,
+    holder,
+    page_title,
+    row,
+    scrolling,
+)
+from hermes_desktop.gui.widgets.choice import Choice
+from hermes_desktop.gui.widgets.switch import Option
+from hermes_desktop.model.messages import say
+
+
+def _preferences() -> dict[str, tuple[str, str]]:
+    return {
+        "keep_running": (
+            tr("Keep the service running"),
+            tr("Otherwise it ends ten minutes after the last window, command or agent has left."),
+        ),
+        "bridge_approvals": (
+            tr("Answer approvals through the bridge"),
+            tr("An app that uses the bridge may then consent to calls in your place."),
+        ),
+        "record_payloads": (
+            tr("Keep arguments and results"),
+            tr("They are kept on this computer, secrets masked."),
+        ),
+        "hold": (
+            tr("Hold changes on all servers"),
+            tr("New, changed and flagged tools are hidden from agents until you approve them."),
+        ),
+        "malware_check": (
+            tr("Check packages for malware"),
+            tr("Before npx, uvx or pipx starts a package, its name and version are sent to OSV."),
+        ),
+    }
+
+
+class SettingsPage(LiveWidget):
+    def __init__(self, flows: Flows) -> None:
+        super().__init__(flows.session)
+        self._flows, self._state, self._autostart = flows, flows.state, autostart(flows.home)
+        self._notify = Option(
+            tr("Notifications"),
+            tr("When a server goes down or comes back, and for each serious warning."),
+            self._set_notifications,
+        )
+        meaning = tr("Opens this window when you log in to the computer.")
+        self._login = Option(tr("Start at login"), meaning, self._set_autostart)
+        self._options = {
+            key: Option(*words, partial(self._set_option, key))
+            for key, words in _preferences().items()
+        }
+        self._sampling = SamplingEndpoint(flows)
+        content = column(page_title(tr("Settings")), self._choices(), spacing=12)
+        add(content, self._notify, self._login, heading(tr("Service")), *self._options.values())
+        add(content, heading(tr("Sampling")), self._sampling, None)
+        page = holder(content)
+        page.setMaximumWidth(760)
+        area = scrolling(column(page, margins=(22, 22, 22, 18)))
+        area.setAccessibleName(tr("Settings"))
+        self.setLayout(column(area))
+        self.setFocusProxy(self._theme)
+
+    def _choices(self) -> QLayout:
+        themes = {"": tr("As the system"), "light": tr("Light"), "dark": tr("Dark")}
+        # Each language goes by its own name, so that it can be found from any other.
+        languages = {"": tr("As the system"), "en": "English", "zh_CN": "简体中文"}
+        self._theme = Choice(tr("Theme"), themes, self._set_theme)
+        self._language = Choice(tr("Language"), languages, self._set_language)
+        self._profile = Choice(tr("Profile"), {}, self._set_profile)
+        self._theme.set(str(self._state.value("theme", "")))
+        self._language.set(str(self._state.value("language", "")))
+        return row(*map(captioned, (self._theme, self._language, self._profile)), spacing=12)
+
+    def concerns(self, changes: Changes) -> bool:
+        return changes.panel
+
+    def refresh(self) -> None:
+        self._profile.offer({name: name for name in profiles(self._flows.home)})
+        self._profile.set(self._flows.home.profile)
+        self._notify.set(wants_notifications(self._state))
+        self._login.set(self._autostart.is_on())
+        if panel := self.session.panel:
+            for key, option in self._options.items():
+                option.set(getattr(panel.preferences, key))
+        self.session.spawn(self._sampling.load())
+
+    def _set_theme(self) -> None:
+        self._state.setValue("theme", self._theme.value())
+        theme.choose(self._theme.value())
+
+    def _set_language(self) -> None:
+        if self._language.value() != self._state.value("language", ""):
+            self._state.setValue("language", self._language.value())
+            self._flows.reopen_wanted.emit(self._flows.home)
+
+    def _set_profile(self) -> None:
+        home = profiles(self._flows.home).get(self._profile.value(), self._flows.home)
+        self.refresh()
+        if home is not self._flows.home:
+            self._flows.reopen_wanted.emit(home)
+
+    def _set_notifications(self, on: bool) -> None:
+        self._state.setValue("notifications", "on" if on else "off")
+        self._notify.set(on)
+
+    def _set_autostart(self, on: bool) -> None:
+        try:
+            self._autostart.set(on)
+        except OSError as error:
+            advice = "Check the disk's space and the file's permissions."
+            title = "Starting at login could not be changed"
+            self.session.failed.emit(say(title, advice, detail=str(error)))
+        self._login.set(self._autostart.is_on())
+
+    def _set_option(self, key: str, on: bool) -> None:
+        self.session.act(lambda api: api.set_option(None, key, on))

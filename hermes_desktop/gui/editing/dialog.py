@@ -1,0 +1,148 @@
+"""The one dialog that adds and edits a server."""
+
+import asyncio
+from functools import partial
+
+from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtWidgets import QLayout, QPlainTextEdit, QWidget
+
+from hermes_desktop.clients.paste import read_pasted
+from hermes_desktop.gui.dialogs.base import Dialog
+from hermes_desktop.gui.dialogs.change import confirm_change
+from hermes_desktop.gui.editing.catalogue import CatalogueDialog
+from hermes_desktop.gui.editing.form import ServerForm
+from hermes_desktop.gui.editing.importing import ImportDialog
+from hermes_desktop.gui.editing.trial import Trial
+from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.theme import font
+from hermes_desktop.gui.widgets.banner import Step
+from hermes_desktop.gui.widgets.basic import add, button, column, fill_height, row, rule, scrolling
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import PanelError, say
+
+
+class PasteBox(QPlainTextEdit):
+    pasted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(tr("Snippet"))
+        self.setPlaceholderText(tr("Paste JSON, YAML, a command line or a URL from a README"))
+        self.setFont(font(0.92, mono=True))
+        self.setTabChangesFocus(True)
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 18)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        super().insertFromMimeData(source)
+        self.pasted.emit()
+
+
+class ServerDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, flows: Flows, draft: Draft | None, replacing: str | None = None
+    ) -> None:
+        title = tr("Edit {server}").format(server=replacing) if replacing else tr("Add a server")
+        super().__init__(parent, title, width=920, height=580)
+        self.saved = ""
+        self._flows, self._replacing = flows, replacing
+        self._testing: asyncio.Task[None] | None = None
+        self._form, self._trial, self._paste = ServerForm(), Trial(), PasteBox()
+        self._paste.setParent(self)
+        self._paste.setHidden(draft is not None)
+        left = column(margins=(0, 0, 10, 0))
+        if draft is None:
+            add(left, self._sources(), rule())
+        add(left, self._form, None)
+        panes = row(fill_height(scrolling(left), 200), self._trial, spacing=12)
+        panes.setStretch(0, 3)
+        panes.setStretch(1, 2)
+        add(self.body, panes)
+        add(self.buttons, button(tr("Test"), self._start_test))
+        self.offer(tr("Preview"), self._save)
+        if draft:
+            self._form.load(draft)
+        (self._form.name if draft else self._paste).setFocus()
+
+    def _sources(self) -> QLayout:
+        self._paste.pasted.connect(lambda: self.attempt(self._read_pasted))
+        buttons = row(
+            button(tr("Fill in the form"), lambda: self.attempt(self._read_pasted)),
+            None,
+            button(tr("Catalogue"), lambda: self.attempt(self._pick), "quiet"),
+            button(tr("Import"), lambda: self.attempt(partial(self._import, None)), "quiet"),
+        )
+        return column(self._paste, buttons, spacing=6)
+
+    async def _read_pasted(self) -> None:
+        drafts = await asyncio.to_thread(read_pasted, self._paste.toPlainText())
+        if len(drafts) > 1:
+            await self._import(drafts)
+        else:
+            self._load(drafts[0])
+
+    async def _pick(self) -> None:
+        if draft := await CatalogueDialog(self).pick():
+            self._load(draft)
+
+    async def _import(self, pasted: list[Draft] | None) -> None:
+        if name := await import_servers(self, self._flows, pasted):
+            self.saved = name
+            self.accept()
+
+    def _load(self, draft: Draft) -> None:
+        self._stop_test()
+        self._paste.clear()  # It may hold a secret, which the form conceals.
+        self._form.load(draft)
+        self._form.name.setFocus()
+
+    def _start_test(self) -> None:
+        if self._testing is None or self._testing.done():
+            self._testing = self.attempt(self._test)
+
+    def _stop_test(self) -> None:
+        if self._testing:
+            self._testing.cancel()
+        self._trial.end()
+
+    async def _test(self) -> None:
+        draft = self._form.draft()
+        if draft.notes:
+            raise PanelError(draft.notes[0])
+        self._trial.begin(Step(tr("Stop"), self._stop_test))
+        try:
+            result = await self._flows.session.api.try_draft(draft, self._replacing)
+        finally:
+            self._trial.end()
+        self._trial.present(result)
+
+    async def _save(self) -> bool:
+        draft, session = self._form.draft(), self._flows.session
+        if draft.name != self._replacing and draft.name in session.servers:
+            title = "There is already a server named {name}"
+            raise PanelError(say(title, "Pick another name.", name=draft.name))
+        words = tr("Add {server}?"), tr("The server starts once it is added."), tr("Add server")
+        if self._replacing:
+            words = tr("Save {server}?"), tr("The change applies at once."), tr("Save")
+        edit = partial(session.api.save, [draft], self._replacing)
+        result = await confirm_change(self, words[0].format(server=draft.name), *words[1:], edit)
+        if result is not None:
+            self.saved = draft.name
+            session.edited.emit(result)
+        return result is not None
+
+
+async def edit_draft(
+    parent: QWidget, flows: Flows, draft: Draft | None, replacing: str | None = None
+) -> str:
+    """The name of the server that was saved, or ""."""
+    dialog = ServerDialog(parent, flows, draft, replacing)
+    await dialog.ask()
+    return dialog.saved
+
+
+async def import_servers(parent: QWidget, flows: Flows, pasted: list[Draft] | None = None) -> str:
+    """The name of a server that was imported, or ""."""
+    dialog = ImportDialog(parent, flows, pasted, lambda over, each: edit_draft(over, flows, each))
+    await dialog.ask()
+    return dialog.saved

@@ -1,0 +1,157 @@
+"""An entry as the few fields of a form, and back. What the form does not show is kept."""
+
+import copy
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hermes_desktop.config.plaintext import find_plaintext
+from hermes_desktop.gui.forms.schema import mapping
+from hermes_desktop.model.drafts import Blank, Draft, SettingPath
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.vault.redaction import MASK
+
+_URL = re.compile(r"(https?|wss?)://", re.IGNORECASE)
+_LOCAL = ("command", "args", "env", "cwd")
+_REMOTE = ("url", "headers", "transport", "type", "auth")
+
+
+@dataclass(frozen=True)
+class Typed:
+    target: str = ""
+    pairs: dict[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    timeout: str = ""
+    sse: bool = False
+    oauth: bool = False
+
+
+def is_remote(target: str, original: Json) -> bool:
+    """A URL may also start with a variable."""
+    return bool(_URL.match(target)) or (bool(original.get("url")) and target.startswith("${"))
+
+
+def typed_from(settings: Json) -> Typed:
+    remote = bool(settings.get("url"))
+    pairs = mapping(settings.get("headers" if remote else "env"))
+    return Typed(
+        _text(settings["url"]) if remote else _command_line(settings),
+        {name: _text(value) for name, value in pairs.items()},
+        _text(settings.get("cwd")),
+        _text(settings.get("timeout")),
+        settings.get("transport") == "sse",
+        settings.get("auth") == "oauth",
+    )
+
+
+def settings_from(typed: Typed, original: Json) -> Json:
+    """`original`, with only what was typed differently changed."""
+    if not typed.target:
+        raise PanelError(say("There is nothing to connect to", "Type a command line or a URL."))
+    was_remote = bool(original.get("url"))
+    same_target = typed.target == typed_from(original).target
+    remote = was_remote if same_target else is_remote(typed.target, original)
+    dropped = () if remote == was_remote else _REMOTE if was_remote else _LOCAL
+    settings = {key: copy.deepcopy(v) for key, v in original.items() if key not in dropped}
+    for key, value in _edits(typed, settings, remote):
+        if value:
+            settings[key] = value
+        else:
+            settings.pop(key, None)
+    return settings
+
+
+def _edits(typed: Typed, settings: Json, remote: bool) -> list[tuple[str, Any]]:
+    before, edits = typed_from(settings), list[tuple[str, Any]]()
+    if typed.target != before.target and remote:
+        edits.append(("url", typed.target))
+    elif typed.target != before.target:
+        command, *arguments = _split(typed.target)
+        edits += [("command", command), ("args", arguments)]
+    if typed.pairs != before.pairs:
+        key = "headers" if remote else "env"
+        old = mapping(settings.get(key))
+        same = {name: value for name, value in old.items() if typed.pairs.get(name) == _text(value)}
+        edits.append((key, typed.pairs | same))
+    if typed.timeout != before.timeout:
+        edits.append(("timeout", _seconds(typed.timeout)))
+    if not remote and typed.cwd != before.cwd:
+        edits.append(("cwd", typed.cwd))
+    if remote and typed.sse != before.sse:
+        edits.append(("transport", typed.sse and "sse"))
+    if remote and typed.oauth != before.oauth:
+        edits.append(("auth", typed.oauth and "oauth"))
+    return edits
+
+
+def unshown_keys(settings: Json) -> list[str]:
+    shown = ("url", "headers", "auth") if settings.get("url") else _LOCAL
+    return [key for key in settings if key not in (*shown, "timeout", "transport")]
+
+
+def strings(value: Any, path: SettingPath = ()) -> Iterator[tuple[SettingPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from strings(item, (*path, key))
+
+
+def relocated(blanks: tuple[Blank, ...], settings: Json) -> tuple[Blank, ...]:
+    """The blanks where their marks stand now, since editing moves and removes arguments."""
+    marked = [
+        replace(blank, path=path)
+        for blank in blanks
+        for path, text in strings(settings)
+        if blank.required and f"${{{blank.label}}}" in text
+    ]
+    return tuple(dict.fromkeys((*marked, *(blank for blank in blanks if not blank.required))))
+
+
+def secret_paths(draft: Draft) -> tuple[SettingPath, ...]:
+    found = [each.path for each in find_plaintext(draft.name, draft.settings)]
+    masked = [path for path, text in strings(draft.settings) if MASK in text]
+    return tuple(dict.fromkeys((*draft.to_vault, *found, *masked)))
+
+
+def masked_target(draft: Draft) -> str:
+    target = typed_from(draft.settings).target
+    for secret in find_plaintext(draft.name, draft.settings):
+        target = target.replace(secret.value, MASK)
+    return target
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _command_line(settings: Json) -> str:
+    parts = [settings.get("command"), settings.get("args")]
+    words = [w for part in parts if part for w in (part if isinstance(part, list) else [part])]
+    plain = re.compile(r"[^\s'\"\\]+")
+    return " ".join(w if plain.fullmatch(w) else shlex.quote(w) for w in map(_text, words))
+
+
+def _split(command_line: str) -> list[str]:
+    words = shlex.shlex(command_line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # A backslash is part of a path there.
+    try:
+        return list(words)
+    except ValueError:
+        raise PanelError(
+            say("The command line is unfinished", "Close its quote, or drop the last backslash.")
+        ) from None
+
+
+def _seconds(text: str) -> float | None:
+    if text and not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", text):
+        raise PanelError(
+            say("{text} is not a limit", "Type a positive number, or leave it empty.", text=text)
+        )
+    return None if not text else float(text) if "." in text else int(text)

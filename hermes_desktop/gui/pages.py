@@ -1,0 +1,28 @@
+"""Pages that are imported when first opened, which keeps the first paint quick."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from hermes_desktop.gui.flows import Flows
+
+if TYPE_CHECKING:
+    from hermes_desktop.gui.doctor_page import DoctorPage
+
+
+def activity(flows: Flows) -> QWidget:
+    from hermes_desktop.gui.activity.page import ActivityPage
+
+    return ActivityPage(flows)
+
+
+def doctor(flows: Flows) -> "DoctorPage":
+    from hermes_desktop.gui.doctor_page import DoctorPage
+
+    return DoctorPage(flows)
+
+
+def settings(flows: Flows) -> QWidget:
+    from hermes_desktop.gui.desktop.settings_page import SettingsPage
+
+    return SettingsPage(flows)

@@ -1,0 +1,1 @@
+"""Calling a tool, reading a resource or filling in a prompt, by hand."""

@@ -1,0 +1,32 @@
+import yaml
+
+from tests.gui.driver import window_on
+from tests.support.panel import read_config
+from tests.support.servers import puppet
+
+
+async def test_the_doctor_explains_repairs_and_exports(home, tmp_path):
+    secret = "s3cret-value-1234"
+    absent = {"command": "no-such-launcher", "args": ["--token", secret]}
+    config = {"one": puppet(tools={"exclude": ["echo"]}), "absent": absent, "moved": puppet()}
+    async with window_on(home, config) as user:
+        await user.api.route(["moved"])
+        routed = read_config(home)
+        program = routed["mcp_servers"]["moved"]["command"]
+        routed["mcp_servers"]["moved"]["command"] = str(tmp_path / "gone" / "hermes-desktop")
+        home.config.write_text(yaml.safe_dump(routed, sort_keys=False))
+        await user.api.reload()
+        await user.click("Why?")
+        await user.sees("echo is not offered, because")
+        await user.pick("Server", "All servers")
+        await user.sees("no-such-launcher")
+        await user.click("Repair")
+        await (await user.dialog("Repair")).click("Repair")
+        await user.stops_seeing("has moved")
+        assert read_config(home)["mcp_servers"]["moved"]["command"] == program
+        await user.click("Export a report")
+        await user.name_file("Export a report", tmp_path / "report.txt")
+        await user.sees("Exported")
+        report = (tmp_path / "report.txt").read_text()
+        assert "FAULT absent" in report
+        assert secret not in report
