@@ -110,7 +110,7 @@ class DoctorPage(QWidget):
             tool = found.message.values.get("tool", "")
             steps = (Step(tr("Show"), lambda: flows.server_wanted.emit(server.name, tool)),)
         title, advice, detail = render(found.message)
-        title = f"{found.server} · {title}" if found.server else title
+        title = f"{found.server} · {title}" if (found.server or "") not in title else title
         return Notice(Tone.BAD if found.fault else Tone.PLAIN, title, advice, detail, steps)
 
     async def _repair(self) -> None:

@@ -92,7 +92,7 @@ QPushButton[kind="primary"]:focus { background: $accent; border: 2px solid $text
 QPushButton:disabled { background: $muted_fill; border-color: $line; color: $muted; }
 QPushButton[kind="quiet"]:disabled { background: transparent; border-color: transparent; }
 QLineEdit { padding: 6px 7px; placeholder-text-color: $muted; }
-QPlainTextEdit { padding: 4px; }
+QPlainTextEdit { padding: 4px; placeholder-text-color: $muted; }
 QPlainTextEdit[readOnly="true"] { background: $rail; }
 QComboBox { padding: 7px 9px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 24px; }

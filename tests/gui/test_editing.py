@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from hermes_desktop.gui.editing.entry import settings_from, typed_from
 from tests.gui.driver import CTRL, window_on
 from tests.support.panel import read_config, text_of
-from tests.support.servers import free_port, puppet
+from tests.support.servers import free_port, is_alive, journal, puppet
 
 IN_A_FILE = {"desktop": {"vault": "file"}}
 SECRET = "s3cret-value-1234"
@@ -46,7 +46,7 @@ async def test_a_snippet_is_tested_scanned_and_saved_with_its_secret_in_the_vaul
 
 
 async def test_a_server_is_edited_duplicated_and_renamed_and_keeps_the_rest(home):
-    entry = puppet(env={"API_TOKEN": SECRET, "PORT": 1}, tools={"exclude": ["hang"]}, tags=["x"])
+    entry = puppet(env={"API_TOKEN": SECRET, "PORT": "1"}, tools={"exclude": ["hang"]}, tags=["x"])
     async with window_on(home, {"one": entry}) as user:
         await user.click("Edit")
         form = await user.dialog("Edit one")
@@ -182,3 +182,16 @@ async def test_another_app_is_given_the_bridge_and_loses_it_again(home, nobodys_
 )
 def test_an_untouched_form_changes_nothing(entry):
     assert settings_from(typed_from(entry), entry) == entry
+
+
+async def test_quitting_during_a_test_connection_leaves_no_process(home, tmp_path):
+    log = tmp_path / "journal"
+    async with window_on(home, {}) as user:
+        await user.click("Add a server")
+        form = await user.dialog("Add a server")
+        slow = puppet({"journal": log, "gate": tmp_path / "never"})
+        await form.paste("Snippet", json.dumps({"mcpServers": {"slow": slow}}))
+        await form.until(lambda: form.all(QLineEdit)[0].text())
+        await form.click("Test")
+        [process] = await form.until(lambda: journal(log, "start"))
+    assert not is_alive(process)

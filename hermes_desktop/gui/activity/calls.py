@@ -15,7 +15,15 @@ from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, moment, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice
-from hermes_desktop.gui.widgets.basic import add, button, column, paragraph, row, search_box
+from hermes_desktop.gui.widgets.basic import (
+    add,
+    button,
+    column,
+    fill_height,
+    paragraph,
+    row,
+    search_box,
+)
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.plot import SLOTS, Plot
@@ -80,11 +88,14 @@ class CallsView(RecordView):
         content = column(spacing=10, margins=(0, 10, 0, 10))
         if self._plots:
             filters = self._server, self._client, self._outcome, self._period
+            self._search.setMinimumWidth(170)
+            for each in filters:
+                each.setMinimumWidth(132)
             add(content, row(self._search, *filters, self._export), self._plots)
         else:
             self.view.hide_column(2)
             add(content, row(self._search, self._outcome, self._export))
-        add(content, self.problem, self.view, self._more, self._details)
+        add(content, self.problem, fill_height(self.view, 90), self._more, self._details)
         self.setLayout(content)
         self._details.hide()
         self._more.hide()

@@ -12,7 +12,15 @@ from hermes_desktop.gui.session import Changes, Session
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
-from hermes_desktop.gui.widgets.basic import add, button, column, paragraph, row, side_by_side
+from hermes_desktop.gui.widgets.basic import (
+    add,
+    button,
+    column,
+    fill_height,
+    paragraph,
+    row,
+    side_by_side,
+)
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
@@ -68,7 +76,7 @@ class ContextCost(RecordView):
         self._servers.chosen.connect(self._show_tools)
         panes = flows.remembered("cost", side_by_side(self._servers, self._tools, (500, 500)))
         top = row(self._total, None, self._days, self._trim)
-        parts = top, self._direct, self.problem, panes
+        parts = top, self._direct, self.problem, fill_height(panes, 120)
         self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
 
     def follows(self, changes: Changes) -> bool:

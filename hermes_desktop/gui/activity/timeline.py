@@ -5,7 +5,7 @@ from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.status import state_run
 from hermes_desktop.gui.text import moment, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.basic import column, row
+from hermes_desktop.gui.widgets.basic import column, fill_height, row
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.table import Table
@@ -46,7 +46,8 @@ class Timeline(RecordView):
         self._view.chosen.connect(self._show_details)
         self._details = CodeView(tr("Details"))
         self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 5 + 14)
-        parts = row(self._server, self._kind, None), self.problem, self._view, self._details
+        rows = fill_height(self._view, 90)
+        parts = row(self._server, self._kind, None), self.problem, rows, self._details
         self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
         self._details.hide()
 

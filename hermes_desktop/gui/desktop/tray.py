@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
-from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.status import state_run
@@ -14,6 +14,7 @@ from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
 from hermes_desktop.gui.theme import LIGHT, Tone
 from hermes_desktop.gui.widgets.paint import Run, draw_box, draw_caption
 from hermes_desktop.model.messages import Message
+from hermes_desktop.model.resources import resource
 from hermes_desktop.model.views import BreakerState, State
 
 _FINE = (State.CONNECTED, State.CONNECTING, State.IDLE, State.DISABLED)
@@ -33,7 +34,7 @@ def health(session: Session) -> Run:
 
 
 def _icon(tone: Tone) -> QIcon:
-    picture = QApplication.windowIcon().pixmap(64, 64)
+    picture = QIcon(str(resource("icons", "hermes-desktop.svg"))).pixmap(64, 64)
     if tone is not Tone.GOOD and not picture.isNull():
         picture.setDevicePixelRatio(picture.width() / 64)
         badge, face = QRect(26, 26, 38, 38), QFont()

@@ -40,6 +40,7 @@ class CatalogueDialog(Dialog):
         add(self.body, fill_height(self._view, 110), self._details)
         self._use = self.offer(tr("Use this server"), self._take, default=False)
         self._view.doubleClicked.connect(self._use.click)
+        self._view.actioned.connect(self._use.click)
         self._bar.hide()
         self._search.setFocus()
         self.attempt(self._load)
@@ -50,13 +51,14 @@ class CatalogueDialog(Dialog):
 
     async def _load(self) -> None:
         self._bundled = await asyncio.to_thread(catalogue.bundled)
-        self._new_query()
+        self._list("")
 
     def _row(self, offer: Offer) -> Row:
         known = offer in self._bundled
         words = translate(offer.description) if known else offer.description
         chips = () if known else (Run(tr("registry"), Tone.MUTED),)
-        return Row(offer.title, (Run(words, Tone.MUTED),), chips, dimmed=offer.draft is None)
+        action = tr("Use") if offer.draft else ""
+        return Row(offer.title, (Run(words, Tone.MUTED),), chips, None, action, dimmed=not action)
 
     def _new_query(self) -> None:
         if self._asking:

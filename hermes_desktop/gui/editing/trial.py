@@ -44,6 +44,7 @@ class Trial(QWidget):
     def end(self) -> None:
         self._bar.hide()
         self._banner.set(None)
+        self._tools.set_items(())
 
     def present(self, result: ProbeResult) -> None:
         self._tools.set_items(sorted(result.tools, key=lambda each: not each.tool.flagged))

@@ -64,8 +64,8 @@ class Runner(QWidget):
         self._output_box = column(self._bar, self._news, self._problem)
         self._output_box.addStretch(0)
         self._output = holder(self._output_box)
-        self._box = column(self._form, self._output)
-        self.setLayout(column(self._box, row(self._widen, None), spacing=2))
+        self._box = column(self._form, row(self._widen, None), self._output, spacing=2)
+        self.setLayout(self._box)
         self._set_running(False)
         flows.session.progressed.connect(self._progressed)
 
@@ -166,7 +166,8 @@ class Runner(QWidget):
         self._run.setFocus()
 
         def take_back() -> None:
-            add(self._box, self._form, self._output)
+            self._box.insertWidget(0, self._form)
+            self._box.addWidget(self._output)
 
         dialog.finished.connect(take_back)
         await dialog.ask()
