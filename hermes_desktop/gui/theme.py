@@ -115,7 +115,7 @@ QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QTreeView { background: $page; outline: none; }
 QTreeView::item { padding: 4px 2px; }
 QTreeView::item:selected, QTreeView::branch:selected { background: $info_fill; color: $text; }
-QTreeView::item:selected:active { background: $info_line; }
+QTreeView::item:selected:active, QTreeView::item:focus { background: $info_line; }
 QHeaderView::section { background: $page; color: $muted; border: none; padding: 5px;
     border-bottom: 1px solid $line; }
 QProgressBar { background: $muted_fill; border: none; border-radius: 3px; }

@@ -44,9 +44,9 @@ def _nothing_is_left_open_or_logged(qapp, qtbot, caplog):
 
 
 def pytest_itemcollected(item):
-    # The offscreen platform says this of ordinary requests to a window manager.
-    item.add_marker(pytest.mark.qt_log_ignore("^This plugin does not support ", extend=True))
-    item.add_marker(pytest.mark.qt_log_ignore(".*::systemTrayWindowChanged", extend=True))
+    # The offscreen platform says these of ordinary requests to a window manager or a tray.
+    said = "^This plugin does not support ", ".*::systemTrayWindowChanged"
+    item.add_marker(pytest.mark.qt_log_ignore(*said, extend=True))
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ class SamplingEndpoint(QWidget):
             raise PanelError(say("The address holds a secret", "Put that in the API key field."))
         before = self._saved.get("base_url", "")
         wanted = {"base_url": address, "model": self._model.text().strip()}
-        if web_host(address) != web_host(before):
+        if (web_host(address) or address) != (web_host(before) or before):
             await api.set_option(None, "model.api_key", None)  # It must not reach another host.
         for key, value in wanted.items():
             if value != self._saved.get(key, ""):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
 from hermes_desktop.gui.text import one_line
@@ -18,6 +19,9 @@ class Choice(QComboBox):
         self.setMinimumContentsLength(10)
         self.offer(options)
         self.activated.connect(lambda: on_pick())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a page must not pick another profile on the way.
 
     def value(self) -> str:
         return str(self.currentData() or "")
