@@ -8,6 +8,13 @@ from hermes_desktop.gui.flows import Flows
 
 if TYPE_CHECKING:
     from hermes_desktop.gui.doctor_page import DoctorPage
+    from hermes_desktop.gui.servers.page import ServersPage
+
+
+def servers(flows: Flows) -> "ServersPage":
+    from hermes_desktop.gui.servers.page import ServersPage
+
+    return ServersPage(flows)
 
 
 def activity(flows: Flows) -> QWidget:

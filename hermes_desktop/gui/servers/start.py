@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
+from hermes_desktop.gui import pages
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
-from hermes_desktop.gui.servers.page import ServersPage
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -130,7 +130,7 @@ class ServersOrStart(LiveWidget):
         )
         self._welcome = Lazy(lambda: Welcome(flows))
         self._first_run = Lazy(lambda: FirstRun(flows, self._decline))
-        self._servers = Lazy(lambda: ServersPage(flows))
+        self._servers = Lazy(lambda: pages.servers(flows))
         self._stack = QStackedLayout()
         for page in (self._waiting, self._welcome, self._first_run, self._servers):
             self._stack.addWidget(page)
