@@ -190,7 +190,7 @@ def run_plain_command(arguments: list[str]) -> int | None:
             words.append(word)
     if len(words) != 2 or words[0] != "connect" or not all(options.values()):
         return None
-    if words[1].startswith("-") and words[1] != "--all":
+    if words[1] in ("-h", "--help"):
         return None
     try:
         home = find_home(options.get("--home"), config=options.get("--config"))

@@ -174,6 +174,9 @@ def _tool(row: object, path: Path, number: int) -> Json:
 async def _approve(api: ControlApi, options: Options) -> int:
     await api.look([options.server], True)
     approved = await api.approve(options.server, options.tool)
+    for server in await api.servers():
+        if server.name == options.server and approved == ["command"]:
+            tell(f"This command may now run: {server.target}")
     if options.json:
         show_json({"approved": approved})
     else:

@@ -145,6 +145,11 @@ def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
             say("{key} is ignored (line {line})", "The one beside the relay's command counts."),
         )
     entry = _own_settings(entry, inner)
+    outer_env, needed = outer.section("env"), references(entry.launch).variables
+    for name, (_, value) in outer_env.members.items():
+        if name not in needed and value.text != f"${{{name}}}":
+            title = "{key} goes to the relay and not to the server (line {line})"
+            outer_env.note(name, say(title, "Move it under desktop.server.env."))
     return RoutedEntry(**vars(entry), notes_if_direct=_distinct(outer.report.dormant))
 
 

@@ -1,5 +1,7 @@
 """Putting the relay between Hermes and a server, and taking it out again."""
 
+import itertools
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +15,7 @@ from hermes_desktop.config.toolswitch import merged
 from hermes_desktop.config.variables import references
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
-from hermes_desktop.model.settings import ServerEntry, Transport
+from hermes_desktop.model.settings import Launch, ServerEntry, Transport
 
 _RELAY_KEYS = ("command", "args", "env", "tools", *outer.TIMEOUT_KEYS, *outer.COPIED_KEYS)
 _STATEFUL = re.compile(
@@ -90,6 +92,11 @@ def _meaning(place: Place) -> Json:
     if isinstance(data.get("tools"), dict) and data["tools"]:
         inner = direct.get("tools")
         direct["tools"] = merged(inner if isinstance(inner, dict) else {}, data["tools"])
+    outside, inside = data.get("env"), direct.get("env") or {}
+    if isinstance(outside, dict) and isinstance(inside, dict):
+        # What the user typed beside the relay's command was meant for the server.
+        typed = {name: value for name, value in outside.items() if value != f"${{{name}}}"}
+        direct |= {"env": typed | inside} if typed else {}
     options = {k: v for k, v in data["desktop"].items() if k not in nesting.ROUTING_KEYS}
     return {**direct, "desktop": options} if options else direct
 
@@ -116,6 +123,19 @@ def _relay_command(name: str, program: Sequence[str], home: Home) -> Json:
     return {"command": program[0], "args": args}
 
 
+def has_relative_path(launch: Launch) -> bool:
+    words = (launch.cwd,) if launch.cwd else (launch.command, *launch.args)
+    return any(_RELATIVE.match(word) for word in words)
+
+
+def leads_here(entry: ServerEntry, home: Home) -> bool:
+    """False for a relay that names another server or home, as in a copied entry or profile."""
+    following = dict(itertools.pairwise(entry.relay))
+    named = Home(following.get("--home", home.path), following.get("--config"))
+    same_file = os.path.realpath(named.config) == os.path.realpath(home.config)
+    return following.get("connect") == entry.name and same_file
+
+
 def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
     """What the user should weigh before all agents share one process of this server."""
     launch, notes = entry.launch, []
@@ -130,8 +150,7 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
                 name=entry.name,
             )
         )
-    words = (launch.cwd,) if launch.cwd else (launch.command, *launch.args)
-    if any(_RELATIVE.match(word) for word in words):
+    if has_relative_path(launch):
         notes.append(
             say(
                 "{name} uses a relative path, which would no longer follow the agent's folder",

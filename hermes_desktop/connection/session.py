@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from http.client import responses
 from typing import Any
 
 from mcp import types
@@ -209,6 +210,17 @@ class Session:
             return SessionExpired(say("The server has ended the session", code="connection"))
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
+        refusal = self.wire.refusal
+        if (
+            str(error) in _BARE_HTTP_ERRORS
+            and refusal
+            and refusal.status < 500
+            and refusal.status != 401
+        ):
+            # The server is there, and has turned down this one request.
+            return RpcError(
+                types.INVALID_REQUEST, f"HTTP {refusal.status} {responses.get(refusal.status, '')}"
+            )
         diagnosis = diagnose(error, self.wire)
         if isinstance(diagnosis, Halt):
             return diagnosis

@@ -34,6 +34,8 @@ Names = list[str] | None
 
 
 class StateApi(Protocol):
+    async def ping(self) -> None: ...
+
     async def subscribe(self, answers_questions: bool = False) -> None:
         """Push `Update`s to this client. The whole snapshot has arrived when this returns."""
 

@@ -1,6 +1,7 @@
 """The client side of the control API."""
 
 import asyncio
+import contextlib
 import logging
 import os
 from collections.abc import Awaitable, Callable
@@ -18,6 +19,7 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import Update
 
 OnUpdate = Callable[[Update], None]
+_ANSWER_SECONDS = 20
 logger = logging.getLogger(__name__)
 
 
@@ -74,9 +76,16 @@ async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None 
                 folder=home.data,
             )
         ) from error
-    return Client(
-        await asyncio.open_connection(sock=link, limit=2 * limits.MESSAGE_BYTES), on_update
-    )
+    streams = await asyncio.open_connection(sock=link, limit=2 * limits.MESSAGE_BYTES)
+    async with contextlib.AsyncExitStack() as on_failure:
+        client = await on_failure.enter_async_context(Client(streams, on_update))
+        try:
+            await asyncio.wait_for(client.api.ping(), _ANSWER_SECONDS)
+        except TimeoutError:
+            advice = "End it with `hermes-desktop service stop`, then try again."
+            raise PanelError(say("The service does not answer", advice, code="service")) from None
+        on_failure.pop_all()
+    return client
 
 
 class _Remote:

@@ -50,11 +50,21 @@ def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
             link.connect(address["socket"])
         greeting = {**greeting, "api": API_VERSION, "token": address.get("token", "")}
         link.sendall(json.dumps(greeting).encode() + b"\n")
+        if greeting["role"] == "relay":
+            _await_welcome(link)
     except (OSError, KeyError, ValueError):
         if link:
             link.close()
         return None
     return link
+
+
+def _await_welcome(link: socket.socket) -> None:
+    """A dying service can still be connected to, and a call sent there would be in doubt."""
+    link.settimeout(_START_SECONDS)
+    if not link.recv(1):
+        raise ConnectionResetError
+    link.settimeout(None)
 
 
 def reach(home: Home, greeting: dict[str, object], environ: dict[str, str]) -> socket.socket:
@@ -75,13 +85,21 @@ def reach(home: Home, greeting: dict[str, object], environ: dict[str, str]) -> s
     return link
 
 
-def stop_service(home: Home) -> bool:
+def stop_service(home: Home, patience: float = 15) -> bool:
     """End the service and wait until its servers are gone. False if none ran."""
     if (link := dial(home, {"role": "stop"})) is None:
         return False
+    address = read_address(home)
     with link, contextlib.suppress(ConnectionError):
-        link.settimeout(_START_SECONDS)
-        link.recv(1)
+        link.settimeout(patience)
+        try:
+            link.recv(1)
+        except TimeoutError:
+            if address:  # It hangs. The reaper then ends its servers.
+                import signal
+
+                os.kill(int(address["pid"]), getattr(signal, "SIGKILL", signal.SIGTERM))
+                link.recv(1)
     return True
 
 

@@ -152,9 +152,12 @@ class Call:
         try:
             result = await self._dispatch(line, method, params)
         except CallFailed as failure:
-            if line.supervisor.restarts == restarts:  # Else the user's switch cut it short.
-                self._server.breaker.failed(failure.message.cleaned(self._context.redact))
-                self._server.breaker_changed()
+            if line.supervisor.restarts != restarts and failure.message.code == "interrupted":
+                title = "{server} was switched off or restarted during the call"
+                advice = "It may have run. Check its effect before you repeat it."
+                raise PanelError(say(title, advice, server=self._server.name)) from None
+            self._server.breaker.failed(failure.message.cleaned(self._context.redact))
+            self._server.breaker_changed()
             raise
         except RpcError:
             self._replied()

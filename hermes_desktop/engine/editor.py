@@ -67,7 +67,7 @@ class Editor:
             else say("Switch {server} off", server=name)
         )
         # Hermes starts no relay for a server that was off when it read the config.
-        unseen = not server.entry.routed or (enabled and not server.agents)
+        unseen = not server.routed or (enabled and not server.agents)
         result = await self.apply(lambda text: edits.set_enabled(text, name, enabled), label)
         return self.with_hint(result, [server] if unseen else [])
 
@@ -86,7 +86,7 @@ class Editor:
         else:
             label = say("Switch off tools of {server}: {tools}", server=name, tools=named)
         # Hermes applies a filter outside the relay by itself, from the config that it last read.
-        unseen = not server.entry.routed or (enabled and len(server.entry.filters) > 1)
+        unseen = not server.routed or (enabled and len(server.entry.filters) > 1)
         result = await self.apply(
             lambda text: edits.set_tools_enabled(text, name, tools, enabled, known), label
         )
@@ -128,9 +128,7 @@ class Editor:
     async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         chosen = self._engine.chosen(names)
         # "All" passes over entries that are broken; naming one gives its error.
-        servers = [
-            each for each in chosen if not each.entry.routed and (names or not each.entry.problem)
-        ]
+        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self.apply(self.routing(servers), label, preview=preview, notes=notes)

@@ -28,6 +28,7 @@ from hermes_desktop.model.views import PanelView, WarningKind, WarningView
 # Polling two files is cheap, and works through symlinks and on network drives.
 _POLL_SECONDS = 0.3
 _SETTLE_SECONDS = 0.1
+_EMPTY_SETTLE_ROUNDS = 20
 
 
 class Engine:
@@ -92,7 +93,7 @@ class Engine:
 
     async def catch_up(self) -> None:
         """Read an edit that the watcher has not seen yet, so that a command acts on the file."""
-        if self._stamps() != self._stamp or self._loading.locked():
+        if (self._stamps() != self._stamp and not self._emptied()) or self._loading.locked():
             await self.load()
 
     async def reload(self, environ: Mapping[str, str]) -> list[str]:
@@ -250,12 +251,20 @@ class Engine:
             return self.file.stamp(), None
         return self.file.stamp(), (dotenv.st_mtime_ns, dotenv.st_size, dotenv.st_ino)
 
+    def _emptied(self) -> bool:
+        with contextlib.suppress(OSError):
+            if self.context.home.config.stat().st_size:
+                return False
+        return bool(self.servers)
+
     async def _watch_files(self) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             if (stamp := self._stamps()) != self._stamp:
                 # An editor may empty the file before it writes it; that is no edit.
-                await asyncio.sleep(_SETTLE_SECONDS)
+                for _ in range(_EMPTY_SETTLE_ROUNDS if self._emptied() else 1):
+                    if self._stamps() == stamp:
+                        await asyncio.sleep(_SETTLE_SECONDS)
                 if self._stamps() == stamp:
                     # A task of its own, so that a failure cannot end the watching.
                     await asyncio.wait([self._tasks.spawn(self.load(), "load config")])

@@ -45,6 +45,7 @@ class Line:
         self._turn = asyncio.Lock()
         self._in_flight: list[Caller] = []
         self._abandoned: dict[Agent | None, float] = {}
+        self._values: list[str | None] | None = None
         self._users = 0
         self._wanted = False
         self._asleep = False
@@ -71,6 +72,12 @@ class Line:
     def unused(self) -> bool:
         return not self._wanted and not self._users and self.state is State.IDLE
 
+    @property
+    def has_old_values(self) -> bool:
+        """Whether a variable has changed since its latest start."""
+        started = self._values is not None and self.state is not State.IDLE
+        return started and self._values != self.server.variables_for(self.key)
+
     def want(self, wanted: bool, *, linger: bool = True) -> None:
         if self._wanted and not wanted:
             self._left_at = time.monotonic()
@@ -82,7 +89,7 @@ class Line:
         self._plan_stop()
 
     def restart(self) -> None:
-        self._asleep = False
+        self._asleep, self._values = False, None
         if self._wanted or self.state is not State.IDLE:
             self.supervisor.restart()
 
@@ -158,7 +165,9 @@ class Line:
             self.supervisor.stop()
 
     async def prepare(self) -> Prepared:
-        context, forwarded = self.server.context, dict(self.key.variables)
+        context = self.server.context
+        await context.variables.complete.wait()
+        forwarded, self._values = dict(self.key.variables), self.server.variables_for(self.key)
         launch = await preparation.expanded_launch(context, self.entry.launch, forwarded)
         self.server.malware = await preparation.check_malware(context, launch)
         if block := (

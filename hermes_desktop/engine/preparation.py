@@ -11,6 +11,7 @@ from hermes_desktop.config.variables import expand, references
 from hermes_desktop.connection.contracts import Halt, Prepared
 from hermes_desktop.connection.launcher import find_executable
 from hermes_desktop.engine.context import Context
+from hermes_desktop.guard.osv import SWITCHED_OFF
 from hermes_desktop.guard.shell import shell_risk
 from hermes_desktop.model.findings import MalwareReport, Verdict
 from hermes_desktop.model.messages import Message, say
@@ -32,7 +33,8 @@ def variable_values(
         raise Halt(
             say(
                 "The variable {names} is not visible to the panel",
-                "Set it in {dotenv}, or export it and run `hermes-desktop reload`.",
+                "Give it a value in {dotenv}, or export it and run `hermes-desktop reload`. "
+                "An empty value counts as none, and there are no defaults.",
                 code="variable",
                 names=", ".join(unset),
                 dotenv=context.home.dotenv,
@@ -67,7 +69,7 @@ async def check_malware(context: Context, launch: Launch) -> MalwareReport | Non
     if launch.transport is not Transport.STDIO:
         return None
     if not context.config.preferences.malware_check:
-        return MalwareReport(Verdict.NOT_CHECKED, reason="The malware check is switched off.")
+        return MalwareReport(Verdict.NOT_CHECKED, reason=SWITCHED_OFF)
     return await context.malware.check(launch, context.variables.environ)
 
 

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from dataclasses import replace
 
+from hermes_desktop.config.routing import leads_here
 from hermes_desktop.config.variables import references
 from hermes_desktop.connection.breaker import Breaker
 from hermes_desktop.connection.sampling import Sampler
@@ -48,7 +49,8 @@ class Server:
         self.agents: dict[Agent, Line] = {}
         self.lines = {_OWN: Line(self, _OWN)}
         self._references = references(entry.launch)
-        self._values = self._variable_values()
+        self.routed = leads_here(entry, self.context.home)
+        """Whether Hermes really reaches this server through this service."""
         self._block = None if entry.problem else shell_block(context, entry, {})
         self._keeps_roots = False
         self._recorded = {"state": str(State.IDLE), "breaker": str(BreakerState.CLOSED)}
@@ -91,6 +93,12 @@ class Server:
         # The panel must not act in an agent's private session.
         return self.lines[_OWN] if self.main.key.owner else self.main
 
+    def variables_for(self, key: LineKey) -> list[str | None]:
+        known = self.context.variables.environ
+        return [
+            dict(key.variables).get(name) or known.get(name) for name in self._references.variables
+        ]
+
     def uses_secret(self, key: str) -> bool:
         return key in self._references.secrets
 
@@ -98,7 +106,7 @@ class Server:
         """Take on a new entry, and the current variables. True if the connection was touched."""
         before, self.entry = self.entry, entry
         self._references = references(entry.launch)
-        values, self._values = self._values, self._variable_values()
+        self.routed = leads_here(entry, self.context.home)
         block, self._block = (
             self._block,
             None if entry.problem else shell_block(self.context, entry, {}),
@@ -112,23 +120,26 @@ class Server:
         touched = (
             _connection_settings(entry) != _connection_settings(before) or block != self._block
         )
-        if touched := touched or (values != self._values and values is not None):
-            self.restart()
+        self._rekey()
+        outdated = [line for line in self.lines.values() if line.has_old_values]
+        if touched or outdated:
+            self.restart(None if touched else outdated)
+            touched = True
         if touched or entry != before:
             self.offer_changed()
         self.settle()
         return touched
 
-    def restart(self) -> None:
+    def restart(self, lines: list[Line] | None = None) -> None:
         self.breaker.reset()
         self.breaker_changed()
         if not self.barrier:
-            for line in list(self.lines.values()):
+            for line in lines or list(self.lines.values()):
                 line.restart()
 
     def attach(self, agent: Agent) -> None:
         self.agents[agent] = self.lines[_OWN]
-        self.hint = None if self.entry.routed else self.hint
+        self.hint = None if self.routed else self.hint
         self.settle()
         self.agents[agent].supervisor.nudge()
 
@@ -150,7 +161,7 @@ class Server:
             if key not in self.lines:
                 self.lines[key] = Line(self, key)
             self.agents[agent] = self.lines[key]
-        watched = bool(self.watchers) and (self.entry.routed or self.entry.monitor)
+        watched = bool(self.watchers) and (self.routed or self.entry.monitor)
         for key, line in list(self.lines.items()):
             line.agents = [agent for agent, used in self.agents.items() if used is line]
             if self.barrier:
@@ -225,12 +236,19 @@ class Server:
             del self.lines[line.key]
             self.context.tasks.spawn(line.supervisor.close(), "close connection")
 
-    def _variable_values(self) -> list[str | None] | None:
-        """None until the login shell has answered, before which nothing is launched."""
-        variables = self.context.variables
-        if not variables.complete.is_set():
-            return None
-        return [variables.environ.get(name) for name in self._references.variables]
+    def _rekey(self) -> None:
+        """Once the panel has an agent's values too, that agent's connection is the shared one."""
+        for key, line in list(self.lines.items()):
+            differing = self.context.variables.differing(
+                self._references.variables, dict(key.variables)
+            )
+            new = replace(key, variables=tuple(differing.items()))
+            displaced = self.lines.get(new)
+            if new != key and line.agents and not (displaced and displaced.agents):
+                line.key, self.lines[new] = new, self.lines.pop(key)
+                if displaced:
+                    displaced.stop()
+                    self.context.tasks.spawn(displaced.supervisor.close(), "close connection")
 
     def _record(self, kind: str, value: str, cause: Message | None) -> None:
         if self._recorded[kind] != value:

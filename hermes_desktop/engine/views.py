@@ -21,7 +21,7 @@ def server_view(server: Server) -> ServerView:
     return ServerView(
         name=server.name,
         enabled=entry.enabled,
-        routed=entry.routed,
+        routed=server.routed,
         transport=launch.transport,
         state=server.state,
         problem=server.problem,
@@ -45,7 +45,7 @@ def server_view(server: Server) -> ServerView:
         share=entry.share,
         monitor=entry.monitor,
         hold=entry.hold,
-        unenforced=not entry.routed and bool(entry.hold or entry.ask or _policy_applies(server)),
+        unenforced=not server.routed and bool(entry.hold or entry.ask or _policy_applies(server)),
         hint=server.hint,
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hermes_desktop.config.plaintext import plaintext_in
+from hermes_desktop.config.routing import has_relative_path
 from hermes_desktop.engine.inventory import INSTRUCTIONS, Inventory
 from hermes_desktop.engine.naming import LONGEST_NAME
 from hermes_desktop.engine.preparation import malware_block
@@ -72,6 +73,20 @@ def _about_the_entry(server: Server) -> Iterator[WarningView]:
         yield standing_warning(server.name, WarningKind.CONFIG, problem, Severity.HIGH)
     if malware := malware_block(server.malware):
         yield standing_warning(server.name, WarningKind.MALWARE, malware, Severity.HIGH)
+    if entry.routed and not server.routed:
+        message = say(
+            "The relay of {server} leads to another home or server, so switches here miss Hermes",
+            "Route it again.",
+            server=server.name,
+        )
+        yield standing_warning(server.name, WarningKind.CONFIG, message, Severity.MEDIUM)
+    if entry.share and not entry.launch.cwd and has_relative_path(entry.launch):
+        message = say(
+            "{server} has a relative path, and the panel runs it in an empty folder",
+            "Write the path in full, or set cwd.",
+            server=server.name,
+        )
+        yield standing_warning(server.name, WarningKind.CONFIG, message)
     for note in entry.notes:
         yield standing_warning(server.name, WarningKind.CONFIG, note.cleaned(redact))
     if notice := server.context.logins.notice(server.name):

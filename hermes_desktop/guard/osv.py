@@ -22,7 +22,8 @@ UNKNOWN_LAUNCHER = "The command does not start a package through npx, uvx, pipx 
 NOT_FROM_REGISTRY = "A package comes from a path, a URL or a file, so OSV cannot be asked about it."
 UNREACHABLE = "The OSV database could not be reached."
 BAD_ANSWER = "The OSV database gave an answer that could not be used."
-REASONS = (UNKNOWN_LAUNCHER, NOT_FROM_REGISTRY, UNREACHABLE, BAD_ANSWER)
+SWITCHED_OFF = "The malware check is switched off."
+REASONS = (SWITCHED_OFF, UNKNOWN_LAUNCHER, NOT_FROM_REGISTRY, UNREACHABLE, BAD_ANSWER)
 
 _FORMAT = 1
 _FRESH_SECONDS = 6 * 3600

@@ -59,9 +59,9 @@ async def serve_control(
 
 
 def _arguments(method: str, params: Json) -> Json:
-    hints = _declared().get(method)
-    if hints is None:
+    if method.startswith("_") or method not in dir(ControlApi):
         raise RpcError(METHOD_NOT_FOUND, f"The service has no method {method!r}.")
+    hints = _declared(method)
     try:
         return {name: msgspec.convert(value, hints[name]) for name, value in params.items()}
     except (KeyError, msgspec.ValidationError) as error:
@@ -69,6 +69,5 @@ def _arguments(method: str, params: Json) -> Json:
 
 
 @functools.cache
-def _declared() -> dict[str, dict[str, Any]]:
-    methods = (name for name in dir(ControlApi) if not name.startswith("_"))
-    return {name: get_type_hints(getattr(ControlApi, name)) for name in methods}
+def _declared(method: str) -> dict[str, Any]:
+    return get_type_hints(getattr(ControlApi, method))

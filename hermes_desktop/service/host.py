@@ -16,7 +16,7 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.service.control_session import serve_control
 from hermes_desktop.service.face import Face
-from hermes_desktop.service.listener import listening, new_token
+from hermes_desktop.service.listener import is_ours, listening, new_token
 
 _HOME_CHECK_SECONDS = 5
 logger = logging.getLogger(__name__)
@@ -79,8 +79,8 @@ class _Service:
                 await asyncio.wait_for(self._stopping.wait(), pause)
             idle = asyncio.get_running_loop().time() - self._left_at > context.timing.linger
             stays = self._clients or self._staying or context.config.preferences.keep_running
-            # Once its home is deleted, nobody could find this service to stop it.
-            if (idle and not stays) or not (context.home.data / "service.lock").exists():
+            # Without its address, nobody could find this service to stop it.
+            if (idle and not stays) or not is_ours(context.home):
                 return
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -108,6 +108,7 @@ class _Service:
                 self._clients += 1
                 closing.callback(self._client_left)
                 if role == "relay":
+                    writer.write(b"\n")  # The welcome that a relay waits for.
                     await Face((reader, writer), self.engine, greeting).run()
                 else:
                     environ = greeting.get("environ", {})

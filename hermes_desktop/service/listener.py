@@ -44,7 +44,13 @@ async def listening(home: Home, token: str, handler: Handler) -> AsyncIterator[N
             write_atomically(home.data / ADDRESS_FILE, json.dumps(address).encode())
             yield
     finally:
-        _clear(home)
+        if is_ours(home):
+            _clear(home)
+
+
+def is_ours(home: Home) -> bool:
+    """False once the home was deleted, or another service has taken it since."""
+    return (read_address(home) or {}).get("pid") == str(os.getpid())
 
 
 def _socket_path(home: Home) -> str:

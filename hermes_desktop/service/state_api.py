@@ -21,6 +21,9 @@ from hermes_desktop.service.publisher import Publisher
 
 
 class StateDesk(Desk):
+    async def ping(self) -> None:
+        pass
+
     async def subscribe(self, answers_questions: bool = False) -> None:
         if self._publisher:
             self._publisher.close()

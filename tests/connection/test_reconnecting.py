@@ -118,8 +118,8 @@ class SessionServer:
             self.ran.append(name := message["params"]["name"])
             if name == "browse":
                 return reply(error={"code": -32603, "message": "The browser session expired"})
-            if name == "overload":
-                return 503, "text/plain", "busy"
+            if status := message["params"]["arguments"].get("status"):
+                return status, "text/plain", "no"
             return reply(result={"content": []})
         tools = [
             {"name": name, "inputSchema": {"type": "object"}}
@@ -148,9 +148,19 @@ async def test_calls_that_reached_the_tool_are_never_sent_again(start):
         with pytest.raises(PanelError, match="browser session expired"):
             await panel.call("s", "browse", {})
         with pytest.raises(PanelError, match=r"HTTP 503.*may have run"):
-            await panel.call("s", "overload", {})
+            await panel.call("s", "overload", {"status": 503})
         assert server.ran == ["browse", "overload"]
         assert (await panel.server("s")).breaker.failures == 1
+
+
+@pytest.mark.parametrize("status", [400, 403, 429])
+async def test_an_http_refusal_fails_its_call_and_not_the_server(start, status):
+    with http_stand_in(SessionServer(404)) as url:
+        panel = await start({"s": {"url": url}})
+        for _ in range(3):
+            with pytest.raises(PanelError, match=f"HTTP {status}"):
+                await panel.call("s", "overload", {"status": status})
+        assert await panel.call("s", "work", {}) == {"content": []}
 
 
 async def test_the_health_check_finds_a_lost_session_while_idle(start):

@@ -98,7 +98,7 @@ async def test_switching_off_mid_call_answers_the_call_and_spares_the_breaker(st
     call = asyncio.create_task(failing(panel, "hang"))
     await eventually(lambda: journal(tmp_path / "journal", "call"))
     await panel.set_enabled("p", False)
-    assert "may have run" in await call
+    assert "switched off or restarted during the call. It may have run" in await call
     assert (await panel.server("p")).breaker.failures == 0
 
 

@@ -102,3 +102,17 @@ async def test_edits_show_a_redacted_diff_and_undo_restores_the_bytes(start, hom
     assert [each.state for each in await panel.servers()] == ["disabled"]
     await panel.undo()
     assert (home.config.read_text(), await panel.servers()) == (original, [])
+
+
+async def test_a_file_that_is_empty_in_the_middle_of_a_save_removes_nothing(start, home):
+    panel = await start({"p": puppet()})
+    text, before = home.config.read_text(), await pids(panel, "p")
+    home.config.write_text("")
+    await panel.call("p", "sleep", {"seconds": 0.6})
+    home.config.write_text(text)
+    assert await pids(panel, "p") == before
+
+
+async def test_a_relative_path_is_warned_of(start):
+    panel = await start({"p": {"command": "node", "args": ["./server.js"], "enabled": False}})
+    assert "set cwd" in (await panel.warned("config"))[0].message.text

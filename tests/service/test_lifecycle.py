@@ -55,7 +55,18 @@ def test_a_newer_client_restarts_an_older_service(home):
 def test_a_service_whose_home_is_deleted_ends(home):
     pid = service_pid(home)
     shutil.rmtree(home.path)
+    successor = service_pid(home)
     until(lambda: not is_alive(pid))
+    assert service_pid(home) == successor
+
+
+async def test_a_frozen_service_is_reported_and_can_be_stopped(home, monkeypatch):
+    os.kill(pid := service_pid(home), signal.SIGSTOP)
+    monkeypatch.setattr("hermes_desktop.control.client._ANSWER_SECONDS", 0.2)
+    with pytest.raises(PanelError, match="service stop"):
+        await connect(home)
+    assert launch.stop_service(home, patience=0.2)
+    await eventually(lambda: not is_alive(pid))
 
 
 def test_a_store_from_a_newer_release_is_refused_and_left_alone(home):

@@ -229,3 +229,42 @@ async def test_an_old_client_gets_only_content_that_it_knows(start, home, revisi
     async with raw_agent(home, "p", revision=revision) as agent:
         assert agent.greeting["protocolVersion"] == revision
         assert (await agent.call("emit", result=audio))["content"][0]["type"] == kind
+
+
+@pytest.mark.parametrize("exported", ["the-same-value", "another-value"])
+async def test_a_command_that_brings_a_variable_disturbs_no_agent(home, tmp_path, exported):
+    log, gate = tmp_path / "journal", tmp_path / "gate"
+    write_config(home, {"p": puppet({"journal": log}, env={"SEEN": "${WHO}"})})
+    async with raw_agent(home, "p", env={"WHO": "the-same-value"}) as agent:
+        pid = (await agent.data("info"))["pid"]
+        call = agent.begin("tools/call", name="sleep", arguments={"until": str(gate)})
+        await eventually(lambda: "sleep" in journal(log, "call"))
+        cli(home, "list", "--wait", WHO=exported)
+        gate.touch()
+        assert "together" in text_of((await agent.reply(call))["result"])
+        assert (await agent.data("info"))["pid"] == pid
+
+
+@pytest.mark.parametrize("copied", ["profile", "entry"])
+async def test_a_relay_that_leads_elsewhere_is_not_shown_as_routed(start, home, copied):
+    panel = await start({"p": puppet()})
+    await panel.route(["p"])
+    before, after = (str(home.path), "/another/home") if copied == "profile" else ("  p:", "  q:")
+    home.config.write_text(home.config.read_text().replace(before, after))
+    await panel.reload()
+    assert not (await panel.servers())[0].routed
+    assert "leads to another" in (await panel.warned("config"))[0].message.text
+    await panel.route()
+    assert ((await panel.servers())[0].routed, await panel.warnings()) == (True, [])
+
+
+async def test_env_typed_beside_the_relay_is_warned_of_and_survives_unrouting(start, home):
+    panel = await start({"p": puppet()})
+    await panel.route(["p"])
+    home.config.write_text(
+        home.config.read_text().replace("  p:\n", "  p:\n    env: {MODE: typed}\n")
+    )
+    await panel.reload()
+    assert "desktop.server.env" in (await panel.warned("config"))[0].message.text
+    await panel.unroute(["p"])
+    assert (await panel.data("p", "info"))["env"]["MODE"] == "typed"
