@@ -67,6 +67,7 @@ async def test_a_server_is_edited_duplicated_and_renamed_and_keeps_the_rest(home
             await dialog.type("New name", name)
             await dialog.press(Qt.Key.Key_Return)
             await agree(user, title, verb)
+            await user.row_says("Servers", name, "Connected")
         assert read_config(home)["mcp_servers"] == {"one": entry, "three": entry}
 
 
@@ -91,6 +92,7 @@ async def test_servers_are_imported_from_an_app_and_a_file(
         await dialog.row_says("Servers found", "filed")
         await dialog.click("Preview")
         await agree(user, "Import 2 servers?", "Import")
+        await user.sees("3 of 3 connected")
         assert list(read_config(home)["mcp_servers"]) == ["one", "new", "filed"]
         assert SECRET not in home.config.read_text()
 
@@ -101,6 +103,7 @@ async def test_a_list_that_hermes_does_not_read_is_imported(home):
         await user.sees("Hermes 0.19 does not read")
         await user.click("Import the list")
         await agree(user, "Import the list?", "Import")
+        await user.sees("1 of 1 connected")
         assert list(read_config(home)["mcp_servers"]) == ["one"]
 
 
