@@ -104,7 +104,8 @@ class Session(QObject):
 
         async def link() -> None:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(after.wait(), 0.5)
+                async with asyncio.timeout(0.5):
+                    await after.wait()
             await self._stay_connected()
 
         self.tasks.spawn(link(), "service link")
@@ -154,7 +155,8 @@ class Session(QObject):
             self._set_link(problem)
             self._retry.clear()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._retry.wait(), delay)
+                async with asyncio.timeout(delay):
+                    await self._retry.wait()
             delay = min(delay * 2, _SLOWEST_RETRY)
 
     async def _use(self, client: "Client") -> None:
