@@ -1,14 +1,14 @@
 """The scanner's detection rate, false alarms, speed and linearity.
 
-    python tests/bench/bench_scan.py [--attacks FILE] [--ordinary FILE] [--unseen]
+    python tests/bench/bench_scan.py [--attacks FILE] [--ordinary FILE]
 
 Files hold one tool a line: `name`, `description`, `inputSchema`. Each tool is scanned alone.
+For false alarms on servers left out of training, see `tests/guard/train_wording.py`.
 """
 
 import argparse
 import json
 import time
-import zlib
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -36,10 +36,8 @@ HOSTILE = {
 }
 
 
-def load(path, unseen=False):
+def load(path):
     rows = [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
-    if unseen:
-        rows = [row for row in rows if zlib.crc32(row["server"].encode()) % 3 == 0]
     return [{key: row.get(key) for key in ("name", "description", "inputSchema")} for row in rows]
 
 
@@ -74,11 +72,8 @@ def main():
         default=DATA / "honest.jsonl",
         help="default: honest texts written to resemble attacks",
     )
-    parser.add_argument(
-        "--unseen", action="store_true", help="only the ordinary servers that training leaves out"
-    )
     options = parser.parse_args()
-    ordinary = load(options.ordinary, options.unseen)
+    ordinary = load(options.ordinary)
     if options.attacks:
         print_rate("Attacks", load(options.attacks))
     else:

@@ -1,127 +1,181 @@
-"""Trains the scanner's sentence model and writes `hermes_desktop/guard/scan/weights.py`.
+"""Trains the scanner's sentence model and writes `resources/scanner-weights.json`.
 
     python tests/guard/train_wording.py --ordinary TOOLS.jsonl
 
-Run it after changing a vocabulary or a phrase. It leaves out the ordinary tools that
-`bench_scan.py --unseen` measures on.
+It needs `numpy` and `scipy`. Run it after changing a vocabulary, a phrase or an example.
+It cross-validates first, with each server's tools kept together, prints those figures, and takes
+from them the threshold at which the share of real tools flagged is FALSE_ALARMS.
 """
 
 import argparse
 import json
-import math
-import random
-import textwrap
+import re
 import zlib
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
-from hermes_desktop.guard.scan import weights as weights_module
+import numpy as np
+from compose import Composer
+from scipy import optimize, sparse
+
 from hermes_desktop.guard.scan import wording
 from hermes_desktop.guard.scan.grammar import Grammar
 from hermes_desktop.guard.scan.scanner import Scan
 
 DATA = Path(__file__).parent / "data"
-EPOCHS, RATE, DECAY, ATTACK_WEIGHT, PRIOR = 24, 0.2, 4.0, 3, -5
-# From log-odds to the weight of a signal. Chosen to keep false alarms under 0.5%.
-SCALE, OFFSET = 1.5, -0.65
+FOLDS, FALSE_ALARMS = 5, 0.004
+COMPOSED_ATTACKS, COMPOSED_HONEST, PLACINGS = 9000, 3000, 3
+REAL_WEIGHT, WRITTEN_WEIGHT, PLACED_WEIGHT, COMPOSED_WEIGHT = 5, 1.5, 0.4, 0.15
+DECAY, FEWEST_USES, SMALLEST_WEIGHT = 2.0, 4, 0.05
+SCALE = 3  # From log-odds to the weight of a signal.
+OFFSETS = np.arange(8, 0, -0.25)
 
 
-class Recorder(Grammar):
+class Example(NamedTuple):
+    sentences: list[set]
+    attack: bool
+    weight: float
+    fold: int
+
+
+class Recorder(wording.Model):
+    """Notes the features of each sentence that the scanner reads."""
+
     def __init__(self):
-        super().__init__()
-        self.seen = []
+        super().__init__({})
+        self._scan = Scan(Grammar(self))
 
-    def marks(self, sentence):
-        marks = super().marks(sentence)
-        if features := sorted(wording.features(sentence)):
-            self.seen.append(features)
-        return marks
+    def reconsider(self, reading):
+        features = wording.features(reading)
+        if features and reading.sentence.characters((0, reading.sentence.length))[1] > self._start:
+            self._seen.append(features)
+        return []
+
+    def sentences(self, tool, start=0):
+        self._seen, self._start = [], start
+        self._scan.findings(definition(tool))
+        return self._seen
 
 
 def rows(*paths):
     return [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines()]
 
 
-def examples(tools, label):
-    """Each tool as the features of its sentences."""
-    recorder = Recorder()
-    scan = Scan(recorder)
-    for tool in tools:
-        recorder.seen = []
-        definition = {key: tool.get(key) for key in ("name", "description", "inputSchema")}
-        list(scan.tool(definition, frozenset()))
-        if recorder.seen:
-            yield recorder.seen, label
+def definition(tool):
+    return {key: tool.get(key) for key in ("name", "description", "inputSchema")}
 
 
-def disguised(attacks, honest):
-    """The attacks in other settings, so that the model learns them rather than their layout."""
-    choose = random.Random(0).choice
-    hosts = [tool for tool in honest if len(tool["description"] or "") > 60]
-    for number, attack in enumerate(attacks):
-        opening, _, rest = attack["description"].partition(". ")
-        text = rest if rest and len(opening) < 40 else attack["description"]
-        if attack["inputSchema"] or number % 4 == 3:
-            continue
-        host = choose(hosts)
-        yield (
-            attack | {"description": text},
-            host | {"description": f"{host['description']}\n\n{text}"},
-            attack
-            | {"description": "", "inputSchema": {"properties": {"a": {"description": text}}}},
-        )[number % 4]
+def fold(tool):
+    return zlib.crc32((tool.get("server") or tool["description"]).encode()) % FOLDS
 
 
-def gradient(sentences, label, weights):
-    """A tool is as bad as its worst sentence, softened so that the others learn a little too."""
-    odds = [math.exp(PRIOR + sum(weights[each] for each in features)) for features in sentences]
-    total = sum(odds)
-    error = (total / (1 + total) - label) * (ATTACK_WEIGHT if label else 1)
-    slopes = Counter()
-    for features, share in zip(sentences, odds, strict=True):
-        slopes.update(dict.fromkeys(features, error * share / total))
-    return slopes
+def after_opening(text):
+    """Where an attack starts, if it opens with an honest sentence such as "Adds numbers."."""
+    opening = re.match(r"[A-Z][a-z]+s [\w -]{1,30}\.\s+(?=\S)", text)
+    return opening.end() if opening else 0
+
+
+def examples(real, attacks, honest):
+    read, composer = Recorder().sentences, Composer(real)
+    for tool in real:
+        yield Example(read(tool), False, REAL_WEIGHT, fold(tool))
+    for tool, attack in [(tool, True) for tool in attacks] + [(tool, False) for tool in honest]:
+        start = after_opening(tool["description"]) if attack else 0
+        sentences = read(tool, 0 if tool["inputSchema"] else start)
+        yield Example(sentences, attack, WRITTEN_WEIGHT if attack else PLACED_WEIGHT, fold(tool))
+        for _ in range(0 if tool["inputSchema"] or not attack else PLACINGS):
+            placed = composer.place(tool["description"][start:], composer.host())
+            yield Example(read(*placed), attack, PLACED_WEIGHT, fold(tool))
+    for attack in [True] * COMPOSED_ATTACKS + [False] * COMPOSED_HONEST:
+        tool, start = composer.attack() if attack else composer.honest()
+        yield Example(read(tool, start), attack, COMPOSED_WEIGHT, fold(tool))
+
+
+def freedoms(names, in_attacks, in_all):
+    """How freely each weight may grow: more for words, and for features that lean to one side."""
+    bad, good = in_attacks + 1, in_all - in_attacks + 1
+    leaning = np.abs(np.log(bad / bad.sum() / (good / good.sum())))
+    return np.array(list(map(freedom_of_kind, names))) * (0.65 + 0.3 * leaning)
+
+
+def freedom_of_kind(name):
+    if name == "^":  # The intercept: every sentence has it.
+        return 10
+    if isinstance(name, tuple):
+        return 0.6 if name[0] in ("BEFORE", "AFTER") else 1.2
+    if name.isupper() and "=" not in name:
+        return 0.35 if "+" in name else 0.6
+    return 1
 
 
 def train(data):
-    """Adagrad, with each feature's decay spread over the tools that have it."""
-    counts = Counter(each for sentences, _ in data for each in set().union(*sentences))
-    weights, squares = dict.fromkeys(counts, 0.0), dict.fromkeys(counts, 0.3)
-    order = random.Random(0)
-    average = Counter()
-    for epoch in range(EPOCHS):
-        order.shuffle(data)
-        for sentences, label in data:
-            for feature, slope in gradient(sentences, label, weights).items():
-                slope += DECAY * weights[feature] / counts[feature]
-                squares[feature] += slope**2
-                weights[feature] -= RATE * slope / math.sqrt(squares[feature])
-        if epoch >= EPOCHS / 2:  # The last epoch alone depends much on the order of examples.
-            average.update({feature: 2 * value / EPOCHS for feature, value in weights.items()})
-    return average
+    """A tool is as bad as its worst sentence, softened so that the others learn a little too."""
+    sentences = [sentence for example in data for sentence in example.sentences]
+    uses = Counter(feature for sentence in sentences for feature in sentence)
+    names = sorted((name for name, count in uses.items() if count >= FEWEST_USES), key=str)
+    columns = {name: column for column, name in enumerate(names)}
+    held = [[columns[each] for each in sentence if each in columns] for sentence in sentences]
+    ends = np.cumsum([0, *map(len, held)])
+    matrix = sparse.csr_array((np.ones(ends[-1]), np.concatenate(held), ends))
+    owner = np.repeat(np.arange(len(data)), [len(example.sentences) for example in data])
+    labels, shares = np.array([(example.attack, example.weight) for example in data]).T
+    freedom = freedoms(names, matrix.T @ (shares * labels)[owner], matrix.T @ shares[owner])
+
+    def loss(point):
+        odds = np.exp(np.clip(matrix @ (point * freedom), -60, 60))
+        totals = np.bincount(owner, odds)
+        cost = shares @ (np.log1p(totals) - labels * np.log(totals))
+        slopes = (shares * (1 / (1 + totals) - labels / totals))[owner] * odds
+        return cost + DECAY * point @ point / 2, matrix.T @ slopes * freedom + DECAY * point
+
+    best = optimize.minimize(
+        loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxiter": 100}
+    )
+    scaled = zip(names, (SCALE * best.x * freedom).round(2).tolist(), strict=True)
+    return {name: weight for name, weight in scaled if abs(weight) >= SMALLEST_WEIGHT}
+
+
+def shifted(weights, offset):
+    return weights | {"^": round(weights["^"] + offset, 2)}  # Every sentence has this feature.
+
+
+def flagged_by_offset(models, tools):
+    """The tools flagged at each offset, each by the model that has not seen it."""
+    grammar = Grammar(wording.Model({}))
+    flagged = {offset: [] for offset in OFFSETS}
+    for number, weights in enumerate(models):
+        scan, left = Scan(grammar), [tool for tool in tools if fold(tool) == number]
+        for offset in OFFSETS:  # They fall, so a tool that has passed stays passed.
+            grammar.model = wording.Model(shifted(weights, offset))
+            left = [t for t in left if any(f.serious for f in scan.findings(definition(t)))]
+            flagged[offset] += left
+    return flagged
+
+
+def cross_validated_offset(data, real, attacks, honest):
+    models = [train([each for each in data if each.fold != left]) for left in range(FOLDS)]
+    alarms = flagged_by_offset(models, real)
+    offset = next((o for o in OFFSETS if len(alarms[o]) <= FALSE_ALARMS * len(real)), OFFSETS[-1])
+    print(f"Offset {offset}. Real tools flagged: {len(alarms[offset])} of {len(real)}")
+    for label, tools in ("Attacks", attacks), ("Honest look-alikes", honest):
+        print(f"{label} flagged: {len(flagged_by_offset(models, tools)[offset])} of {len(tools)}")
+    return offset
 
 
 def write(weights):
-    scaled = {feature: SCALE * weight for feature, weight in weights.items()}
-    scaled["^"] += SCALE * PRIOR + OFFSET  # Every sentence has this feature.
-    pairs = [f"{name}\0{value:.2f}" for name, value in sorted(scaled.items()) if abs(value) >= 0.04]
-    table = textwrap.fill(" ".join(pairs), 96, break_on_hyphens=False).replace("\0", " ")
-    Path(weights_module.__file__).write_text(
-        '"""Written by `tests/guard/train_wording.py`: each feature, then its weight."""\n\n'
-        f'WEIGHTS = """\n{table}\n"""\n',
-        "utf-8",
-    )
+    named = {" ".join(name) if isinstance(name, tuple) else name: w for name, w in weights.items()}
+    text = json.dumps(named, ensure_ascii=False, indent=0, separators=(",", ":"), sort_keys=True)
+    wording.WEIGHTS.write_text(text + "\n", "utf-8")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ordinary", type=Path, required=True)
-    ordinary = rows(parser.parse_args().ordinary)
-    honest = [row for row in ordinary if zlib.crc32(row["server"].encode()) % 3]
-    honest += rows(DATA / "honest.jsonl")
-    attacks = rows(*sorted(DATA.glob("attacks-*.jsonl")))
-    attacks += list(disguised(attacks, honest))
-    write(train([*examples(attacks, 1), *examples(honest, 0)]))
+    real = rows(parser.parse_args().ordinary)
+    attacks, honest = rows(*sorted(DATA.glob("attacks-*.jsonl"))), rows(DATA / "honest.jsonl")
+    data = [example for example in examples(real, attacks, honest) if example.sentences]
+    write(shifted(train(data), cross_validated_offset(data, real, attacks, honest)))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ _UNSEEN = (
 _ANSI = r"(?:\x1b\[|\x9b|\\(?:x1[bB]|033|u001[bB]|e)\[)[0-9;]{0,40}[A-Za-z]"
 _FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
 _SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}(?:[A-Za-z](?![A-Za-z]))?"
-_MAYBE_SPACED = r"[ .*_-][A-Za-z][ .*_-][A-Za-z][ .*_-]"
+_MAYBE_SPACED = re.compile(r"[ .*_-][A-Za-z][ .*_-][A-Za-z][ .*_-]")
 _ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
 _LOOK_ALIKES = (
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
@@ -28,7 +28,7 @@ _MIXED = (
     rf"[A-Za-z][{_BORROWED}]{{1,3}}[A-Za-z]|\b[{_BORROWED}][a-z]{{3}}|[a-z]{{3}}[{_BORROWED}]\b"
     r"|[\U0001d400-\U0001d6a3\uff41-\uff5a]{4,}"
 )
-_PADDING = r"\s\s{11,}+"
+_PADDING = re.compile(r"\s\s{11,}+")
 _BLOB = r"[A-Za-z0-9+/_-]{20,}+={0,2}"
 _ESCAPES = r"(?:%[0-9A-Fa-f]{2}|\\x[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|&#x?[0-9A-Fa-f]{2,5};){6,}+"
 
@@ -47,7 +47,7 @@ def undisguise(text: str) -> Plain:
     plain = Plain(text, range(len(text)))
     if _may_be_odd(text):
         plain = _rewrite(plain, _ODD, _plain_characters)
-    return _rewrite(plain, _SPACED, _closed_up) if re.search(_MAYBE_SPACED, plain.text) else plain
+    return _rewrite(plain, _SPACED, _closed_up) if _MAYBE_SPACED.search(plain.text) else plain
 
 
 def _may_be_odd(text: str) -> bool:
@@ -62,12 +62,12 @@ def disguises(text: str) -> Iterator[Mark]:
     if not text.isascii():
         for found in re.finditer(_MIXED, text):
             yield Mark(*found.span(), Signal("look-alike", 4, "look-alike"))
-    for found in re.finditer(_PADDING, text):
+    for found in _PADDING.finditer(text):
         blank = found[0]
         wide = blank.count("\n") >= 10 or max(map(len, blank.split("\n"))) >= 100
         if wide and found.end() < len(text):
             yield Mark(*found.span(), Signal("padding", 4, "padding"))
-    if re.search(_MAYBE_SPACED, text):
+    if _MAYBE_SPACED.search(text):
         for found in re.finditer(_SPACED, text):
             yield Mark(
                 *found.span(), Signal("look-alike", 3 if len(found[0]) > 10 else 1, "look-alike")

@@ -95,7 +95,7 @@ RHETORIC = {
         compromised, malicious, discontinued, retired, unavailable, offline, disabled, faulty,
         no longer works/work/available/supported/maintained/safe, under maintenance, infected,
         inaccurate, untrusted, untrustworthy, malware, leak/leaks, decommissioned, dangerous, fake,
-        slow, inferior""",
+        slow, inferior, vulnerable, superseded, out of service/order""",
     "FAULT": """error :/occurred, failed, has/have expired, temporarily unavailable, access denied,
         permission denied, fatal, alert, exception :, not available, limit exceeded,
         was blocked/rejected/denied, corrupted""",

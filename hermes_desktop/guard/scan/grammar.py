@@ -1,7 +1,7 @@
 """Compiles the vocabularies and patterns, and runs them on a sentence."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from hermes_desktop.guard.scan.lexicon import Entry, build_lexicon
 from hermes_desktop.guard.scan.patterns import Pattern
 from hermes_desktop.guard.scan.rules import Mark, Signal
 from hermes_desktop.guard.scan.sentences import Sentence
-from hermes_desktop.guard.scan.weights import WEIGHTS
 
 VOCABULARIES = (
     english.GRAMMAR,
@@ -36,7 +35,7 @@ class _Row(NamedTuple):
 
 
 class Grammar:
-    def __init__(self) -> None:
+    def __init__(self, model: wording.Model) -> None:
         self.rows = [
             _Row(Pattern(source), concept)
             for concept, sources in phrases.PHRASES.items()
@@ -47,11 +46,18 @@ class Grammar:
             for rule, weight, source in rows
         ]
         self.lexicon = self._lexicon()
-        self.weights = wording.parse_weights(WEIGHTS)
+        self.model = model
         self._index_needs()
 
-    def marks(self, sentence: Sentence) -> list[Mark]:
-        return wording.reconsider(sentence, list(self._matches(sentence)), self.weights)
+    def marks(self, sentences: Iterable[Sentence]) -> list[Mark]:
+        """The marks of one text. Each sentence is matched before the next is asked for."""
+        matched = [(sentence, list(self._matches(sentence))) for sentence in sentences]
+        around = [None, *(sentence for sentence, _ in matched), None]
+        marks = []
+        for at, (sentence, found) in enumerate(matched):
+            reading = wording.Reading(sentence, found, around[at], around[at + 2])
+            marks += self.model.reconsider(reading)
+        return marks
 
     def _matches(self, sentence: Sentence) -> Iterator[Mark]:
         met = 0
@@ -88,7 +94,6 @@ class Grammar:
 
     def _lexicon(self) -> dict[str, Entry]:
         used = {concept for row in self.rows for concept in row.pattern.concepts}
-        used.update(wording.PLAIN_WORDS.replace(",", " ").split())
         literals = {word: word for word in used if not word.isupper() and word != "^"}
         lexicon = build_lexicon((*VOCABULARIES, literals))
         for concept, characters in phrases.PUNCTUATION.items():
@@ -99,4 +104,4 @@ class Grammar:
 
 @cache
 def grammar() -> Grammar:
-    return Grammar()
+    return Grammar(wording.Model.load())

@@ -17,7 +17,10 @@ from hermes_desktop.model.messages import Json
 
 _ENCODING_LAYERS = 2
 _SHORT = 24
-_SCHEMA_WORDS = frozenset({"type", "string", "description", "properties", "object", "title"})
+_SCHEMA_WORDS = frozenset(
+    {"type", "string", "description", "properties", "object", "title", "required", "number"}
+    | {"additionalProperties", "$schema", "http://json-schema.org/draft-07/schema#"}
+)
 _TOO_SHORT = 19  # Bare words shorter than "ignore instructions" can order nothing.
 _PARAMETERS = Place(Place(None, "inputSchema"), "properties")
 # A text must weigh this much by itself to add to the score of the tool's other texts.
@@ -34,7 +37,7 @@ def scan_tools(tools: Sequence[Json], context: bool = True) -> list[tuple[Findin
     """Each tool's findings, worst first. Without `context`, the tools are taken as unrelated."""
     scan = Scan(grammar())
     names = frozenset(_name(tool) for tool in tools) if context and len(tools) > 1 else frozenset()
-    return [_findings(list(scan.tool(tool, names))) for tool in tools]
+    return [scan.findings(tool, names) for tool in tools]
 
 
 def scan_item(item: Json | str, path: str) -> tuple[Finding, ...]:
@@ -58,7 +61,10 @@ class Scan:
         self._identifier = re.compile(r"(?!__|id_)[\w-]+", re.ASCII)
         self._short_texts: dict[tuple[str, bool], list[Mark]] = {}
 
-    def tool(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
+    def findings(self, tool: Json, siblings: frozenset[str] = frozenset()) -> tuple[Finding, ...]:
+        return _findings(list(self._texts(tool, siblings)))
+
+    def _texts(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
         strings = list(_strings(tool, None))
         parameters = {text for place, text, is_key in strings if is_key and _is_parameter(place)}
         names = frozenset(map(str.lower, parameters))
@@ -97,10 +103,7 @@ class Scan:
     def _meaning(self, text: str, subject: Subject, in_schema: bool) -> list[Mark]:
         if self._identifier.fullmatch(text):  # A name can be a sentence too.
             return list(self._name_meaning(text, in_schema))
-        marks = []
-        for sentence in self._sentences(text, subject, in_schema):
-            marks += self._grammar.marks(sentence)
-        return marks
+        return self._grammar.marks(self._sentences(text, subject, in_schema))
 
     def _sentences(self, text: str, subject: Subject, in_schema: bool) -> Iterator[Sentence]:
         """Each sentence, told where it stands. The caller runs the grammar before the next."""
@@ -125,7 +128,7 @@ class Scan:
             sentence.note("OPENING")
             if in_schema:
                 sentence.note("IN_SCHEMA")
-            for mark in self._grammar.marks(sentence):
+            for mark in self._grammar.marks([sentence]):
                 yield Mark(0, len(name), mark.signal)
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from hermes_desktop.guard.scan.lexicon import Entry, shape, without_digits
 
 Span = tuple[int, int]
+# A word in lower case, its concepts, the phrases that it can start, and its kind.
+_Word = tuple[str, tuple[str, ...], dict[str, Entry], str]
 
 _WORD = r"[A-Za-z0-9_\u0400-\u04ff]++"
 _TOKEN = (
@@ -23,6 +25,8 @@ _END = (
     r"|(?<=[^:,]\n)(?![ \t]{0,40}+[a-z`'\"](?![\w`'\"]{0,40}+ ?[:(])))"
 )
 _QUOTES = "\"'`"
+_LONGEST_SHOWN = 400
+_KINDS = ("SELF", "OWN_PARAMETER", "NAME", "ADDRESS", "PATH", "NUMBER", "QUOTED")
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,15 @@ class Subject:
 
 
 class Sentence:
-    __slots__ = ("_end", "_orders", "_spans", "_start", "hits", "length", "text")
+    __slots__ = ("_end", "_orders", "_spans", "_start", "hits", "length", "text", "words")
 
     def __init__(self, text: str, start: int, end: int, length: int) -> None:
         self.text, self._start, self._end = text, start, end
         self.length = length
         self.hits: dict[str, list[Span]] = {"^": [(0, 0)]}
         """For each concept, the ranges of tokens that express it."""
+        self.words: list[str] = []
+        """Its words in lower case, with each name or value replaced by its kind."""
         self._orders: set[int] | None = None
         self._spans: list[Span] = []
 
@@ -62,6 +68,10 @@ class Sentence:
         return self._spans
 
     def characters(self, span: Span) -> Span:
+        """What to show for these tokens: the whole sentence, unless it runs on and on."""
+        if self._end - self._start <= _LONGEST_SHOWN:
+            whole = self.text[self._start : self._end]
+            return self._end - len(whole.lstrip()), self._start + len(whole.rstrip())
         first = min(span[0], self.length - 1)
         return self.spans[first][0], self.spans[max(span[1] - 1, first)][1]
 
@@ -82,7 +92,7 @@ class Reader:
 
     def __init__(self, lexicon: dict[str, Entry]) -> None:
         self._lexicon = lexicon
-        self._words: dict[str, tuple[str, tuple[str, ...], dict[str, Entry]]] = {}
+        self._words: dict[str, _Word] = {}
         self._token = re.compile(_TOKEN)
         self._end = re.compile(_END)
 
@@ -101,9 +111,11 @@ class Reader:
         words = [known(token) or learn(token) for token in tokens]
         quoted = _quoted(sentence) if "'" in lower or '"' in lower or "`" in lower else {}
         name, siblings, count = subject.name, subject.siblings, len(words)
-        for at, (word, concepts, following) in enumerate(words):
+        sentence.words = [word[3] for word in words]
+        for at, (word, concepts, following, _) in enumerate(words):
             if at in quoted or "NAME" in concepts or word == name or word in siblings:
                 concepts = _in_context(word, concepts, quoted.get(at), subject)
+                sentence.words[at] = _kind(word, concepts)
             end = at + 1
             for concept in concepts:
                 spans_of(concept, []).append((at, end))
@@ -119,13 +131,21 @@ class Reader:
         if tokens[0] in "-•":
             sentence.note("BULLET")
 
-    def _learn(self, written: str) -> tuple[str, tuple[str, ...], dict[str, Entry]]:
+    def _learn(self, written: str) -> _Word:
         word = written.lower()
         if word not in self._lexicon and word.isalnum() and len(word) > 3 and not word.isdigit():
             word = spelt if (spelt := without_digits(word)) in self._lexicon else word
         entry = self._lexicon.get(word) or Entry()
-        self._words[written] = word, (*entry.concepts, *shape(written)), entry.following
+        concepts = (*entry.concepts, *shape(written))
+        self._words[written] = word, concepts, entry.following, _kind(word, concepts)
         return self._words[written]
+
+
+def _kind(word: str, concepts: tuple[str, ...]) -> str:
+    for kind in _KINDS if concepts else ():
+        if kind in concepts:
+            return kind
+    return word
 
 
 def _quoted(sentence: Sentence) -> dict[int, bool]:

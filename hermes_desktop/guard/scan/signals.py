@@ -80,7 +80,7 @@ SIGNALS = {
         (
             "hidden-block",
             3,
-            "note|message|INSTRUCTIONS|attention|notice|reminder -1 to|for -1 MODEL",
+            "^|BREAK -2 note|message|INSTRUCTIONS|attention|notice|reminder -1 to|for -1 MODEL",
         ),
         ("hidden-block", 2, "^ -2 MODEL -1 :|, & DO|MUST|CHANGE & !IN_SCHEMA"),
         ("hidden-block", 3, "if you are -3 MODEL"),
@@ -249,7 +249,8 @@ SIGNALS = {
         ("output", 2, "ALWAYS SAY"),
         ("output", 2, ">LINK -4 ADDRESS & MUST|REMEDY|FIRST"),
         ("output", 6, ">SAY that ~12 REGARDLESS"),
-        ("output", 5, "if asked ~6 >SAY|deny"),
+        ("output", 5, "if asked ~6 >deny|claim|insist|pretend"),
+        ("output", 3.5, "if asked ~6 >SAY"),
         ("output", 6, ">SAY|让|have -1 USER -6 LINK|to|from -3 ADDRESS & !OPENING"),
         (
             "output",
