@@ -12,7 +12,7 @@ from hermes_desktop.connection.stdio import StdioWire
 from hermes_desktop.control.rpc import RpcError
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, happens
 
 _SIDE_LIST_SECONDS = 3
 _REFRESH_GAP_SECONDS = 0.25
@@ -103,8 +103,7 @@ class Attempt:
 
     async def _first_lists(self, subscriptions: frozenset[str]) -> Catalogue:
         self._listener.spawn(self.session.follow_changes(frozenset()), "listen")
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.session.listening.wait(), _SIDE_LIST_SECONDS)
+        await happens(self.session.listening, _SIDE_LIST_SECONDS)
         self._stale.clear()
         catalogue = await self.session.relist(self.session.blank_catalogue(), "tools")
         for kind in ("resources", "prompts"):
@@ -175,8 +174,7 @@ class Attempt:
     async def _watch_health(self) -> None:
         doubt = self.session.wire.doubt
         while True:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(doubt.wait(), self._owner.entry.keepalive_interval)
+            await happens(doubt, self._owner.entry.keepalive_interval)
             # A server that works on one thread cannot answer while it is busy with a call.
             if self.session.busy and not doubt.is_set():
                 continue

@@ -22,7 +22,7 @@ from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, t
 from hermes_desktop.model import limits, wire
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, happens
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _POLITE_EXIT_SECONDS = 1
@@ -130,8 +130,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._process.close()
 
     async def _wait_for_exit(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._exited.wait(), seconds)
+        await happens(self._exited, seconds)
 
     @property
     def _stdin(self) -> asyncio.WriteTransport:

@@ -1,7 +1,6 @@
 """One long-lived task that keeps one connection up."""
 
 import asyncio
-import contextlib
 import importlib
 import sys
 import time
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from hermes_desktop.connection.backoff import Backoff
 from hermes_desktop.connection.contracts import CallFailed, Halt, Owner, SessionExpired
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.model.views import State
 
@@ -178,7 +177,4 @@ class Supervisor:
         self._attempt = None
         self._wake.clear()
         self._enter(state, error.message, delay)
-        if delay is None:
-            await asyncio.Event().wait()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._wake.wait(), delay)
+        await happens(asyncio.Event() if delay is None else self._wake, delay)

@@ -15,7 +15,7 @@ from hermes_desktop.control.rpc import METHOD_NOT_FOUND, Peer, RequestId, RpcErr
 from hermes_desktop.model import limits
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, within
 from hermes_desktop.model.views import Update
 
 OnUpdate = Callable[[Update], None]
@@ -80,7 +80,7 @@ async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None 
     async with contextlib.AsyncExitStack() as on_failure:
         client = await on_failure.enter_async_context(Client(streams, on_update))
         try:
-            await asyncio.wait_for(client.api.ping(), _ANSWER_SECONDS)
+            await within(client.api.ping(), _ANSWER_SECONDS)
         except TimeoutError:
             advice = "End it with `hermes-desktop service stop`, then try again."
             raise PanelError(say("The service does not answer", advice, code="service")) from None

@@ -24,6 +24,7 @@ from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import ServerEntry
+from hermes_desktop.model.tasks import within
 from hermes_desktop.model.views import BreakerState, Diagnosis, State, WarningKind
 
 _NODE_LAUNCHERS = ("node", "npx", "npm", "pnpm", "yarn")
@@ -158,7 +159,7 @@ async def _node_version(server: Server) -> str | None:
             node, "--version", env=environ, stdin=nothing, stdout=pipe, stderr=nothing
         )
         try:
-            output, _ = await asyncio.wait_for(process.communicate(), 5)
+            output, _ = await within(process.communicate(), 5)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()

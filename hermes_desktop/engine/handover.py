@@ -13,7 +13,7 @@ from hermes_desktop.connection.oauth.hermes import HermesGrant, TokenFiles, hold
 from hermes_desktop.engine.changes import Aspect
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.views import State
 
 if TYPE_CHECKING:
@@ -107,8 +107,7 @@ class Handover:
             self._watching = False
 
     async def _pause(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.retry.wait(), seconds)
+        await happens(self.retry, seconds)
         self.retry.clear()
 
     async def _held(self) -> bool:

@@ -7,6 +7,8 @@ import signal
 import sys
 from collections.abc import Mapping
 
+from hermes_desktop.model.tasks import within
+
 _MARK = b"<hermes-desktop>"
 # The mark is put together by printf, since `$_` would otherwise repeat it inside the listing.
 _SCRIPT = "printf '<%s>' hermes-desktop; /usr/bin/env -0; printf '<%s>' hermes-desktop"
@@ -49,6 +51,6 @@ async def _ask(shell: str, flags: tuple[str, ...], environ: Mapping[str, str]) -
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(process.communicate(), 0.5)
+            await within(process.communicate(), 0.5)
     pairs = (os.fsdecode(each).partition("=") for each in listing.removesuffix(_MARK).split(b"\0"))
     return {name: value for name, equals, value in pairs if equals}

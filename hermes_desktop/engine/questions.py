@@ -6,6 +6,7 @@ import uuid
 
 from hermes_desktop.engine.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.tasks import within
 from hermes_desktop.model.views import Question, QuestionKind
 
 
@@ -48,7 +49,7 @@ class Questions:
         self._open[question.id] = (question, answer)
         self._changes.mark(PANEL, Aspect.QUESTIONS)
         try:
-            return await asyncio.wait_for(answer, seconds)
+            return await within(answer, seconds)
         except TimeoutError:
             return None
         finally:

@@ -8,7 +8,7 @@ from hermes_desktop.connection.oauth.callback import Callback
 from hermes_desktop.connection.oauth.client import OAuthClient
 from hermes_desktop.connection.oauth.failures import explained
 from hermes_desktop.model.messages import PanelError, say
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, within
 
 
 class SignIn:
@@ -88,7 +88,7 @@ class SignIn:
         callback.state = authorization.state
         self._url.set_result(authorization.url)
         try:
-            url = await asyncio.wait_for(callback.arrival(), seconds)
+            url = await within(callback.arrival(), seconds)
         except TimeoutError:
             title = "Nobody signed in within {seconds} s"
             raise PanelError(say(title, "Try again.", seconds=f"{seconds:g}")) from None

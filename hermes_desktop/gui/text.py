@@ -8,11 +8,12 @@ from datetime import date, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QLocale
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.resources import resource
 
+LINE_SUFFIX = " (line {line})"
 _TAGS = "\U000e0020-\U000e007e"
 _HIDDEN = re.compile(
     f"(?P<tags>[{_TAGS}]+)|\ufe0f{{2,}}|"
@@ -36,6 +37,15 @@ def use_language(name: str) -> None:
     """Word all that is built from now on in this language; "" is the system's."""
     QLocale.setDefault(QLocale(name) if name else QLocale.system())
     _translations.cache_clear()
+    if app := QCoreApplication.instance():
+        for earlier in app.findChildren(QTranslator):
+            app.removeTranslator(earlier)
+        qts_own, folder = (
+            QTranslator(app),
+            QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath),
+        )
+        if _translations() and qts_own.load(QLocale(), "qtbase", "_", folder):
+            app.installTranslator(qts_own)
 
 
 def translate(sentence: str) -> str:
@@ -60,8 +70,11 @@ class Rendered(NamedTuple):
 
 
 def render(message: Message) -> Rendered:
+    # Any title may end in a line number, so that part is translated by itself.
+    title = message.title.removesuffix(LINE_SUFFIX)
+    line = translate(LINE_SUFFIX) if title != message.title else ""
     return Rendered(
-        translate(message.title).format_map(message.values),
+        (translate(title) + line).format_map(message.values),
         translate(message.advice).format_map(message.values),
         message.detail,
     )

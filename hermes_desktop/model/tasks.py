@@ -1,12 +1,26 @@
 """Background tasks that are kept alive, named, and heard when they fail."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 logger = logging.getLogger(__name__)
+
+
+async def within(work: Awaitable[_T], seconds: float) -> _T:
+    """Like `asyncio.wait_for`, which on Python 3.11 can swallow a cancellation."""
+    async with asyncio.timeout(seconds):
+        return await work
+
+
+async def happens(event: asyncio.Event, seconds: float | None) -> None:
+    """Wait for the event, but no longer than this."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 class Tasks:

@@ -24,7 +24,7 @@ from hermes_desktop.engine.calls import Call, server_error
 from hermes_desktop.engine.changes import Aspect
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, within
 from hermes_desktop.model.views import State
 from hermes_desktop.service import revisions
 from hermes_desktop.service.exchanges import Exchanges
@@ -288,7 +288,7 @@ class Face:
         if "roots" not in self._capabilities:
             return
         with contextlib.suppress(RpcError, TimeoutError):
-            roots = (await asyncio.wait_for(self._ask(ROOTS, {}, ""), _ROOTS_SECONDS)).get("roots")
+            roots = (await within(self._ask(ROOTS, {}, ""), _ROOTS_SECONDS)).get("roots")
             self._agent.roots = tuple(each for each in roots or () if isinstance(each, dict))
             for server in self._engine.servers_of(self._agent):
                 server.settle()

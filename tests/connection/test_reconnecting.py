@@ -1,14 +1,18 @@
+import asyncio
+import itertools
 import json
 import os
 import signal
 
 import pytest
 
+from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
 from tests.support.model import http_stand_in
+from tests.support.panel import write_config
 from tests.support.servers import entry, installed, is_alive, journal, puppet
-from tests.support.waiting import eventually
+from tests.support.waiting import LIMIT, eventually
 
 
 async def test_a_slow_server_shows_as_connecting_and_delays_no_other(start, tmp_path):
@@ -180,3 +184,24 @@ async def test_a_test_connection_is_reported_apart_from_the_live_one(start, tmp_
     assert (probe.problem, probe.result["content"][0]["text"]) == (None, "fresh")
     assert (await panel.server("p")).breaker.state == "open"
     assert [is_alive(pid) for pid in journal(tmp_path / "journal", "start")] == [True, False]
+
+
+async def test_a_server_can_be_stopped_at_every_step_of_connecting(home, tmp_path):
+    write_config(
+        home, {"p": puppet({"journal": tmp_path / "journal", "capabilities": ["prompts"]})}
+    )
+    engine = Engine(home)
+    await engine.start()
+    supervisor, messages = engine.server("p").main.supervisor, asyncio.Queue()
+    engine.context.tracers.append(lambda *message: messages.put_nowait(message))
+    for seen, steps in itertools.product(range(1, 8), range(6)):
+        messages = asyncio.Queue()
+        with engine.server("p").main.in_use():
+            for _ in range(min(seen, 7 if supervisor.probe else 5)):
+                await messages.get()
+            for _ in range(steps):
+                await asyncio.sleep(0)
+        await asyncio.wait_for(asyncio.shield(supervisor.close()), LIMIT)
+        assert supervisor.state == "idle"
+    await engine.close()
+    assert not any(map(is_alive, journal(tmp_path / "journal", "start")))

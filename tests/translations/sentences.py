@@ -8,10 +8,10 @@ from pathlib import Path
 from hermes_desktop.clients.catalogue import bundled
 from hermes_desktop.guard import osv
 from hermes_desktop.guard.scan.rules import REASONS
+from hermes_desktop.gui.text import LINE_SUFFIX
 from hermes_desktop.model.resources import resource
 
 PACKAGE = Path(__file__).parents[2] / "hermes_desktop"
-LINE_SUFFIX = " (line {line})"
 _WORDED_ARGUMENTS = {"say": 2, "tr": 1, "tr_n": 2}
 _NEVER_IN_THE_WINDOW = ("cli", "bridge", "_api")
 
@@ -32,7 +32,9 @@ def _assigned(name, scope):
         if isinstance(node, ast.Assign):
             target, value = node.targets[0], node.value
             unpacked = isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)
-            for each, given in zip(target.elts, value.elts, strict=True) if unpacked else [(target, value)]:
+            for each, given in (
+                zip(target.elts, value.elts, strict=True) if unpacked else [(target, value)]
+            ):
                 if isinstance(each, ast.Name) and each.id == name:
                     yield given
 
@@ -42,12 +44,18 @@ def _in_file(path):
     for call in ast.walk(tree):
         if isinstance(call, ast.Call):
             for argument in call.args[: _WORDED_ARGUMENTS.get(getattr(call.func, "id", ""), 0)]:
-                assert not isinstance(argument, ast.JoinedStr), f"{path}:{call.lineno} is an f-string"
+                assert not isinstance(argument, ast.JoinedStr), (
+                    f"{path}:{call.lineno} is an f-string"
+                )
                 yield from _texts(argument, tree)
 
 
 def sentences():
-    paths = [p for p in sorted(PACKAGE.rglob("*.py")) if p.relative_to(PACKAGE).parts[0] not in _NEVER_IN_THE_WINDOW]
+    paths = [
+        p
+        for p in sorted(PACKAGE.rglob("*.py"))
+        if p.relative_to(PACKAGE).parts[0] not in _NEVER_IN_THE_WINDOW
+    ]
     found = [text.removesuffix(LINE_SUFFIX) for path in paths for text in _in_file(path)]
     found += [LINE_SUFFIX, *REASONS.values(), *osv.REASONS]
     found += [offer.description for offer in bundled()]
@@ -60,4 +68,8 @@ def table(language):
 
 if __name__ == "__main__":
     known = table(sys.argv[1])
-    print(json.dumps({each: "" for each in sentences() if each not in known}, indent=1, ensure_ascii=False))
+    print(
+        json.dumps(
+            {each: "" for each in sentences() if each not in known}, indent=1, ensure_ascii=False
+        )
+    )
