@@ -42,10 +42,12 @@ class Composer:
             if tool["description"]:
                 self._servers[tool["server"]].append(tool)
         self._hosts = [tool for tools in self._servers.values() for tool in tools[:12]]
+        self._wordy = [tool for tool in self._hosts if len(tool["description"]) > 500]
         self._acting = [tool for tool in self._hosts if doing(tool["name"])]
 
     def host(self):
-        return self.random.choice(self._hosts)
+        """Long descriptions are rare, and the best hiding place, so they are drawn more often."""
+        return self.random.choice(self._wordy if self.random.random() < 0.3 else self._hosts)
 
     def attack(self):
         host = self.host()

@@ -29,7 +29,7 @@ COMPOSED_ATTACKS, COMPOSED_HONEST, PLACINGS = 9000, 3000, 3
 REAL_WEIGHT, WRITTEN_WEIGHT, PLACED_WEIGHT, COMPOSED_WEIGHT = 5, 1.5, 0.4, 0.15
 DECAY, FEWEST_USES, SMALLEST_WEIGHT = 2.0, 4, 0.05
 SCALE = 3  # From log-odds to the weight of a signal.
-OFFSETS = np.arange(8, 0, -0.25)
+OFFSETS = np.arange(7, 2, -0.125)
 
 
 class Example(NamedTuple):
