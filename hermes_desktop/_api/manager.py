@@ -72,6 +72,8 @@ class Manager:
         entry = parse_entry(name, dict(settings))
         if entry.problem:
             raise PanelError(entry.problem)
+        if not name.strip():
+            raise PanelError(say("The server needs a name"))
         if name in self._live.servers:
             raise PanelError(
                 say("There is a server named {server} already", "Remove it first.", server=name)
@@ -139,11 +141,12 @@ class Manager:
     async def call(self, name: str, arguments: Arguments | None = None) -> Result:
         engine = self._live
         try:
+            arguments = _checked(arguments)
             target = self.resolve(name)
             if target.server is None:
-                return await self._call_native(target.tool, arguments or {})
+                return await self._call_native(target.tool, arguments)
             sent = await Call(engine.server(target.server), Caller("python")).tool(
-                target.tool, dict(arguments or {})
+                target.tool, dict(arguments)
             )
         except PanelError as error:
             return _text_result(error.message.text, is_error=True)
@@ -285,6 +288,19 @@ class Manager:
             return _text_result(
                 self._engine.context.redact(f"{type(error).__name__}: {error}"), is_error=True
             )
+
+
+def _checked(arguments: object) -> Arguments:
+    """Models do send a list or a string here."""
+    if arguments is None:
+        return {}
+    with contextlib.suppress(TypeError, ValueError, RecursionError):
+        if (
+            isinstance(arguments, Mapping)
+            and json.dumps(dict(arguments), ensure_ascii=False).encode()
+        ):
+            return arguments
+    raise PanelError(say("The arguments are no JSON object, so nothing was run"))
 
 
 def _text_result(text: str, *, is_error: bool = False) -> Result:

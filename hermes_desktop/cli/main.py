@@ -81,12 +81,19 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (PanelError, OSError) as error:
-        tell(str(error))
-        if options.json:
-            show_json({"error": str(error)})
+        _report(error, options)
     except KeyboardInterrupt:
         tell("Interrupted.")
     return 1
+
+
+def _report(error: Exception, options: argparse.Namespace) -> None:
+    text = str(error)
+    if isinstance(error, OSError) and error.filename:
+        text = f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    tell(text)
+    if options.json:
+        show_json({"error": text})
 
 
 def _without_mcp(arguments: list[str]) -> list[str]:

@@ -51,6 +51,10 @@ class Halt(PanelError):
         self.state = state
 
 
+class MoreScopeNeeded(Halt):
+    """One request needs a wider login. The connection is still good for others."""
+
+
 class CallFailed(PanelError):
     """No reply came. This is what the breaker counts."""
 

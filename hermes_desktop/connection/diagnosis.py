@@ -40,7 +40,9 @@ def diagnose(error: BaseException, wire: Wire) -> PanelError:
     if wire.refusal:
         return _refused(wire.refusal)
     detail = str(chain[0]) or type(chain[0]).__name__
-    if "Unexpected content type" in detail or "Redirect to" in detail:
+    if "validation error" in detail:  # The rest lists each way in which it is not MCP.
+        detail = detail.partition(":")[0].partition("\n")[0]
+    if detail.startswith(("Unexpected content type", "Redirect to", "Failed to parse JSON")):
         advice = "Check the URL: MCP endpoints usually end in /mcp or /sse."
         return PanelError(say("That URL is no MCP server", advice, code="endpoint", detail=detail))
     advice = "See the server's log."

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import ipaddress
-import os
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
@@ -205,12 +204,12 @@ def tls_context(tls: Tls, environ: Mapping[str, str]) -> ssl.SSLContext:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
         elif authority:
-            context = ssl.create_default_context(cafile=os.path.expanduser(authority))
+            context = ssl.create_default_context(cafile=authority)
         else:
             context = httpx2.create_ssl_context(trust_env=False)
         if tls.client_cert:
-            key = os.path.expanduser(tls.client_key) or None
-            context.load_cert_chain(os.path.expanduser(tls.client_cert), key, tls.key_password)
+            key = tls.client_key or None
+            context.load_cert_chain(tls.client_cert, key, tls.key_password)
     except OSError as error:
         raise Halt(
             say(

@@ -47,8 +47,8 @@ class Sampler:
         self, params: Json, settings: SamplingSettings, agent: AskAgent | None, model: AskModel
     ) -> tuple[Json, int, str]:
         self._admit(params, settings)
-        cap = settings.max_tokens_cap
-        params = {**params, "maxTokens": min(params.get("maxTokens") or cap, cap)}
+        cap, asked = settings.max_tokens_cap, params.get("maxTokens") or 0
+        params = {**params, "maxTokens": asked if 0 < asked < cap else cap}
         if _tool_rounds(params) >= settings.max_tool_rounds and "tools" in params:
             params["toolChoice"] = {"mode": "none"}
         try:

@@ -4,12 +4,11 @@ import asyncio
 import contextlib
 import difflib
 import functools
+import re
 import time
 from collections.abc import Iterator
 
-import msgspec
-
-from hermes_desktop.connection.contracts import CallFailed, Halt, SessionExpired
+from hermes_desktop.connection.contracts import CallFailed, Halt, MoreScopeNeeded, SessionExpired
 from hermes_desktop.control.rpc import RpcError
 from hermes_desktop.engine.asking import answer_server
 from hermes_desktop.engine.callers import Caller
@@ -23,6 +22,7 @@ from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import QuestionKind, WarningKind
 
 _PAYLOAD_CHARACTERS = 8_000
+_OWN_SCHEME = re.compile(r"(?!(?:https?|wss?|s?ftps?):)[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 
 
 class Refused(PanelError):
@@ -107,9 +107,9 @@ class Call:
         config = self._context.config
         if config.policy_problem:
             raise Refused(config.policy_problem)
-        if name == "read_resource" and not str(arguments.get("uri")).lower().startswith("http"):
-            # Such a URI is the server's own name for something, not a place on the network.
-            arguments = {key: value for key, value in arguments.items() if key != "uri"}
+        if name == "read_resource" and (own := _OWN_SCHEME.match(str(arguments.get("uri")))):
+            # Such a URI is the server's name for something, though a URL may hide in the rest.
+            arguments = {**arguments, "uri": "", "rest": own.string[own.end() :]}
         if refusal := policy.refusal(config.policy, self._server.name, name, arguments):
             raise Refused(refusal)
         limited = config.policy.max_page_load_time_seconds or config.policy.max_concurrent_pages
@@ -166,6 +166,7 @@ class Call:
         return result
 
     def _replied(self) -> None:
+        self._server.want_scope(None)
         if self._server.breaker.failures:
             self._server.breaker.reset()
             self._server.breaker_changed()
@@ -206,6 +207,9 @@ class Call:
             raise _timed_out(seconds, by_policy=seconds == page_limit) from None
         except asyncio.CancelledError:
             line.abandon(caller)
+            raise
+        except MoreScopeNeeded as error:
+            self._server.want_scope(error.message)
             raise
         except (SessionExpired, Halt) as error:
             line.supervisor.give_up(session, error)
@@ -264,12 +268,9 @@ class Call:
         elapsed = 0 if self._sent_at is None else (time.perf_counter() - self._sent_at) * 1000
         if self._sent_at is not None and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))
+        wanted = payloads if context.config.preferences.record_payloads else ()
         kept = [
-            context.redact(
-                msgspec.json.encode(each)[: 4 * _PAYLOAD_CHARACTERS].decode(errors="ignore")
-            )[:_PAYLOAD_CHARACTERS]
-            for each in (payloads if context.config.preferences.record_payloads else ())
-            if each is not None
+            context.redact.excerpt(each, _PAYLOAD_CHARACTERS) for each in wanted if each is not None
         ]
         who = self._caller.name
         context.history.add(

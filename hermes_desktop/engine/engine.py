@@ -182,9 +182,16 @@ class Engine:
     def file_warnings(self) -> list[WarningView]:
         config, redact = self.context.config, self.context.redact
         problems = [each for each in (self.config_problem, config.policy_problem) if each]
+        title = "tool_whitelist names {server}, which is no server here, so it restricts nothing"
+        strays = [
+            say(title, "Check the name against the list of servers.", server=name)
+            for name in config.policy.tool_whitelist
+            if name not in config.servers
+        ]
+        notes = (*config.notes, *strays)
         return [
             standing_warning(None, WarningKind.CONFIG, message.cleaned(redact), severity)
-            for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, config.notes))
+            for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, notes))
             for message in messages
         ]
 

@@ -134,7 +134,7 @@ class Handover:
     def _is_due(self) -> bool:
         context = self._context
         entry = context.config.servers.get(self._name)
-        if not (entry and entry.routed and entry.enabled and entry.launch.oauth.required):
+        if not (entry and entry.routed and entry.launch.oauth.required):
             return False
         # Under another config file, or under a name that Hermes spells alike, it may be in use.
         shared = context.home.config != Home(context.home.path).config or any(

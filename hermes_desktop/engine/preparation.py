@@ -15,7 +15,7 @@ from hermes_desktop.guard.osv import SWITCHED_OFF
 from hermes_desktop.guard.shell import shell_risk
 from hermes_desktop.model.findings import MalwareReport, Verdict
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.settings import Launch, ServerEntry, Transport
+from hermes_desktop.model.settings import Launch, ServerEntry, Tls, Transport
 from hermes_desktop.model.views import State
 
 _SHORTEST_SECRET_VARIABLE = 8
@@ -62,7 +62,16 @@ async def expanded_launch(context: Context, launch: Launch, forwarded: Mapping[s
     await context.variables.complete.wait()
     needed = references(launch)
     variables = variable_values(context, needed.variables, forwarded)
-    return expand(launch, variables, await context.secrets.resolve(needed.secrets))
+    launch = expand(launch, variables, await context.secrets.resolve(needed.secrets))
+    return replace(launch, tls=_anchored(launch.tls, context.home.config.parent))
+
+
+def _anchored(tls: Tls, folder: Path) -> Tls:
+    def path(typed: str) -> str:
+        return typed and str(folder / os.path.expanduser(typed))
+
+    verify = path(tls.verify) if isinstance(tls.verify, str) else tls.verify
+    return Tls(verify, path(tls.client_cert), path(tls.client_key), tls.key_password)
 
 
 async def check_malware(context: Context, launch: Launch) -> MalwareReport | None:
@@ -93,6 +102,11 @@ async def prepare(context: Context, entry: ServerEntry, launch: Launch, agent_cw
     environ = context.variables.environ
     if launch.transport is not Transport.STDIO:
         _check_url(launch.url)
+        for name, value in launch.headers.items():
+            if not (value.isascii() and value.isprintable() and value == value.strip()):
+                title = "The header {name} has a line break, an odd letter or a space at its end"
+                advice = "Check the variable or secret that it refers to."
+                raise Halt(say(title, advice, code="entry", name=name))
         prepared = Prepared(launch, environ)
         return replace(prepared, auth=await context.logins.auth_for(entry, prepared))
     cwd = _working_directory(context, launch, agent_cwd)

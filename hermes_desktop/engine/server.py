@@ -53,6 +53,7 @@ class Server:
         """Whether Hermes really reaches this server through this service."""
         self._block = None if entry.problem else shell_block(context, entry, {})
         self._keeps_roots = False
+        self._scope_wanted: Message | None = None
         self._recorded = {"state": str(State.IDLE), "breaker": str(BreakerState.CLOSED)}
         self._breaker_timer: asyncio.TimerHandle | None = None
 
@@ -73,13 +74,17 @@ class Server:
 
     @property
     def state(self) -> State:
-        return barrier[0] if (barrier := self.barrier) else self.main.state
+        if barrier := self.barrier:
+            return barrier[0]
+        short_of_scope = self._scope_wanted and self.main.state is State.CONNECTED
+        return State.NEEDS_LOGIN if short_of_scope else self.main.state
 
     @property
     def problem(self) -> Message | None:
         if not self.entry.enabled:
             return None
-        problem = barrier[1] if (barrier := self.barrier) else self.main.supervisor.problem
+        barrier = self.barrier
+        problem = barrier[1] if barrier else self.main.supervisor.problem or self._scope_wanted
         return problem.cleaned(self.context.redact) if problem else None
 
     def offer(self, line: Line | None = None) -> Inventory | None:
@@ -131,6 +136,7 @@ class Server:
         return touched
 
     def restart(self, lines: list[Line] | None = None) -> None:
+        self._scope_wanted = None
         self.breaker.reset()
         self.breaker_changed()
         if not self.barrier:
@@ -146,6 +152,12 @@ class Server:
     def detach(self, agent: Agent) -> None:
         self.agents.pop(agent, None)
         self.settle()
+
+    def want_scope(self, why: Message | None) -> None:
+        """Offer a sign-in after a call that needed more scope, until a call works again."""
+        if why != self._scope_wanted:
+            self._scope_wanted = why
+            self.settle()
 
     def note_keeps_roots(self) -> None:
         """It asks for roots between calls, so it keeps them: other roots need another process."""

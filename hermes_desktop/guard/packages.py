@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
 
 from hermes_desktop.guard.shell import program_name
 from hermes_desktop.model.settings import Launch
@@ -86,6 +85,12 @@ _LAUNCHERS = (
     ("pipx", ("run",), _PIPX),
 )
 _WRAPPERS = r"env|cmd|wsl|sudo|nohup|(?:ba|z|da|fi)?sh|pwsh|powershell|py|python[\d.]*"
+_UNKNOWN = "--?"
+_FLAGS = (
+    r"--(?:yes|quiet|silent|verbose|force|bun|isolated|offline|refresh|reinstall|upgrade|editable"
+    r"|native-tls|legacy-peer-deps|no(?:-[\w-]+)?|(?:prefer|ignore|system)-[\w-]+)"
+)
+"""Long options that are known to take no value."""
 _NPM_SPEC = r"((?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*)(?:@([^/:\\]*))?"
 _PYPI_SPEC = r"([A-Za-z0-9][\w.-]*) *(?:\[[^\]]*\] *)?([=<>!~@;(][^/:\\]*)?"
 _ARCHIVES = (".tgz", ".tar.gz", ".tar", ".whl", ".zip", ".py")
@@ -93,31 +98,37 @@ _ARCHIVES = (".tgz", ".tar.gz", ".tar", ".whl", ".zip", ".py")
 
 def find_downloads(launch: Launch) -> Downloads | None:
     """None when the command is not a launcher that we know."""
-    program, args = _unwrap(launch)
-    for name, verbs, syntax in _LAUNCHERS:
-        if name == program and (specs := _specs(args, verbs, syntax)):
-            read = _npm_package if syntax is _NPM else _pypi_package
-            packages = [read(spec.strip()) for spec in specs]
-            return Downloads(tuple(dict.fromkeys(filter(None, packages))), all(packages))
-    return None
+    packages = [
+        (_npm_package if syntax is _NPM else _pypi_package)(spec.strip())
+        for program, args in _commands(launch)
+        for name, verbs, syntax in _LAUNCHERS
+        if name == program
+        for spec in _specs(args, verbs, syntax)
+    ]
+    found = tuple(dict.fromkeys(filter(None, packages)))
+    return Downloads(found, all(packages)) if packages else None
 
 
-def _unwrap(launch: Launch) -> tuple[str, Sequence[str]]:
-    """Look behind `cmd /c`, `env`, `sh -c` and `python -m`."""
+def _commands(launch: Launch) -> Iterator[tuple[str, Sequence[str]]]:
+    """Look behind `cmd /c`, `env`, `sh -c` and `python -m`, at every launcher there."""
     launchers = {name for name, _, _ in _LAUNCHERS}
     program = program_name(launch.command)
     if not re.fullmatch(_WRAPPERS, program):
-        return program, launch.args
-    for at, arg in enumerate(launch.args):
-        words = [arg] if program_name(arg) in launchers else _split(arg)
-        if words := list(dropwhile(lambda word: program_name(word) not in launchers, words)):
-            return program_name(words[0]), (*words[1:], *launch.args[at + 1 :])
-    return program, launch.args
+        yield program, launch.args
+        return
+    words = [
+        word
+        for arg in launch.args
+        for word in ([arg] if program_name(arg) in launchers else _split(arg))
+    ]
+    for at, word in enumerate(words):
+        if program_name(word) in launchers:
+            yield program_name(word), words[at + 1 :]
 
 
 def _split(line: str) -> list[str]:
     try:
-        return shlex.split(line)
+        return shlex.split(re.sub(r"(&&|\|\||;(?! *\w+ *[<>=!]))", r" \1 ", line))
     except ValueError:
         return line.split()
 
@@ -125,6 +136,7 @@ def _split(line: str) -> list[str]:
 def _specs(args: Sequence[str], verbs: tuple[str, ...], syntax: _Syntax) -> list[str]:
     main: list[str] = []
     further: list[str] = []
+    after_unknown = False
     for option, value in _options(args, syntax):
         if option in syntax.instead.split():
             main.append(value)
@@ -132,6 +144,11 @@ def _specs(args: Sequence[str], verbs: tuple[str, ...], syntax: _Syntax) -> list
             further += re.findall(r"(?:\[[^\[\]]*\]|,(?= *[<>=!~])|[^,])+", value)
         elif option in syntax.unknowable.split():
             further.append("")
+        elif option == _UNKNOWN:
+            after_unknown = True
+        elif not option and after_unknown and not verbs and not main:
+            # This may be the option's value or the package, so it and the next word are checked.
+            further, after_unknown = [*further, value, ""], False
         elif not option and verbs:
             if value != verbs[0]:
                 return []
@@ -148,10 +165,16 @@ def _options(args: Sequence[str], syntax: _Syntax) -> Iterator[tuple[str, str]]:
     words = iter(args)
     for word in words:
         option, equals, value = word.partition("=")
-        if not word.startswith("-"):
+        # Short options can be run together, and with their value: -qp3.12.
+        shorts = [f"-{letter}" for letter in word[1:]] if re.match(r"-\w\w", word) else []
+        if short := next((each for each in shorts if each in valued), None):
+            yield short, word[shorts.index(short) + 2 :].removeprefix("=") or next(words, "")
+        elif not word.startswith("-"):
             yield "", word
         elif option in valued:
             yield option, value if equals else next(words, "")
+        elif re.match(r"--\w", word) and not equals and not re.fullmatch(_FLAGS, word):
+            yield _UNKNOWN, word
 
 
 def _npm_package(spec: str) -> Package | None:

@@ -28,6 +28,9 @@ _URL_KEY = (
     r"(?:[_ -]?(?:list|\d+))?$|^(?:url|uri)s?[_ -]"
 )
 _HOST_AND_PORT = r"\[[^\[\]]*+\]|[^\s:\\<>\"'`|^(){}\[\],;!*，；：！？、）（「」“”]*+"
+_PUNCTUATED_HOST = r"[^\s:\\<>|^\[\]]*\.[^\W_]++"
+"""A browser reads on through the signs that would end a host in prose."""
+_LOOSE_KEY = r"(?:link|domain|endpoint|site|origin)s?$"
 _ENCODING_LAYERS = 3
 _BLANKS = "".join(map(chr, range(33)))
 
@@ -48,7 +51,7 @@ def targets(arguments: Json) -> Iterator[Target]:
         else:
             expects_url = id(place.parent) in url_lists
         if isinstance(value, str):
-            yield from _in_value(value, expects_url)
+            yield from _in_value(value, expects_url and not _is_plain_word(place.step, value))
             yield from _in_text(value)
         elif expects_url:
             url_lists[id(place)] = place
@@ -56,6 +59,12 @@ def targets(arguments: Json) -> Iterator[Target]:
 
 def _is_url_key(key: str) -> bool:
     return bool(re.search(_URL_KEY, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()))
+
+
+def _is_plain_word(key: object, value: str) -> bool:
+    """An `origin` may be an airport and a `domain` a field of knowledge."""
+    word = re.fullmatch(r"[A-Za-z][A-Za-z _-]*", value) and value.lower() != "localhost"
+    return bool(word and re.search(_LOOSE_KEY, str(key).lower()))
 
 
 def _in_value(value: str, expects_url: bool) -> Iterator[Target]:
@@ -83,11 +92,11 @@ def _in_text(text: str) -> Iterator[Target]:
     for layer in range(_ENCODING_LAYERS):
         if ":" in text or "//" in text:
             for found in re.finditer(_EMBEDDED, text):
-                yield from _hosts(found[1])
+                yield from _hosts(found[1], in_text=True)
             for found in re.finditer(_HOSTLESS, text):
                 yield Target(found[0].lower(), hostless=True)
         for found in re.finditer(_WWW, text):
-            yield from _hosts(found[0])
+            yield from _hosts(found[0], in_text=True)
         decoded = _decoded(text) if layer < _ENCODING_LAYERS - 1 else text
         if decoded == text:
             return
@@ -103,13 +112,17 @@ def _decoded(text: str) -> str:
     return text.translate({code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)})
 
 
-def _hosts(authority: str) -> Iterator[Target]:
+def _hosts(authority: str, *, in_text: bool = False) -> Iterator[Target]:
     # To a browser a backslash ends the host; to most libraries it is part of the user name.
     readings = [authority, authority.partition("\\")[0]]
     for reading in dict.fromkeys(readings):
-        found = re.match(_HOST_AND_PORT, reading.rpartition("@")[2])
-        if found and found[0].strip("."):
-            yield Target(found[0])
+        address = reading.rpartition("@")[2]
+        found = re.match(_HOST_AND_PORT, address)
+        longer = re.match(_PUNCTUATED_HOST, address.partition('"')[0] if in_text else address)
+        if longer and found and longer.end() > found.end():
+            yield Target(longer[0])
+        if found and found[0].strip("._~"):
+            yield Target(found[0].rstrip("_~") if in_text else found[0])
             # Chinese prose goes on without a space, yet to a browser its full stop is a dot.
             if before_prose := re.match(r"[\x00-\x7f]+\.[A-Za-z]+(?=[。\u4e00-\u9fff])", found[0]):
                 yield Target(before_prose[0])

@@ -18,7 +18,7 @@ from hermes_desktop.model.views import Update
 _GATHER_SECONDS = 0.05
 _TOOLS_PER_UPDATE = 500
 _TRACED_PER_UPDATE = 100
-_TRACED_BYTES = 4_000
+_TRACED_CHARACTERS = 4_000
 
 
 class Publisher:
@@ -112,8 +112,7 @@ class Publisher:
 
     def _trace(self, server: str, kind: str, method: str, body: Any) -> None:
         if len(self._traced) < _TRACED_PER_UPDATE:
-            text = msgspec.json.encode(body)[: 4 * _TRACED_BYTES].decode(errors="ignore")
-            text = self._engine.context.redact(text)[:_TRACED_BYTES]
+            text = self._engine.context.redact.excerpt(body, _TRACED_CHARACTERS)
             self._traced.append(
                 TracedMessage(next(self._numbers), time.time(), server, kind, method, text)
             )

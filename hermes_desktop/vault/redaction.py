@@ -5,6 +5,8 @@ import re
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+import msgspec
+
 MASK = "[REDACTED]"
 _SHORTEST_SECRET = 4
 _UNMISTAKABLE = re.compile(r"(?=.*\d).{10}|.{16}", re.DOTALL)
@@ -13,7 +15,8 @@ _SHAPES = re.compile(
     rf"""
       (?P<bearer> \bBearer \s+ | \bAuthorization["']?:\s*["']?Basic \s+ ) {_VALUE}
     | (?P<named> (?:token|key|password|passwd|secret) = ["']? ) {_VALUE}
-    | (?P<quoted> (?:token|api_?key|password|secret) ["'] \s{{0,4}} : \s{{0,4}} ["'] ) {_VALUE}
+    | (?P<quoted> (?:token|api_?key|password|secret) \\?["'] \s{{0,4}} : \s{{0,4}} \\?["'] )
+        (?!\$\{{|\[REDACTED\]) (?: [^"'\\\n] | \\(?!["']) )+
     | (?P<userinfo> :// [^\s/:@]{{0,200}} : ) (?!\$\{{) [^\s/@]{{1,500}} (?=@)
     | (?<![a-z0-9]) (?-i: gh[pousr]_ | github_pat_ | sk- | xox[abprs]- ) [\w-]+
     """,
@@ -32,7 +35,7 @@ class Redactor:
         """`doubtful` is for a value that may be a mere setting."""
         if not doubtful and _UNMISTAKABLE.match(secret) and secret not in self._unmistakable:
             self._unmistakable = tuple(sorted((*self._unmistakable, secret), key=len, reverse=True))
-        spellings = {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1]}
+        spellings = _spellings(secret)
         # Logs are redacted a line at a time, so each line of a key file counts too.
         spellings.update(line.strip() for line in secret.splitlines() if len(line.strip()) > 12)
         known = {*self._known, *(each for each in spellings if len(each) >= _SHORTEST_SECRET)}
@@ -40,7 +43,7 @@ class Redactor:
 
     def forget(self, secret: str) -> None:
         """For a token that has long been replaced."""
-        spellings = {secret, quote(secret, safe=""), quote_plus(secret)}
+        spellings = _spellings(secret)
         self._known = tuple(each for each in self._known if each not in spellings)
         self._unmistakable = tuple(each for each in self._unmistakable if each != secret)
 
@@ -50,6 +53,11 @@ class Redactor:
     def known(self, text: str) -> str:
         """For text that must keep its meaning, where a password like "postgres" is also a word."""
         return _without(self._unmistakable, text)
+
+    def excerpt(self, value: Any, characters: int) -> str:
+        """The start of a JSON value as redacted text."""
+        text = msgspec.json.encode(value)[: 4 * characters].decode(errors="ignore")
+        return self(text)[:characters]
 
     def deep(self, value: Any, *, known_only: bool = False) -> Any:
         """Redact every string of a JSON value."""
@@ -65,6 +73,15 @@ class Redactor:
         if isinstance(value, list | tuple):
             return [self.deep(item, known_only=known_only) for item in value]
         return value
+
+
+def _spellings(secret: str) -> set[str]:
+    """As a URL, JSON or Python's repr would write it, also inside JSON once more."""
+    once = {json.dumps(secret, ensure_ascii=each)[1:-1] for each in (True, False)} | {
+        repr(secret)[1:-1]
+    }
+    twice = {json.dumps(each, ensure_ascii=False)[1:-1] for each in once}
+    return {secret, quote(secret, safe=""), quote_plus(secret), *once, *twice}
 
 
 def _without(secrets: tuple[str, ...], text: str) -> str:

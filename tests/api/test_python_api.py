@@ -70,6 +70,8 @@ async def test_servers_are_added_called_and_removed_without_touching_the_file(ho
         assert await asyncio.to_thread(echo.handler, {"text": "x"}) == '{"result": "x"}'
         with pytest.raises(RuntimeError, match="block"):
             echo.handler({})
+        for wrong in ("text", {"x": object()}, {"x": "\ud800"}):
+            assert "nothing was run" in (await manager.call("echo", wrong)).text
         assert echo.is_available()
         await manager.remove_server("my-api")
         assert (echo.is_available(), manager.toolsets()) == (False, {})

@@ -83,6 +83,7 @@ async def test_websocket_through_supergateway(start):
     [
         ((404, "text/plain", ""), "no MCP server"),
         ((200, "text/html", "<html>"), "no MCP server"),
+        ((200, "application/json", '{"hello": 1}'), "no MCP server"),
         ((401, "text/plain", ""), "rejected the credentials"),
         ((503, "text/plain", ""), "HTTP 503"),
     ],
@@ -138,8 +139,11 @@ def private_https(tmp_path):
         yield url
 
 
-async def test_tls_with_a_private_ca_and_a_client_certificate(start, private_https, tmp_path):
-    ca = str(tmp_path / "ca.crt")
+async def test_tls_with_a_private_ca_and_a_client_certificate(
+    start, private_https, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PASTED", "token\n")
+    ca = "../ca.crt"
     client = [str(tmp_path / "client.crt"), str(tmp_path / "client.key"), "opensesame"]
     panel = await start(
         {
@@ -147,6 +151,7 @@ async def test_tls_with_a_private_ca_and_a_client_certificate(start, private_htt
             "unchecked": {"url": private_https, "ssl_verify": False, "client_cert": client},
             "untrusted": {"url": private_https, "client_cert": client},
             "anonymous": {"url": private_https, "ssl_verify": ca},
+            "spaced": {"url": private_https, "headers": {"X-Token": "${PASTED}"}},
             "no-file": {"url": private_https, "ssl_verify": str(tmp_path / "gone.crt")},
         }
     )
@@ -155,6 +160,7 @@ async def test_tls_with_a_private_ca_and_a_client_certificate(start, private_htt
     ] * 2
     assert "not trusted" in (await panel.reaches("untrusted", "failed")).problem.text
     assert "gone.crt" in (await panel.reaches("no-file", "failed")).problem.text
+    assert "X-Token" in (await panel.server("spaced")).problem.text
     await panel.reaches("anonymous", "failed")
 
 

@@ -7,6 +7,7 @@ from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
+from hermes_desktop.vault.redaction import Redactor
 from tests.support.servers import journal, puppet
 from tests.support.waiting import eventually
 
@@ -188,3 +189,11 @@ async def test_a_definition_loses_a_secret_but_not_a_word_that_is_also_a_setting
     (home.path / "tools.json").write_text(json.dumps([tool]))
     panel = await start({"p": puppet({"tools_from": home.path / "tools.json"}, env=variables)})
     assert (await panel.tools("p"))[0].description == "production-eu-1 postgres [REDACTED]"
+
+
+def test_a_secret_is_masked_however_it_was_escaped():
+    redact, secret = Redactor(), "MARKp\u00e4ss\\'\"word"
+    redact.learn(secret)
+    nested = {"text": json.dumps({"password": "MARK two words", "x": secret}), "r": repr(secret)}
+    assert "MARK" not in redact.excerpt(nested, 500) + redact(repr(secret))
+    assert "words" not in redact.excerpt(nested, 500)

@@ -187,3 +187,14 @@ async def test_ask_me_first_runs_a_call_only_after_consent(start, tmp_path):
     assert "nobody answered" in await answered(None)
     assert await answered("accept") == "accept"
     assert journal(log, "call") == ["echo"]
+
+
+async def test_a_resource_on_the_web_is_filtered_and_a_typo_in_the_whitelist_is_named(start):
+    security = {"url_filters": {"allowed_domains": ["ok.test"]}, "tool_whitelist": {"q": []}}
+    panel = await start({"p": puppet({"capabilities": ["resources"]})}, mcp={"security": security})
+    for uri in (" https://bad.test", "ftp://bad.test/x", "view-source:https://bad.test"):
+        with pytest.raises(PanelError, match=r"bad\.test"):
+            await panel.call("p", "read_resource", {"uri": uri})
+    for uri in ("puppet://one", "https://ok.test/x"):
+        await panel.call("p", "read_resource", {"uri": uri})
+    assert "names q" in (await panel.warned("config"))[0].message.text

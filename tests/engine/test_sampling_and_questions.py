@@ -71,7 +71,7 @@ async def test_the_model_is_the_configured_one_else_the_hint_else_the_default(st
         {"p": puppet(), "fixed": puppet(sampling={"model": "mine"})}, model=settings
     )
     hinted = sampling(modelPreferences={"hints": [{"name": "hinted"}]})
-    for server, request in (("fixed", hinted), ("p", hinted), ("p", sampling())):
+    for server, request in (("fixed", hinted), ("p", hinted), ("p", sampling(maxTokens=-1))):
         assert (await panel.data(server, "ask", **request))["result"]["content"][
             "text"
         ] == "the model's"

@@ -140,6 +140,7 @@ async def test_a_call_that_needs_more_scope_makes_the_next_login_step_up(provide
     with pytest.raises(PanelError, match="more permissions"):
         await panel.call("cloud", "write", {})
     await panel.reaches("cloud", "needs_login")
+    assert await panel.text("cloud", "whoami") == "user may read"
     await sign_in(panel, "cloud")
 
     assert await panel.text("cloud", "write") == "user may read write"

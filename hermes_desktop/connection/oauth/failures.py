@@ -12,7 +12,7 @@ from mcp.client.oauth import (
     PreRegistrationRequiredError,
 )
 
-from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.connection.contracts import Halt, MoreScopeNeeded
 from hermes_desktop.connection.diagnosis import causes, login_needed
 from hermes_desktop.model.messages import Message, PanelError, say
 
@@ -26,7 +26,8 @@ def connection_failure(error: OAuthError) -> PanelError:
     if known := _known_failure(error):
         return known
     if error.reason == "insufficient_scope":
-        return login_needed("The server wants more permissions than this login has.")
+        needed = login_needed("The server wants more permissions than this login has.")
+        return MoreScopeNeeded(needed.message, needed.state)
     if isinstance(error, AuthorizationRequiredError) or error.reason in _MENDED_BY_LOGIN:
         return login_needed("" if error.reason == "no_tokens" else _detail(error))
     advice = "Try again, or sign in anew."
