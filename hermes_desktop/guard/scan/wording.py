@@ -77,6 +77,7 @@ class Model:
             return marks
         weight = self._weigh(_unpaired(reading))
         weight += self._weigh_pairs(_PAIRED.intersection(sentence.hits))
+        weight = round(weight, 2)  # Sets are summed in any order, which must not tip a verdict.
         if weight < _PLAINLY_HONEST:
             return list(map(_doubted, marks))
         # Whole numbers keep the count of different signals small, which weighing relies on.
