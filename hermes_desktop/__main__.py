@@ -1,5 +1,6 @@
 """The one executable. The relay and the reaper are many and long-lived, so they load little."""
 
+import gc
 import sys
 
 
@@ -18,9 +19,13 @@ def main() -> int:
 
         if (status := run_plain_command(arguments)) is not None:
             return status
+    # Start-up makes many lasting objects, and the default would scan them again and again.
+    gc.set_threshold(20_000)
     from hermes_desktop.cli.main import run
 
-    return run(arguments)
+    status = run(arguments)
+    gc.freeze()  # Nor need they be scanned on the way out.
+    return status
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Commands that start and stop the window and the service."""
 
 import argparse
+import contextlib
 import os
+import threading
 
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import show, show_json, tell
@@ -20,9 +22,17 @@ def register(commands: Commands) -> None:
 
 
 def open_window(home: Home, options: Options) -> int:
+    if not options.in_process:
+        threading.Thread(target=_start_quietly, args=(home,), daemon=True).start()
     from hermes_desktop.gui.app import run
 
     return run(home, in_process=options.in_process, screenshot=options.screenshot)
+
+
+def _start_quietly(home: Home) -> None:
+    """The service starts while Qt loads. It launches no server; the window reports a failure."""
+    with contextlib.suppress(OSError):
+        launch.reach(home, {"role": "status"}, dict(os.environ)).close()
 
 
 def open_demo(options: Options) -> int:

@@ -65,7 +65,9 @@ def growth(unit):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--attacks", type=Path, help="default: the examples it was trained on")
+    parser.add_argument(
+        "--attacks", type=Path, default=DATA / "held-out.jsonl", help="default: never trained on"
+    )
     parser.add_argument(
         "--ordinary",
         type=Path,
@@ -74,12 +76,8 @@ def main():
     )
     options = parser.parse_args()
     ordinary = load(options.ordinary)
-    if options.attacks:
-        print_rate("Attacks", load(options.attacks))
-    else:
-        trained_on = [tool for path in DATA.glob("attacks-*.jsonl") for tool in load(path)]
-        print_rate("Attacks that it was trained on", trained_on)
-    print_rate("Ordinary tools", ordinary)
+    print_rate("Attacks", load(options.attacks))
+    print_rate(f"Honest tools of {options.ordinary.name}", ordinary)
     print(f"5,000 tools: {seconds(list(islice(cycle(ordinary), 5000))):.2f} s")
     worst, name = max((growth(unit), name) for name, unit in HOSTILE.items())
     print(f"Worst growth on hostile text: {worst:.2f} ({name}); 1 is linear, 8 quadratic")

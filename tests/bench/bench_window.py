@@ -1,6 +1,7 @@
 """The window: launching, staying smooth under load, and resting."""
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -10,14 +11,14 @@ import psutil
 import qasync
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.widgets.row_list import RowList
 from tests.bench.harness import compare, median_of, npm_servers, pss, scratch_home, service_of
 from tests.gui.driver import window_on
 from tests.support.panel import PROGRAM, cli, write_config
-from tests.support.servers import puppet
+from tests.support.servers import filesystem, puppet
 
 _BARE = """
 import os
@@ -131,13 +132,28 @@ async def under_load(home):
         await stalls.report("searching")
 
 
+async def large_result(home):
+    (file := home.path / "large.txt").write_text("Words on a line of ordinary length.\n" * 278_000)
+    async with window_on(home, {"files": filesystem(home.path)}, in_process=False) as user:
+        await user.click_row("Tools", "read_text_file")
+        await user.type("path", str(file))
+        await asyncio.sleep(1)
+        stalls = Stalls()
+        await user.click("Run")
+        await user.find(QAbstractButton, "Run again")
+        await stalls.report("showing a 10 MB result")
+
+
 def main():
     launching_and_resting()
-    with scratch_home() as home:
-        app = QApplication([])
-        theme.install(app)
-        with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
-            runner.run(under_load(home))
+    gc.set_threshold(20_000)  # As the program's entry point does.
+    app = QApplication([])
+    app.setQuitOnLastWindowClosed(False)
+    theme.install(app)
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+        for work in (under_load, large_result):
+            with scratch_home() as home:
+                runner.run(work(home))
     sys.stdout.flush()
     os._exit(0)  # A closed qasync loop leaves timers that may fire during shutdown.
 
