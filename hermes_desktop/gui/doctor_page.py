@@ -38,8 +38,8 @@ class DoctorPage(QWidget):
         self._states: dict[str, State] = {}
         self._server = Choice(tr("Server"), server_options(self._session), self._server_picked)
         self._server.setMinimumWidth(180)
-        self._tool = line_edit(tr("Tool"), tr("A tool's name, to learn why it is not offered"))
-        self._tool.setEnabled(False)
+        self._tool = line_edit(tr("Tool"))
+        self._offer_tool(False)
         self._tool.returnPressed.connect(self._check)
         check = button(tr("Check"), self._check, "primary")
         export = button(tr("Export a report"), lambda: flows.start(self._export))
@@ -55,9 +55,16 @@ class DoctorPage(QWidget):
     def examine(self, server: str, tool: str) -> None:
         self._server.offer(server_options(self._session))
         self._server.set(server)
-        self._tool.setEnabled(bool(server))
+        self._offer_tool(bool(server))
         self._tool.setText(tool)
+        self._fetcher.abandon()  # A slow server must not hold up a question about another.
+        self._found.set([])
         self._check()
+
+    def _offer_tool(self, offered: bool) -> None:
+        hint = tr("A tool's name, to learn why it is not offered")
+        self._tool.setPlaceholderText(hint if offered else tr("Pick a server to ask about a tool"))
+        self._tool.setEnabled(offered)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._check_if_allowed()
@@ -81,7 +88,10 @@ class DoctorPage(QWidget):
         self.examine(self._server.value(), "")
 
     def _check(self) -> None:
-        self._verdict.set(Run(f"◐ {tr('Checking…')}", Tone.INFO))
+        starting = [name for name, state in self._now().items() if state is State.CONNECTING]
+        slow = ", ".join(name for name in starting if self._server.value() in ("", name))
+        waiting = tr("Waiting for {servers} to connect.").format(servers=slow) if slow else ""
+        self._verdict.set(Run(f"◐ {tr('Checking…')}  ", Tone.INFO), Run(waiting, Tone.MUTED))
         self._fetcher.request()
 
     async def _diagnose(self) -> None:

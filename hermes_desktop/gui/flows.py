@@ -168,27 +168,34 @@ class Flows(QObject):
         await dialog.ask()
         self.secrets_changed.emit()
 
-    async def unlock(self) -> None:
+    async def unlock(self, over: QWidget) -> None:
         vault = self.session.panel.vault if self.session.panel else None
         if vault and vault.kind == "file":
             creating = vault.state is VaultState.MISSING
-            await PassphraseDialog(self.window, self.session, creating=creating).ask()
+            await PassphraseDialog(over, self.session, creating=creating).ask()
         else:
             await self.session.api.unlock_vault()
         self.secrets_changed.emit()
 
-    async def use_encrypted_file(self) -> None:
-        await PassphraseDialog(self.window, self.session, creating=True).ask()
+    async def use_encrypted_file(self, over: QWidget) -> None:
+        await PassphraseDialog(over, self.session, creating=True).ask()
         self.secrets_changed.emit()
 
-    def vault_steps(self) -> tuple[Step, ...]:
+    def vault_steps(self, dialog: Dialog | None = None) -> tuple[Step, ...]:
+        """Steps that are offered in a dialog run over it, so that its input stays."""
+
+        def step(text: str, flow: Callable[[QWidget], Awaitable[None]]) -> Step:
+            if dialog is None:
+                return self.step(text, flow, self.window)
+            return Step(text, partial(dialog.attempt, partial(flow, dialog)))
+
         vault = self.session.panel.vault if self.session.panel else None
         if vault and vault.kind == "keyring" and vault.state is VaultState.MISSING:
             return (
-                self.step(tr("Try again"), self.unlock),
-                self.step(tr("Use an encrypted file"), self.use_encrypted_file),
+                step(tr("Try again"), self.unlock),
+                step(tr("Use an encrypted file"), self.use_encrypted_file),
             )
-        return (self.step(tr("Unlock"), self.unlock),)
+        return (step(tr("Unlock"), self.unlock),)
 
     async def _ask_about_routing(self, server: str) -> bool | None:
         dialog = Dialog(self.window, tr("Should Hermes use this login too?"))

@@ -1,5 +1,6 @@
 """Keeping a widget in step with the service, at no cost while it is out of sight."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QTimer
@@ -62,21 +63,24 @@ class Fetcher:
         self._on_failure = on_failure
         self._session = session
         self._fetch = fetch
-        self._running = self._wanted = False
+        self._wanted = False
+        self._task: asyncio.Task[None] | None = None
 
     def request(self) -> None:
         self._wanted = True
-        if not self._running and self._session.online.is_set():
-            self._running = True
-            self._session.spawn(self._run())
+        if (self._task is None or self._task.done()) and self._session.online.is_set():
+            self._task = self._session.tasks.spawn(self._run(), "fetch")
+
+    def abandon(self) -> None:
+        """Stop waiting for an answer that is no longer wanted."""
+        if self._task:
+            self._task.cancel()
+        self._task = None
 
     async def _run(self) -> None:
-        try:
-            while self._wanted and self._session.online.is_set():
-                self._wanted = False
-                await self._fetch_once()
-        finally:
-            self._running = False
+        while self._wanted and self._session.online.is_set():
+            self._wanted = False
+            await self._fetch_once()
 
     async def _fetch_once(self) -> None:
         try:

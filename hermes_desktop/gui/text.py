@@ -111,6 +111,11 @@ def no_mnemonic(text: str) -> str:
     return one_line(text).replace("&", "&&")
 
 
+def client_name(client: str) -> str:
+    """Agents name themselves; only the service's word for this program is translated."""
+    return tr("panel") if client == "panel" else client
+
+
 def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 

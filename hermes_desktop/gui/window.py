@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QLineEdit,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from hermes_desktop.gui import pages
 from hermes_desktop.gui.desktop.profiles import profiles
+from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.question import Questions
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
@@ -170,7 +171,8 @@ class MainWindow(QMainWindow):
         page.setFocus()
 
     def _find(self) -> None:
-        for box in self._stack.findChildren(QLineEdit, "search"):
+        boxes = self._stack.findChildren(QLineEdit, "search")
+        for box in sorted(boxes, key=lambda each: each.mapTo(self, QPoint()).x()):
             if box.isVisible() and not box.hasFocus():
                 box.setFocus(Qt.FocusReason.ShortcutFocusReason)
                 box.selectAll()
@@ -218,9 +220,11 @@ class MainWindow(QMainWindow):
         profile = tr("Profile: {name}").format(name=one_line(panel.profile, 40))
         self._place.setText(f"{profile} · {vault_status(panel.vault)}")
 
+    def steps_for(self, problem: Message, dialog: Dialog | None = None) -> tuple[Step, ...]:
+        return self.flows.vault_steps(dialog) if problem.code == "vault" else ()
+
     def _failed(self, problem: Message) -> None:
-        steps = self.flows.vault_steps() if problem.code == "vault" else ()
-        self._tell(Notice.of(problem, Tone.BAD, *steps))
+        self._tell(Notice.of(problem, Tone.BAD, *self.steps_for(problem)))
 
     def _edited(self, result: EditResult) -> None:
         # A server's page shows its own hint.

@@ -5,6 +5,18 @@ from tests.support.panel import read_config
 from tests.support.servers import puppet
 
 
+async def test_a_slow_server_is_named_and_holds_up_no_question_about_another(home, tmp_path):
+    config = {"slow": puppet({"gate": tmp_path / "never"}), "absent": {"command": "no-launcher"}}
+    async with window_on(home, config) as user:
+        await user.row_says("Servers", "slow", "Connecting")
+        await user.row_says("Servers", "absent", "Failed")
+        await user.click("Doctor")
+        await user.sees("Waiting for slow to connect")
+        await user.pick("Server", "absent")
+        await user.sees("no-launcher was not found")
+        assert user.root.session.servers["slow"].state == "connecting"
+
+
 async def test_the_doctor_explains_repairs_and_exports(home, tmp_path):
     secret = "s3cret-value-1234"
     absent = {"command": "no-such-launcher", "args": ["--token", secret]}

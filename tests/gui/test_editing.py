@@ -45,6 +45,29 @@ async def test_a_snippet_is_tested_scanned_and_saved_with_its_secret_in_the_vaul
         assert (seen["API_TOKEN"], seen["MODE"]) == (SECRET, "a")
 
 
+@pytest.mark.parametrize(
+    ("vault", "step"), [("keyring", "Use an encrypted file"), ("file", "Unlock")]
+)
+async def test_a_store_that_is_not_ready_is_opened_without_leaving_the_dialog(home, vault, step):
+    snippet = {"mcpServers": {"new": puppet(env={"API_TOKEN": SECRET})}}
+    async with window_on(home, {}, mcp={"desktop": {"vault": vault}}) as user:
+        await user.click("Add a server")
+        form = await user.dialog("Add a server")
+        await form.paste("Snippet", json.dumps(snippet))
+        await form.find(QCheckBox, "Keep API_TOKEN in the keyring")
+        await form.click("Preview")
+        await form.click(step)
+        phrase = await user.dialog("encrypted file")
+        await phrase.type("Passphrase", "correct horse battery")
+        await phrase.type("Passphrase again", "correct horse battery")
+        await phrase.click("Use this passphrase")
+        await user.dialog("Add a server")
+        await form.click("Preview")
+        await agree(user, "Add new?", "Add server")
+        await user.row_says("Servers", "new", "Connected")
+        assert SECRET not in home.config.read_text()
+
+
 async def test_a_server_is_edited_duplicated_and_renamed_and_keeps_the_rest(home):
     entry = puppet(env={"API_TOKEN": SECRET, "PORT": "1"}, tools={"exclude": ["hang"]}, tags=["x"])
     async with window_on(home, {"one": entry}) as user:

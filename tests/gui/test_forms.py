@@ -60,9 +60,9 @@ async def test_a_filled_form_gives_typed_values_and_leaves_out_the_rest(show):
 @pytest.mark.parametrize(
     ("name", "count", "complaint"),
     [
-        ("", "1", "'name' is a required"),
-        ("ada", "1", "does not match"),
-        ("Ada", "0", "count: 0 is less"),
+        ("", "1", "name needs a value"),
+        ("ada", "1", "must match"),
+        ("Ada", "0", "count: must be at least 1"),
         ("Ada", "NaN", "count is not a number"),
     ],
 )
@@ -115,7 +115,7 @@ def test_an_odd_schema_still_takes_a_value(show, odd):
 def test_a_runaway_pattern_gives_an_answer(show):
     form, _ = show({"properties": {"a": {"type": "string", "pattern": "^(a+)+$"}}})
     form.set_value({"a": "a" * 60 + "!"})
-    with pytest.raises(PanelError, match="does not match"):
+    with pytest.raises(PanelError, match="must match"):
         form.value()
 
 

@@ -32,6 +32,7 @@ async def test_signing_in_can_be_cancelled_denied_pasted_and_routed(home, browse
             await (await user.dialog("Should Hermes")).click("Panel only")
             login = await user.dialog("Sign in to tracker")
             await login.sees("Panel only")
+            await login.sees("Tokens are kept in memory only")
             await login.type("The browser's final address", await decide(login, "deny"))
             await login.click("Finish")
             await login.click("Try again")

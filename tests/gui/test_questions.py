@@ -50,7 +50,7 @@ async def test_a_servers_form_is_checked_and_sent(home):
         answer = elicit(user, message="How old?", requestedSchema=schema)
         form = await user.dialog("one has a question")
         await form.click("Send")
-        await form.sees("'age' is a required property")
+        await form.sees("age needs a value")
         await form.type("age", "41")
         await form.click("Send")
         assert await answer == {"action": "accept", "content": {"age": 41}}

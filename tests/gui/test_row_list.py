@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QAbstractItemModelTester, QTest
 
+from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 
@@ -14,6 +15,18 @@ def view(qtbot):
     qtbot.addWidget(made)
     made.show()
     return made
+
+
+@pytest.mark.parametrize("minor", [False, True])
+def test_only_a_minor_chip_gives_way_to_a_long_title(qtbot, minor):
+    def painted(chips):
+        made = RowList("Things", str, lambda title: Row(title, chips=chips, minor_chips=minor))
+        qtbot.addWidget(made)
+        made.resize(240, 80)
+        made.set_items(["long" * 20])
+        return made.grab().toImage()
+
+    assert (painted((Run("read-only"),)) == painted(())) is minor
 
 
 def test_models_stay_consistent_and_keep_the_selection_through_any_change(view):

@@ -110,6 +110,10 @@ async def test_the_keyboard_alone_switches_undoes_and_reloads(home):
             focused = user.root.focusWidget()
             stops.add(focused.accessibleName() or focused.text())
         assert {"Menu", "Add", "Servers", "Restart", "Tools", "Ask me first"} <= stops
+        await user.press(Qt.Key.Key_1, CTRL)
+        for box in ("Search servers and tools", "Search tools"):
+            await user.press(Qt.Key.Key_F, CTRL)
+            assert user.root.focusWidget().accessibleName() == box
         await user.press(Qt.Key.Key_2, CTRL)
         await user.sees("Warnings")
         await user.press(Qt.Key.Key_F, CTRL)

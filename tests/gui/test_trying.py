@@ -5,9 +5,9 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QAbstractItemModelTester, QTest
-from PySide6.QtWidgets import QPlainTextEdit, QTreeView
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QTreeView
 
 from hermes_desktop.gui.forms.survey import survey
 from hermes_desktop.gui.trying.content import read_content
@@ -28,7 +28,7 @@ async def test_a_tool_is_validated_confirmed_run_and_cancelled(home, tmp_path):
     wipe = {"name": "wipe", "inputSchema": SCHEMA, "annotations": {"destructiveHint": True}}
     async with window_on(home, {"one": puppet({"tools": [wipe, "hang"], "journal": log})}) as user:
         await user.click("Run")
-        await user.sees("'text' is a required property")
+        await user.sees("text needs a value")
         QTest.keyClick(await user.type("text", "<b>gone</b>"), Qt.Key.Key_Return)
         await (await user.dialog("Run wipe?")).click("Cancel")
         await user.no_dialog()
@@ -54,6 +54,30 @@ async def test_a_tool_is_validated_confirmed_run_and_cancelled(home, tmp_path):
         await user.click("Run again")
         await (await user.dialog("Run wipe?")).click("Run it")
         await user.until(lambda: journal(log, "call") == ["wipe", "hang", "wipe"])
+
+
+async def test_the_result_is_beside_the_arguments_while_there_is_room(home):
+    async with window_on(
+        home, {"one": puppet({"tools": [{"name": "echo", "inputSchema": SCHEMA}]})}
+    ) as user:
+        user.root.resize(1700, 800)
+        field = await user.type("text", "hello")
+        await user.click("Run")
+        result = await user.find(QPlainTextEdit, "Result as text")
+
+        def beside():
+            return result.mapToGlobal(QPoint()).x() > field.mapToGlobal(field.rect().topRight()).x()
+
+        await user.until(beside)
+        assert "Side by side" not in [each.text() for each in user.all(QPushButton)]
+        user.root.resize(1024, 640)
+        await user.until(lambda: not beside())
+        await user.click("Side by side")
+        wide = await user.dialog("echo")
+        await user.until(beside)
+        assert "Side by side" not in [each.text() for each in wide.all(QPushButton)]
+        await wide.click("Close")
+        await user.find(QPushButton, "Side by side")
 
 
 @pytest.mark.slow

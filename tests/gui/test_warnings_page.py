@@ -36,6 +36,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         await user.click("Review changes")
         await user.until(lambda: any("title" in each for each in user.marked()))
         await user.click("Turn extra off")
+        await user.sees("/reload-mcp")  # Coming late, this note would replace the export's.
         await user.row_says("Warnings", "The tool search holds suspicious text")
         await user.pick("Kind", "Injection")
         assert len(user.rows("Warnings")) == 1

@@ -12,7 +12,7 @@ from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import clock, milliseconds, moment, tr, tr_n
+from hermes_desktop.gui.text import client_name, clock, milliseconds, moment, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import (
@@ -138,7 +138,9 @@ class CallsView(RecordView):
         if server != self.server:
             return
         self._clients.update(call.client for call in calls)
-        self._client.offer({"": tr("All clients")} | {each: each for each in sorted(self._clients)})
+        self._client.offer(
+            {"": tr("All clients")} | {c: client_name(c) for c in sorted(self._clients)}
+        )
         none = tr("No calls yet. An agent's calls appear here once their server is routed.")
         unfiltered = query == CallQuery(server or "")
         self.view.set_items(calls, none if unfiltered else tr("No call matches."))
@@ -165,7 +167,7 @@ class CallsView(RecordView):
             tr("Arguments"): call.arguments,
             tr("Result"): call.result,
         }
-        runs = [Run(f"{call.server} · {call.tool} · {call.client}", bold=True)]
+        runs = [Run(f"{call.server} · {call.tool} · {client_name(call.client)}", bold=True)]
         for title, text in parts.items():
             runs += [Run(f"\n{title}  ", Tone.MUTED), Run(text)] if text else []
         if not call.arguments:
@@ -183,7 +185,7 @@ class CallsView(RecordView):
 def _cells(call: CallRecord) -> tuple[Run | str, ...]:
     took = milliseconds(call.milliseconds) if call.milliseconds else ""
     when = Run(moment(call.time), Tone.MUTED)
-    return when, call.client, call.server, call.tool, outcome_run(call.outcome), took
+    return when, client_name(call.client), call.server, call.tool, outcome_run(call.outcome), took
 
 
 class CallsTab(ServerPart):

@@ -40,7 +40,7 @@ class Timeline(RecordView):
         super().__init__(flows)
         self._server = Choice(tr("Server"), server_options(self.session), self.invalidate)
         self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | _kinds(), self.invalidate)
-        widths = {tr("When"): 14, tr("Server"): 14, tr("Kind"): 13, tr("What"): 24, tr("Why"): 35}
+        widths = {tr("When"): 14, tr("Server"): 14, tr("Kind"): 13, tr("What"): 18, tr("Why"): 41}
         self._view = Table(tr("Timeline"), widths, _cells)
         self._view.set_items((), tr("Loading…"))
         self._view.chosen.connect(self._show_details)

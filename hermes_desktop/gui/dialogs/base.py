@@ -2,21 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from hermes_desktop.gui.text import one_line, tr
-from hermes_desktop.gui.widgets.banner import Banner, Notice
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import button, column, row
 from hermes_desktop.gui.widgets.focus import move_focus
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block
-from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.model.tasks import Tasks
 
 _TALLEST = 600
+
+
+@runtime_checkable
+class _Adviser(Protocol):
+    def steps_for(self, problem: Message, dialog: "Dialog") -> tuple[Step, ...]: ...
 
 
 class Dialog(QDialog):
@@ -71,9 +78,17 @@ class Dialog(QDialog):
             try:
                 await work()
             except PanelError as error:
-                self.error.set(Notice.of(error.message))
+                self.error.set(
+                    Notice.of(error.message, Tone.BAD, *self.steps_for(error.message, self))
+                )
 
         return self._tasks.spawn(guarded(), "dialog action")
+
+    def steps_for(self, problem: Message, dialog: "Dialog") -> tuple[Step, ...]:
+        """The buttons that mend `problem` without leaving `dialog`. The main window knows them."""
+        parent = self.parentWidget()
+        above = parent.window() if parent else None
+        return above.steps_for(problem, dialog) if isinstance(above, _Adviser) else ()
 
     async def ask(self) -> bool:
         """Show the dialog until it is answered, then dispose of it."""

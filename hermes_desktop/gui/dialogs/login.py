@@ -26,6 +26,9 @@ class LoginDialog(Dialog):
         if not routed:
             advice = tr("Hermes connects to this server separately, and will not use this login.")
             add(self.body, Banner(Notice(Tone.INFO, tr("Panel only"), advice)))
+        if session.panel and session.panel.vault.kind == "memory":
+            advice = tr("Secrets and logins are forgotten when the service stops.")
+            add(self.body, Banner(Notice(Tone.INFO, tr("Tokens are kept in memory only"), advice)))
         add(self.body, self._status, label(tr("If no browser opened, go to this address:")))
         add(self.body, row(self._url, self._copy))
         pasting = tr("If the browser is on another machine, paste the address where it ended up:")

@@ -7,7 +7,7 @@ from hermes_desktop.gui.browser import open_in_browser, web_host
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.forms.form import SchemaForm
 from hermes_desktop.gui.session import Changes, Session
-from hermes_desktop.gui.text import as_json, clock, tr
+from hermes_desktop.gui.text import as_json, client_name, clock, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import add, column, heading, scrolling
@@ -37,7 +37,8 @@ class QuestionDialog(Dialog):
             QuestionKind.FORM: self._ask_form,
         }[question.kind]()
         origin = tr("Asked by {client}. Without an answer it is declined at {time}.").format(
-            client=question.asked_by or question.server, time=clock(question.expires_at)
+            client=client_name(question.asked_by or "") or question.server,
+            time=clock(question.expires_at),
         )
         add(self.body, Block(Run(origin, Tone.MUTED), scale=0.93))
 

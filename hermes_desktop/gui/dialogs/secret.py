@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QWidget
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.banner import Step
 from hermes_desktop.gui.widgets.basic import add, captioned, line_edit, paragraph
-from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.messages import Message, PanelError, say
 
 
 class SecretDialog(Dialog):
@@ -44,6 +45,9 @@ class PassphraseDialog(Dialog):
             add(self.body, captioned(self._again))
         self.offer(tr("Use this passphrase") if creating else tr("Unlock"), self._unlock)
         self._passphrase.setFocus()
+
+    def steps_for(self, problem: Message, dialog: Dialog) -> tuple[Step, ...]:
+        return ()  # This dialog is the step.
 
     async def _unlock(self) -> None:
         passphrase = self._passphrase.text()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hermes_desktop.clients.blanks import fill
 from hermes_desktop.gui.editing import entry
-from hermes_desktop.gui.text import one_line, tr
+from hermes_desktop.gui.text import one_line, tr, translate
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import (
@@ -132,7 +132,8 @@ class ServerForm(QWidget):
             self._answers[blank.label] = field
             parts = captioned(field)
             if blank.description:
-                parts.insertWidget(1, Block(Run(blank.description, Tone.MUTED), scale=0.9))
+                meaning = Run(translate(blank.description), Tone.MUTED)
+                parts.insertWidget(1, Block(meaning, scale=0.9))
             self._blanks.addLayout(parts)
 
     def _follow(self) -> None:

@@ -67,6 +67,7 @@ class ImportDialog(Dialog):
         self._view.switched.connect(self._switch)
         self._view.actioned.connect(lambda each: self.attempt(partial(self._edit_one, each)))
         self._details = CodeView(tr("Details"))
+        self._details.setPlaceholderText(tr("Notes on the chosen server appear here."))
         self._keyring = check_box(tr("Keep their secrets in the keyring"))
         self._keyring.setChecked(True)
         opener = button(tr("From a file…"), lambda: self.attempt(self._read_file))

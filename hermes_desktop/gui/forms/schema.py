@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from PySide6.QtCore import QRegularExpression
 
+from hermes_desktop.gui.text import tr
 from hermes_desktop.model.messages import Json
 
 _MOST_REFERENCES = 64
@@ -105,11 +106,32 @@ def mistakes(schema: Json, value: Any) -> list[str]:
         base.check_schema(own, format_checker=None)  # type: ignore[call-arg]
         # Given a registry, even an empty one, jsonschema fetches nothing.
         for error in islice(checker(own, registry=Registry()).iter_errors(value), 5):
-            place = ".".join(str(step) for step in error.absolute_path)
-            found.append(f"{place}: {error.message}" if place else error.message)
+            found += _worded(error)
     except (SchemaError, Unresolvable, RecursionError, re.error):
         pass
-    return found
+    return list(dict.fromkeys(found))
+
+
+def _worded(error: Any) -> list[str]:
+    """The common mistakes in the user's language; the rest as jsonschema words them."""
+    path, rule = [str(step) for step in error.absolute_path], error.validator_value
+    if error.validator == "required" and isinstance(rule, list):
+        absent = [".".join([*path, name]) for name in rule if name not in error.instance]
+        return [tr("{name} needs a value").format(name=name) for name in absent]
+    wording = {
+        "type": tr("must be of type {rule}"),
+        "enum": tr("must be one of {rule}"),
+        "pattern": tr("must match {rule}"),
+        "minimum": tr("must be at least {rule}"),
+        "maximum": tr("must be at most {rule}"),
+        "minLength": tr("must have a length of at least {rule}"),
+        "maxLength": tr("must have a length of at most {rule}"),
+    }
+    wording |= {"minItems": wording["minLength"], "maxItems": wording["maxLength"]}
+    text = error.message
+    if error.validator in wording:
+        text = wording[error.validator].format(rule=rule)
+    return [f"{'.'.join(path)}: {text}" if path else text]
 
 
 def _check_pattern(_checker: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:

@@ -34,6 +34,7 @@ def tool_row(tool: ToolView) -> Row:
         (Run(tool.description.strip()[:400], Tone.MUTED),),
         tuple(Run(word, tone) for applies, word, tone in chips if applies),
         tool.enabled,
+        minor_chips=not any((tool.held, tool.flagged, tool.change, tool.destructive, tool.ask)),
     )
 
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QScrollArea, QSizePolicy, QWidget
 
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.flows import Flows
@@ -34,6 +34,7 @@ from hermes_desktop.model.views import Progress
 
 _KEPT_RUNNERS = 6
 _STEPS = 1000
+_ROOM_FOR_BOTH = 520
 
 
 @dataclass(frozen=True)
@@ -58,20 +59,41 @@ class Runner(QWidget):
         self._run = button(request.verb, self._start_or_cancel, "primary")
         self._form.buttons.insertWidget(0, self._run)
         self._form.offer_json(request.tool not in ("read_resource", "get_prompt"))
-        self._widen = button(tr("Side by side"), lambda: flows.start(self._side_by_side), "quiet")
+        self._widen = button(tr("Side by side"), lambda: flows.start(self._side_by_side))
         self._bar, self._news, self._problem = progress_bar(tr("Progress")), Line(), Banner()
         self._result: ResultView | None = None
-        self._output_box = column(self._bar, self._news, self._problem)
+        self._output_box = column(self._widen, self._bar, self._news, self._problem)
         self._output_box.addStretch(0)
         self._output = holder(self._output_box)
-        self._box = column(self._form, row(self._widen, None), self._output, spacing=2)
+        self._input = holder(column(self._form, None, spacing=0))
+        self._box = column(self._input, self._output)
         self.setLayout(self._box)
+        self._lent = False
         self._set_running(False)
         flows.session.progressed.connect(self._progressed)
 
     @property
     def running(self) -> bool:
         return self.task is not None and not self.task.done()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """The result goes beside the arguments where both fit, else under them."""
+        if self._lent:
+            return
+        beside = self.width() >= _ROOM_FOR_BOTH
+        ways, policies = QBoxLayout.Direction, QSizePolicy.Policy
+        self._box.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
+        self._box.setSpacing(16 if beside else 8)
+        for part, share in ((self._input, 4), (self._output, 5)):
+            # Two least widths in a row would keep the pane from ever getting narrow again.
+            part.setSizePolicy(
+                policies.Ignored if beside else policies.Preferred, policies.Preferred
+            )
+            self._box.setStretchFactor(part, share if beside else 0)
+        self._widen.setHidden(beside)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -114,7 +136,7 @@ class Runner(QWidget):
             verdict = Run(f"▲ {tr('The tool reported an error')}", Tone.WARN, bold=True)
         if self._result is None:
             self._result = ResultView(self._flows)
-            self._output_box.insertWidget(3, self._result, 1)
+            self._output_box.insertWidget(4, self._result, 1)
         self._result.present(content, verdict)
         self._result.show()
 
@@ -156,7 +178,9 @@ class Runner(QWidget):
         """Lend the form and the result to a wide dialog."""
         dialog = Dialog(self.window(), self.request.title, width=940, height=580)
         dialog.cancel.setText(tr("Close"))
-        left = scrolling(column(self._form, None, margins=(0, 0, 8, 0)))
+        self._lent = True
+        self._widen.hide()
+        left = scrolling(column(self._input, margins=(0, 0, 8, 0)))
         right = column(self._output, spacing=0)
         right.setStretch(0, 1)
         panes = row(left, right, spacing=16)
@@ -166,8 +190,10 @@ class Runner(QWidget):
         self._run.setFocus()
 
         def take_back() -> None:
-            self._box.insertWidget(0, self._form)
-            self._box.addWidget(self._output)
+            add(self._box, self._input, self._output)
+            self._lent = False
+            self._arrange()
+            self._run.setFocus()
 
         dialog.finished.connect(take_back)
         await dialog.ask()

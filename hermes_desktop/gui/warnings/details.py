@@ -38,6 +38,9 @@ class WarningDetails(QWidget):
         title, advice, detail = render(warning.message)
         if warning.findings:
             advice = detail = ""  # They repeat the gravest finding, which is shown in full below.
+        server = self._session.servers.get(warning.server or "")
+        if warning.changes or (warning.kind is WarningKind.MALWARE and server and server.malware):
+            detail = ""  # It repeats the changes or the advisories.
         add(self._content, Block(Run(title, bold=True), scale=1.15), Block(*origin(warning)))
         if advice:
             add(self._content, Block(advice))

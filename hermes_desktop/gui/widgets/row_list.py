@@ -63,7 +63,8 @@ class RowDelegate(QStyledItemDelegate):
         upper = area.adjusted(0, 0, 0, -area.height() // 2)
         lower = area.adjusted(0, area.height() // 2, 0, 0)
         # The first chip is the one that matters most, so a long title gives way to it.
-        reserved = paint.chip_size(row.chips[0].text).width() + 7 if row.chips else 0
+        kept = row.chips and not row.minor_chips
+        reserved = paint.chip_size(row.chips[0].text).width() + 7 if kept else 0
         title = Run(row.title, Tone.MUTED if row.dimmed else Tone.PLAIN, bold=True)
         end = paint.draw_runs(painter, upper.adjusted(0, 0, -reserved, 0), [title], font(1.02))
         upper.setLeft(end + 6)

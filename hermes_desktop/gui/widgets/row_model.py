@@ -32,6 +32,8 @@ class Row:
     dimmed: bool = False
     brief: tuple[Run, ...] = ()
     """Stands in for a subtitle that does not fit."""
+    minor_chips: bool = False
+    """Whether the chips give way to a long title."""
 
     @property
     def summary(self) -> str:
