@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from hermes_desktop.gui.text import tr
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.messages import PanelError, say
 
@@ -12,6 +13,9 @@ from hermes_desktop.model.messages import PanelError, say
 async def ask_for_file(parent: QWidget, title: str, save_as: str = "") -> Path | None:
     """A file to read, or with `save_as` as the suggested name, one to write."""
     dialog = QFileDialog(parent.window(), title)
+    # Qt's own Chinese table lacks these two.
+    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("Folder:"))
+    dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("File type:"))
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(save_as).suffix)
