@@ -124,7 +124,9 @@ async def _logs(api: ControlApi, options: Options) -> int:
 async def _calls(api: ControlApi, options: Options) -> int:
     calls = await api.calls(CallQuery(server=options.server, limit=options.limit))
     if options.json:
-        show_json({"calls": msgspec.to_builtins(calls)})
+        show_json(
+            {"calls": [{k: v for k, v in vars(call).items() if k != "cause"} for call in calls]}
+        )
         return 0
     rows = [
         (

@@ -244,39 +244,41 @@ class Call:
     def _recorded(self, name: str, arguments: Json) -> Iterator[list[Json]]:
         """Yields a list into which the result goes."""
         result: list[Json] = []
-        outcome, error = Outcome.CANCELLED, ""
+        outcome, error = Outcome.CANCELLED, None
         try:
             with self._redacted():
                 yield result
             outcome = Outcome.TOOL_ERROR if result[0].get("isError") else Outcome.OK
         except Refused as refusal:
-            outcome, error = Outcome.REFUSED, str(refusal)
+            outcome, error = Outcome.REFUSED, refusal.message
             if refusal.message.code in ("policy", "held"):
                 self._server.records.complain(refusal.message, WarningKind.REFUSAL, name)
             raise
-        except (PanelError, RpcError) as failure:
-            outcome = Outcome.TOOL_ERROR if isinstance(failure, RpcError) else Outcome.FAILED
-            error = str(failure)
+        except PanelError as failure:
+            outcome, error = Outcome.FAILED, failure.message
+            raise
+        except RpcError as reply:
+            outcome, error = Outcome.TOOL_ERROR, server_error(reply)
             raise
         finally:
             self._record(name, outcome, error, (arguments, result[0] if result else None))
 
     def _record(
-        self, name: str, outcome: Outcome, error: str, payloads: tuple[Json, Json | None]
+        self, name: str, outcome: Outcome, error: Message | None, payloads: tuple[Json, Json | None]
     ) -> None:
         context, server = self._context, self._server
         elapsed = 0 if self._sent_at is None else (time.perf_counter() - self._sent_at) * 1000
         if self._sent_at is not None and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))
-        wanted = payloads if context.config.preferences.record_payloads else ()
-        kept = [
-            context.redact.excerpt(each, _PAYLOAD_CHARACTERS) for each in wanted if each is not None
-        ]
-        who = self._caller.name
+        kept = context.config.preferences.record_payloads
+        arguments, result = (
+            context.redact.excerpt(each, _PAYLOAD_CHARACTERS) if kept and each is not None else ""
+            for each in payloads
+        )
+        cause = error and error.cleaned(lambda text: text[:1000])
+        about = (time.time(), self._caller.name, server.name, name[:200], elapsed, outcome)
         context.history.add(
-            CallRecord(
-                time.time(), who, server.name, name[:200], elapsed, outcome, error[:1000], *kept
-            )
+            CallRecord(*about, cause.text if cause else "", arguments, result, cause)
         )
         server.mark(Aspect.STATE | Aspect.ACTIVITY)
 

@@ -6,8 +6,9 @@ import logging
 import sqlite3
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple
 from typing import Any, TypeVar
+
+import msgspec
 
 from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Happening, Outcome
 from hermes_desktop.model.home import Home
@@ -19,9 +20,9 @@ _FORMAT = 1
 _BATCH_SECONDS = 1
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS calls (time REAL, client TEXT, server TEXT, tool TEXT,
-        milliseconds REAL, outcome TEXT, error TEXT, arguments TEXT, result TEXT);
+        milliseconds REAL, outcome TEXT, error TEXT, arguments TEXT, result TEXT, cause TEXT);
     CREATE TABLE IF NOT EXISTS happenings (time REAL, server TEXT, kind TEXT, value TEXT,
-        detail TEXT);
+        cause TEXT);
     CREATE TABLE IF NOT EXISTS usage (server TEXT, tool TEXT, day INTEGER, calls INTEGER,
         PRIMARY KEY (server, tool, day)) WITHOUT ROWID;
     PRAGMA user_version = {_FORMAT};
@@ -30,6 +31,7 @@ _MATCHES = """time >= :since AND :server IN ('', server) AND :client IN ('', cli
     AND :outcome IN ('', outcome) AND instr(lower(tool || ' ' || error), lower(:text))"""
 _DAY = 86_400
 _T = TypeVar("_T")
+_Record = TypeVar("_Record", CallRecord, Happening)
 logger = logging.getLogger(__name__)
 
 
@@ -49,7 +51,7 @@ class History:
     async def calls(self, query: CallQuery) -> list[CallRecord]:
         sql = f"SELECT * FROM calls WHERE {_MATCHES} ORDER BY rowid DESC LIMIT :limit"
         rows = await self._select(sql, _bound(query))
-        return [CallRecord(*row[:5], Outcome(row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+        return [_record(CallRecord, row) for row in rows]
 
     async def buckets(self, query: CallQuery, seconds: float) -> list[CallBucket]:
         sql = f"""SELECT CAST(time / :span AS INTEGER) * :span AS start, count(*),
@@ -69,7 +71,8 @@ class History:
         sql = """SELECT * FROM happenings WHERE :server IN ('', server) AND :kind IN ('', kind)
             ORDER BY rowid DESC LIMIT 1000"""
         return [
-            Happening(*row) for row in await self._select(sql, {"server": server, "kind": kind})
+            _record(Happening, row)
+            for row in await self._select(sql, {"server": server, "kind": kind})
         ]
 
     async def clear(self) -> None:
@@ -106,16 +109,16 @@ class History:
             self._thread.submit(self._write, batch)
 
     def _write(self, batch: Sequence[CallRecord | Happening]) -> None:
-        calls = [tuple(vars(each).values()) for each in batch if isinstance(each, CallRecord)]
+        calls = [_row(each) for each in batch if isinstance(each, CallRecord)]
         used = [
             (each.server, each.tool, int(each.time // _DAY))
             for each in batch
             if isinstance(each, CallRecord) and each.outcome is not Outcome.REFUSED
         ]
-        happenings = [astuple(each) for each in batch if isinstance(each, Happening)]
+        happenings = [_row(each) for each in batch if isinstance(each, Happening)]
         try:
             with self._open() as database:
-                database.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?)", calls)
+                database.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?,?)", calls)
                 database.executemany("INSERT INTO happenings VALUES (?,?,?,?,?)", happenings)
                 count = (
                     "INSERT INTO usage VALUES (?,?,?,1) ON CONFLICT DO UPDATE SET calls = calls + 1"
@@ -154,6 +157,17 @@ def _prune(database: sqlite3.Connection, new_calls: int) -> None:
             AND (SELECT max(rowid) FROM calls) - :kept""",
         {"kept": KEPT_PAYLOADS, "new": new_calls},
     )
+
+
+def _row(record: CallRecord | Happening) -> tuple[object, ...]:
+    """The last field of both is a message, which is kept as JSON."""
+    *plain, cause = vars(record).values()
+    return *plain, cause and msgspec.json.encode(cause).decode()
+
+
+def _record(kind: type[_Record], row: Sequence[Any]) -> _Record:
+    values = (*row[:-1], row[-1] and msgspec.json.decode(row[-1]))
+    return msgspec.convert(dict(zip(kind.__dataclass_fields__, values, strict=True)), kind)
 
 
 def _bound(query: CallQuery) -> dict[str, Any]:

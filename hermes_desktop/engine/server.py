@@ -268,8 +268,8 @@ class Server:
             self._happened(kind, value, cause)
 
     def _happened(self, kind: str, value: str, cause: Message | None) -> None:
-        detail = self.context.redact(cause.text) if cause else ""
-        self.context.history.add(Happening(time.time(), self.name, kind, str(value), detail))
+        cause = cause and cause.cleaned(self.context.redact)
+        self.context.history.add(Happening(time.time(), self.name, kind, str(value), cause))
         self.mark(Aspect.ACTIVITY)
 
     def _audit_sampling(self, outcome: str, refusal: Message | None) -> None:

@@ -80,6 +80,11 @@ def render(message: Message) -> Rendered:
     )
 
 
+def worded(message: Message | None) -> str:
+    """All of a message as one text."""
+    return "\n".join(filter(None, render(message))) if message else ""
+
+
 def visible(text: str, limit: int = 20_000) -> str:
     """Spell out what would be invisible or would reorder its neighbours, and cap the length."""
     shown = _HIDDEN.sub(_spell_out, text[:limit].replace("\r\n", "\n"))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from hermes_desktop.model.messages import Message
+
 
 class Outcome(StrEnum):
     OK = "ok"
@@ -24,6 +26,8 @@ class CallRecord:
     arguments: str = ""
     """Redacted JSON, and empty unless the user opted in. So is `result`."""
     result: str = ""
+    cause: Message | None = None
+    """`error` in a form that can be translated."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Happening:
     kind: str
     """`state`, `breaker` or `sampling`."""
     value: str
-    detail: str = ""
+    cause: Message | None = None
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,8 @@ def sentences():
     ]
     found = [text.removesuffix(LINE_SUFFIX) for path in paths for text in _in_file(path)]
     found += [LINE_SUFFIX, *REASONS.values(), *osv.REASONS]
-    found += [offer.description for offer in bundled()]
+    for offer in bundled():
+        found += [offer.description, *(blank.description for blank in offer.draft.blanks)]
     return list(dict.fromkeys(filter(None, found)))
 
 

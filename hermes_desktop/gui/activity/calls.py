@@ -12,7 +12,7 @@ from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import client_name, clock, milliseconds, moment, tr, tr_n
+from hermes_desktop.gui.text import client_name, clock, milliseconds, moment, tr, tr_n, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import (
@@ -163,7 +163,7 @@ class CallsView(RecordView):
         if call is None:
             return
         parts = {
-            tr("Error"): call.error,
+            tr("Error"): worded(call.cause),
             tr("Arguments"): call.arguments,
             tr("Result"): call.result,
         }

@@ -3,7 +3,7 @@
 from hermes_desktop.gui.activity.base import RecordView, server_options
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.servers.status import state_run
-from hermes_desktop.gui.text import moment, tr
+from hermes_desktop.gui.text import moment, tr, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import column, fill_height, row
 from hermes_desktop.gui.widgets.choice import Choice
@@ -32,7 +32,7 @@ def _value(happening: Happening) -> Run:
 
 def _cells(each: Happening) -> tuple[Run | str, ...]:
     kind = _kinds().get(each.kind, each.kind)
-    return Run(moment(each.time), Tone.MUTED), each.server, kind, _value(each), each.detail
+    return Run(moment(each.time), Tone.MUTED), each.server, kind, _value(each), worded(each.cause)
 
 
 class Timeline(RecordView):
@@ -63,4 +63,4 @@ class Timeline(RecordView):
         each = self._view.current()
         self._details.setVisible(each is not None)
         if each:
-            self._details.set(_value(each), f"\n{each.detail}")
+            self._details.set(_value(each), f"\n{worded(each.cause)}")

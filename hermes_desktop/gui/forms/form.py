@@ -1,5 +1,9 @@
 """A form for a JSON schema of an object, with a JSON mode for what fields cannot say."""
 
+import importlib
+import sys
+import threading
+
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from hermes_desktop.gui.forms.fields import parse_json
@@ -26,6 +30,8 @@ class SchemaForm(QWidget):
         self.buttons = row(self._mode, None)
         self.setLayout(column(self._fields, self._editor, self._problem, self.buttons))
         self._show(as_text=False)
+        if "jsonschema" not in sys.modules:  # Loading it at the first Run would stall the window.
+            threading.Thread(target=importlib.import_module, args=("jsonschema",)).start()
 
     def value(self) -> Json:
         """What was filled in. Raises PanelError if it breaks the schema."""
