@@ -13,7 +13,7 @@ class Message:
 
     title: str
     advice: str = ""
-    values: dict[str, str] = field(default_factory=dict)
+    values: dict[str, str] = field(default_factory=dict, hash=False)
     detail: str = ""
     """Raw text from elsewhere, such as a server's stderr. Never translated."""
     code: str = ""
