@@ -3,8 +3,7 @@
 Only the names in `__all__` are public. Every submodule is private and may change.
 """
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # Importing `typing` would slow the start of every relay.
 if TYPE_CHECKING:
     from hermes_desktop._api import (
         Event,

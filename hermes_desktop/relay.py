@@ -4,6 +4,8 @@ Agents run one for each server, so it uses the standard library alone and stays 
 just enough of MCP to outlive the service: which requests are open, and how the session began.
 """
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -12,10 +14,13 @@ import socket
 import sys
 import threading
 import time
-from typing import Any
 
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home, find_home
+
+TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
+if TYPE_CHECKING:
+    from typing import Any
 
 _REPLY = re.compile(rb'\{"jsonrpc":"2\.0","id":("(?:[^"\\]|\\.)*"|-?\d+),"(?:result|error)"')
 _REPLAY_ID = "hermes-desktop-replay"
@@ -25,12 +30,11 @@ _MAY_HAVE_RUN = (
     "Check its effect before you repeat it."
 )
 # What the service may inherit. Other variables are this agent's, and must not reach another.
-_SESSION_VARIABLES = re.compile(
-    r"PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
+_SESSION_VARIABLES = (
+    r"(?i)PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
     r"|(WAYLAND_)?DISPLAY|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|OSV_ENDPOINT|PYTHON\w+"
     r"|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM.+|SYSTEM(DRIVE|ROOT)|TE?MP"
-    r"|USER(NAME|PROFILE)|WINDIR",
-    re.IGNORECASE,
+    r"|USER(NAME|PROFILE)|WINDIR"
 )
 
 
@@ -89,8 +93,7 @@ class Relay:
 
     def _attach(self, *, start: bool) -> None:
         if start:
-            inherited = {k: v for k, v in os.environ.items() if _SESSION_VARIABLES.fullmatch(k)}
-            self._link = launch.reach(self._home, self._greeting, inherited)
+            self._link = launch.reach(self._home, self._greeting, _SESSION_VARIABLES)
         else:
             self._link = launch.dial(self._home, self._greeting)
         if self._link is None:
@@ -116,7 +119,7 @@ class Relay:
         if reply and _REPLAY_ID.encode() in reply[1]:
             return
         with self._state:
-            if reply and (request := self._open.pop(json.loads(reply[1]), None)):
+            if reply and (request := self._open.pop(json.loads(reply[1].decode()), None)):
                 self._remember(request)
             self._write(line)
             self._state.notify()

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import os
 import threading
 
 from hermes_desktop.cli.commands import Commands, Options
@@ -32,7 +31,7 @@ def open_window(home: Home, options: Options) -> int:
 def _start_quietly(home: Home) -> None:
     """The service starts while Qt loads. It launches no server; the window reports a failure."""
     with contextlib.suppress(OSError):
-        launch.reach(home, {"role": "status"}, dict(os.environ)).close()
+        launch.reach(home, {"role": "status"}).close()
 
 
 def open_demo(options: Options) -> int:
@@ -50,7 +49,7 @@ def open_demo(options: Options) -> int:
 
 
 def _start(home: Home, options: Options) -> int:
-    launch.reach(home, {"role": "stay" if options.stay else "status"}, dict(os.environ)).close()
+    launch.reach(home, {"role": "stay" if options.stay else "status"}).close()
     return _status(home, options)
 
 

@@ -14,6 +14,7 @@ from mcp.client._probe import negotiate_auto
 from mcp.client.session import ClientSession
 from mcp.client.subscriptions import listen
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.types.methods import validate_server_result
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
 
@@ -198,9 +199,15 @@ class Session:
         return await self._send(method, params)
 
     async def _send(self, method: str, params: Json) -> Json:
+        if method == "tools/call" and self.wire.shortcut and not self.modern:
+            # The SDK would add only HTTP headers to this request, and that takes time.
+            result = await self._dispatcher.send_raw_request(method, params)
+            if not _is_plain_text(result):
+                validate_server_result(method, self.protocol, result)
+            result.pop("resultType", None)
+            return result
         request = _Request.model_construct(method=method, params=params)
-        result: Json = await self._sdk.send_request(request, _AS_SENT)
-        return result
+        return dict(await self._sdk.send_request(request, _AS_SENT))
 
     async def _explain(self, error: Exception) -> Exception:
         if isinstance(error, ValidationError) or str(error) == MALFORMED:
@@ -302,6 +309,14 @@ class Session:
             self._on_stale(method.split("/")[-2])
         else:
             self._owner.notified(method, params)
+
+
+def _is_plain_text(result: Json) -> bool:
+    """The commonest result, which is valid in every revision."""
+    match result:
+        case {"content": [{"type": "text", "text": str()} as block]}:
+            return len(result) == 1 and len(block) == 2
+    return False
 
 
 def _is_reply(error: MCPError) -> bool:

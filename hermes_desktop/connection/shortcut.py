@@ -1,7 +1,7 @@
 """Tool calls and notices of a local server, taken straight from its pipe.
 
-The SDK still builds each request and checks each result. Its streams and tasks in between cost
-about half of the service's time for a routed call, and let a flood of notices pile up.
+The SDK still checks each result. Its streams and tasks cost about half of the service's time
+for a routed call, and let a flood of notices pile up.
 """
 
 import asyncio

@@ -56,11 +56,10 @@ class Client:
 
 
 async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None = None) -> Client:
-    environ = dict(os.environ)
-    greeting: dict[str, object] = {"role": "control", "environ": environ}
+    greeting: dict[str, object] = {"role": "control", "environ": dict(os.environ)}
     try:
         if start:
-            link = await asyncio.to_thread(launch.reach, home, greeting, environ)
+            link = await asyncio.to_thread(launch.reach, home, greeting)
         elif (found := launch.dial(home, greeting)) is not None:
             link = found
         else:

@@ -6,6 +6,7 @@ A connection opens with one JSON line, the greeting, whose `role` holds for its 
 import contextlib
 import json
 import os
+import re
 import socket
 import sys
 import time
@@ -28,7 +29,8 @@ class ServiceUnavailable(OSError):
 
 def read_address(home: Home) -> dict[str, str] | None:
     try:
-        address = json.loads((home.data / ADDRESS_FILE).read_bytes())
+        with open(os.path.join(home.data_folder, ADDRESS_FILE), "rb") as file:
+            address = json.load(file)
     except (OSError, ValueError):
         return None
     return address if isinstance(address, dict) else None
@@ -67,8 +69,11 @@ def _await_welcome(link: socket.socket) -> None:
     link.settimeout(None)
 
 
-def reach(home: Home, greeting: dict[str, object], environ: dict[str, str]) -> socket.socket:
-    """Connect, first starting the service with `environ` if there is none or an older one."""
+def reach(home: Home, greeting: dict[str, object], inherit: str = ".*") -> socket.socket:
+    """Connect, first starting the service if there is none or an older one.
+
+    A new service gets those of our environment variables whose names match `inherit`.
+    """
     if _is_older(read_address(home)):
         stop_service(home)
     deadline = time.monotonic() + _START_SECONDS
@@ -77,7 +82,7 @@ def reach(home: Home, greeting: dict[str, object], environ: dict[str, str]) -> s
             raise ServiceUnavailable(f"It did not answer. See {home.data / 'service.log'}.")
         if _claim_start(home):
             try:
-                _start(home, environ)
+                _start(home, {k: v for k, v in os.environ.items() if re.fullmatch(inherit, k)})
             finally:
                 (home.data / "starting").unlink(missing_ok=True)
         else:

@@ -1,19 +1,45 @@
-"""Where a Hermes home keeps things. The relay imports this, so it stays light."""
+"""Where a Hermes home keeps things.
+
+Every relay imports this. Loading `pathlib` would add a fifth to its start-up time, so paths are
+made on first use, and a relay that finds its service makes none.
+"""
+
+from __future__ import annotations
 
 import os
 import sys
-from pathlib import Path
+from functools import cached_property
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class Home:
     def __init__(self, path: Path | str, config: Path | str | None = None) -> None:
-        self.path = _absolute(path)
-        self.config = _absolute(config) if config else self.path / "config.yaml"
-        self.dotenv = self.path / ".env"
-        self.data = self.path / "desktop"
-        if self.config != self.path / "config.yaml":
+        self._folder = _absolute(path)
+        usual_config = os.path.join(self._folder, "config.yaml")
+        self._config = _absolute(config) if config else usual_config
+        self.data_folder = os.path.join(self._folder, "desktop")
+        if os.path.normcase(self._config) != os.path.normcase(usual_config):
             # Another file has other servers, so it gets its own service, pins and backups.
-            self.data = self.data / "configs" / _folder_name(self.config)
+            self.data_folder = os.path.join(self.data_folder, "configs", _folder_name(self.config))
+
+    @cached_property
+    def path(self) -> Path:
+        return _path(self._folder)
+
+    @cached_property
+    def config(self) -> Path:
+        return _path(self._config)
+
+    @cached_property
+    def dotenv(self) -> Path:
+        return self.path / ".env"
+
+    @cached_property
+    def data(self) -> Path:
+        return _path(self.data_folder)
 
     @property
     def profile(self) -> str:
@@ -58,10 +84,10 @@ def find_home(
     return Home(folder, config)
 
 
-def _default_root() -> Path:
+def _default_root() -> str:
     if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local", "hermes")
-    return Path.home() / ".hermes"
+        return os.path.join(os.environ.get("LOCALAPPDATA") or r"~\AppData\Local", "hermes")
+    return "~/.hermes"
 
 
 def _active_profile(root: Path) -> str:
@@ -71,8 +97,14 @@ def _active_profile(root: Path) -> str:
         return "default"
 
 
-def _absolute(path: Path | str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
+def _absolute(path: Path | str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _path(text: str) -> Path:
+    from pathlib import Path
+
+    return Path(text)
 
 
 def _folder_name(config: Path) -> str:

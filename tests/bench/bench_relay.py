@@ -85,12 +85,13 @@ async def cold_listing(home, names):
 
 
 def main():
-    with scratch_home() as home:
+    with scratch_home() as home, scratch_home() as unrouted:
         write_config(home, servers := npm_servers(home, 8))
-        direct = median_of(lambda: hermes_discovery(home))
+        write_config(unrouted, servers)
         cli(home, "route", "--all", "--yes")
         cli(home, "list", "--wait")
-        warm = median_of(lambda: hermes_discovery(home))
+        turns = [(hermes_discovery(home), hermes_discovery(unrouted)) for _ in range(7)]
+        warm, direct = map(statistics.median, zip(*turns, strict=True))
         compare("Hermes' discovery through a warm service, against direct", warm, direct, "s", 0.25)
         server = node("mcp-server-everything", "stdio")
         proxy = [installed("fastmcp", "bin", "python"), "-c", _PROXY, *server]

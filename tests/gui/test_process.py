@@ -61,8 +61,7 @@ def test_a_screenshot_needs_no_display(home, tmp_path):
     [({}, "There is no display"), ({"QT_QPA_PLATFORM": "absent"}, "could not be opened")],
 )
 def test_without_a_display_it_says_so(home, variables, words):
-    done = subprocess.run(
-        [PROGRAM, "--home", home.path], env=environment(**variables), capture_output=True, text=True
-    )
+    command = [PROGRAM, "--home", home.path, "--in-process"]
+    done = subprocess.run(command, env=environment(**variables), capture_output=True, text=True)
     assert done.returncode == 1
     assert words in done.stderr
