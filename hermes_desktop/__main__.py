@@ -3,6 +3,9 @@
 import gc
 import sys
 
+# Start-up makes many lasting objects, and the default would scan them again and again.
+GC_THRESHOLD = 20_000
+
 
 def main() -> int:
     arguments = sys.argv[1:]
@@ -19,8 +22,7 @@ def main() -> int:
 
         if (status := run_plain_command(arguments)) is not None:
             return status
-    # Start-up makes many lasting objects, and the default would scan them again and again.
-    gc.set_threshold(20_000)
+    gc.set_threshold(GC_THRESHOLD)
     from hermes_desktop.cli.main import run
 
     status = run(arguments)

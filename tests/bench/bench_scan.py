@@ -7,11 +7,13 @@ For false alarms on servers left out of training, see `tests/guard/train_wording
 """
 
 import argparse
+import gc
 import json
 import time
 from itertools import cycle, islice
 from pathlib import Path
 
+from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.guard.scan import scan_tools
 
 DATA = Path(__file__).parents[1] / "guard" / "data"
@@ -78,7 +80,10 @@ def main():
     ordinary = load(options.ordinary)
     print_rate("Attacks", load(options.attacks))
     print_rate(f"Honest tools of {options.ordinary.name}", ordinary)
-    print(f"5,000 tools: {seconds(list(islice(cycle(ordinary), 5000))):.2f} s")
+    gc.set_threshold(GC_THRESHOLD)
+    many = list(islice(cycle(ordinary), 5000))
+    runs = sorted(seconds(many) for _ in range(5))
+    print(f"5,000 tools: median {runs[2]:.2f} s, from {runs[0]:.2f} to {runs[-1]:.2f}; goal 3 s")
     worst, name = max((growth(unit), name) for name, unit in HOSTILE.items())
     print(f"Worst growth on hostile text: {worst:.2f} ({name}); 1 is linear, 8 quadratic")
 

@@ -13,6 +13,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
+from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.widgets.row_list import RowList
 from tests.bench.harness import compare, median_of, npm_servers, pss, scratch_home, service_of
@@ -146,7 +147,7 @@ async def large_result(home):
 
 def main():
     launching_and_resting()
-    gc.set_threshold(20_000)  # As the program's entry point does.
+    gc.set_threshold(GC_THRESHOLD)
     app = QApplication([])
     app.setQuitOnLastWindowClosed(False)
     theme.install(app)
