@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
-import qasync
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QIcon
 
@@ -17,6 +16,7 @@ from hermes_desktop.gui import display, theme
 from hermes_desktop.gui.desktop.single import claim
 from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.link import ServiceLink
+from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.gui.screenshot import take_screenshot
 from hermes_desktop.gui.session import Session
@@ -55,7 +55,7 @@ def run(
         # Cleaning up needs the loop, so the loop must outlive the window.
         app.setQuitOnLastWindowClosed(False)
         theme.install(app)
-        with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+        with asyncio.Runner(loop_factory=lambda: EventLoop(app)) as runner:
             return runner.run(main())
     except PanelError as error:
         print(error.message.text, file=sys.stderr)

@@ -8,13 +8,13 @@ import sys
 import time
 
 import psutil
-import qasync
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.gui import theme
+from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.widgets.row_list import RowList
 from tests.bench.harness import compare, median_of, npm_servers, pss, scratch_home, service_of
 from tests.gui.driver import window_on
@@ -151,7 +151,7 @@ def main():
     app = QApplication([])
     app.setQuitOnLastWindowClosed(False)
     theme.install(app)
-    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+    with asyncio.Runner(loop_factory=lambda: EventLoop(app)) as runner:
         for work in (under_load, large_result):
             with scratch_home() as home:
                 runner.run(work(home))

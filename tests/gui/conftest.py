@@ -1,11 +1,11 @@
 import logging
 
 import pytest
-import qasync
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from hermes_desktop.gui import theme
+from hermes_desktop.gui.loop import EventLoop
 
 LOOPS = pytest.StashKey()
 
@@ -23,7 +23,7 @@ def pytest_asyncio_loop_factories(config, item):
         # A closed qasync loop leaves its Qt timers running. If a worker thread then happens to
         # collect the loop, they fire on freed memory. So every loop is kept until the end.
         loops = config.stash.setdefault(LOOPS, [])
-        loops.append(qasync.QEventLoop(application()))
+        loops.append(EventLoop(application()))
         return loops[-1]
 
     return {"qasync": make}

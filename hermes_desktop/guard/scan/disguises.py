@@ -97,7 +97,7 @@ def _decode_blob(blob: str) -> str:
         if re.fullmatch(r"(?:0x)?[0-9a-fA-F]+", blob):
             decoded = bytes.fromhex(blob.removeprefix("0x")).decode()
         else:
-            decoded = base64.urlsafe_b64decode(blob + "==").decode()
+            decoded = base64.b64decode(blob.replace("-", "+").replace("_", "/") + "==").decode()
     except ValueError:
         return ""
     readable = "".join(decoded.split()).isprintable()
