@@ -20,7 +20,9 @@ _HARMLESS_LAST = (
     *("ttl", "expiry", "prefix", "store", "provider", "region", "domain", "command", "stdin"),
 )
 _HARMLESS_WORDS = ("public", "publishable", "sort", "primary", "partition", "project", "no")
+_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "pass", "pwd")
 _MIN_DOUBTFUL = 8
+_MIN_PASSWORD_DIGITS = 3
 _SHAPES = re.compile(
     r"""(?<![\w-])(?:
         gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
@@ -30,17 +32,25 @@ _SHAPES = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+_WEBHOOK = re.compile(
+    r"""(?: ://hooks\.(?:slack|zapier)\.com/\w+/ | \.webhook\.office\.com/\w+/
+          | ://[^\s/]{1,200}/api/(?:v\d+/)?webhooks/\d+/ | ://api\.telegram\.org/bot
+          | ://[^\s"']{1,200}?/(?:web)?hooks?/ (?=[A-Za-z0-9]{20} | [0-9a-f]{8}-[0-9a-f-]{27})
+        ) (?=[\w@:/-]{0,80}\d) ([\w@:/-]{12,500}+) (?![$.<{])""",
+    re.VERBOSE | re.ASCII,
+)
 _USERINFO = re.compile(r"://[^\s:/@]*:([^\s/?#]+)@")
 _SCHEME = re.compile(r"(?i)(?:(?:bearer|basic|token|bot|apikey) +)?")
 _BEARER = re.compile(r"\bBearer +([\w.~+/=-]{8,})")
-_NAMED = re.compile(r"""(?<![\w.-])(?:([\w.-]++)(?:=|"?: *+)|(--[\w-]++) ++(?!-))(["']?)""")
+_NAMED = re.compile(r"""(?<![\w.-])(?<!://)(?:([\w.-]++)(?:=|"?: *+)|(--[\w-]++) ++(?!-))(["']?)""")
 _ASSIGNED = re.compile(r"(--?[\w-]+|[A-Z][A-Z0-9_]*)=|([\w-]+):(?!//) *")
 _BARE_VALUE = re.compile(r"""[^\s&;"']*""")
 _REFERENCE = re.compile(r"\$\{[^{}]*\}")
 _NO_SECRET = re.compile(
     r"""(?ix) true | false | yes | no | on | off | none | null | required | optional | bearer
-      | [-+]?[\d.]+ | \$[A-Z_]+ | %\w+% | <.*> | your[-_ ].* | x{3,} | \*+ | \w+://.*"""
+      | \$[A-Z_]+ | %\w+% | <.*> | your[-_ ].* | x{3,} | \*+ | \w+://.*"""
 )
+_NUMBER = re.compile(r"[-+]?[\d.]+")
 _FILE = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\].*|[\w./\\-]+\.(?:json|pem|key|crt|p12|txt|ya?ml)")
 _BASE64 = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z0-9/+]{40,}={0,2}")
 
@@ -130,7 +140,7 @@ def _candidates(text: str, label: str, whole: bool) -> Iterator[_Span]:
         if not re.fullmatch(r"<.*>|\$[A-Z_]+", found[1]):
             yield *found.span(1), label if whole and label.isupper() else "password"
     yield from _named_values(text)
-    for pattern in (_BEARER, _SHAPES):
+    for pattern in (_WEBHOOK, _BEARER, _SHAPES):
         for found in pattern.finditer(text):
             yield *found.span(found.lastindex or 0), label if whole else "token"
 
@@ -154,7 +164,8 @@ def _after_scheme(text: str, start: int) -> int:
 
 def _value(text: str, start: int, end: int, name: str) -> Iterator[_Span]:
     start = _after_scheme(text, start)
-    value, shortest = text[start:end], _secrecy(name)
+    value = text[start:end]
+    shortest = _number_secrecy(name) if _NUMBER.fullmatch(value) else _secrecy(name)
     is_file = _FILE.fullmatch(value) and not _BASE64.fullmatch(value)
     if 0 < shortest <= len(value) and not is_file and not _NO_SECRET.fullmatch(value):
         yield start, end, name.lstrip("-")
@@ -162,7 +173,7 @@ def _value(text: str, start: int, end: int, name: str) -> Iterator[_Span]:
 
 def _secrecy(name: str) -> int:
     """How long a value must be to count as a secret under this name; 0 if it never does."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    words = _name_words(name)
     if not words or words[-1] in _HARMLESS_LAST:
         return 0
     if words[-1] in _SURE_WORDS or any(word.endswith(_SURE_ENDINGS) for word in words):
@@ -171,6 +182,20 @@ def _secrecy(name: str) -> int:
         return 1
     harmless = any(word in _HARMLESS_WORDS for word in words)
     return _MIN_DOUBTFUL if words[-1] in _DOUBTFUL_WORDS and not harmless else 0
+
+
+def _number_secrecy(name: str) -> int:
+    """The same for a number, which is mostly a setting: MAX_TOKEN, PASSWORD_LENGTH, USE_PASS."""
+    if not _secrecy(name):
+        return 0
+    last = _name_words(name)[-1]
+    if last.endswith(_PASSWORD_ENDINGS):
+        return _MIN_PASSWORD_DIGITS
+    return _MIN_DOUBTFUL if last.endswith(("token", "secret", "key")) else 0
+
+
+def _name_words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 
 
 def _unique(server: str, hint: str, used: set[str]) -> str:

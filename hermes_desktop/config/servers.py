@@ -11,7 +11,7 @@ from hermes_desktop.model.settings import ServerEntry
 OUTSIDE_KEYS = ("enabled", "desktop")
 """Keys that are about the entry, not among the server's own settings."""
 _MISTAKEN_KEYS = ("mcpServers", "mcp-servers", "mcpservers", "MCP_SERVERS")
-_TEXT_KEYS = ("args", "env", "headers")
+_TEXT_KEYS = ("args", "env", "headers", "client_cert")
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def _as_typed(key: str, node: Node) -> object:
         return {name: text(value) for name, (_, value) in node.members().items()}
     if key in _TEXT_KEYS and node.real.kind == "list":
         return [text(item) for item in node.real.children]
+    if key == "oauth" and (secret := node.find("client_secret")):
+        return node.data() | {"client_secret": text(secret)}
     return node.data()
 
 

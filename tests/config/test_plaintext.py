@@ -6,6 +6,8 @@ from hermes_desktop.config.splice import with_value
 from hermes_desktop.config.variables import expand
 
 SHAPED = "ghp_" + "a1B2" * 9
+OPAQUE = "a1B2" * 6
+UUID = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,10 @@ SHAPED = "ghp_" + "a1B2" * 9
         ({"command": "npx pkg --password 'a b'"}, {"s/password": "a b"}),
         ({"url": "https://u:pw@h/?apiKey=k1&v=2"}, {"s/password": "pw", "s/apiKey": "k1"}),
         ({"oauth": {"client_id": "id", "client_secret": "cs"}}, {"s/client_secret": "cs"}),
+        ({"env": {"DB_PASSWORD": "123456"}}, {"s/DB_PASSWORD": "123456"}),
+        ({"env": {"DB": "Server=h;Pwd=0123;Port=1433"}}, {"s/Pwd": "0123"}),
+        ({"args": ["--password", "123", "--port", "5432"]}, {"s/password": "123"}),
+        ({"headers": {"X-API-Key": "20240101"}}, {"s/X-API-Key": "20240101"}),
     ],
 )
 def test_secrets_are_found_and_their_replacement_means_the_same(settings, expected):
@@ -38,6 +44,40 @@ def test_secrets_are_found_and_their_replacement_means_the_same(settings, expect
         settings = with_value(settings, each.path, each.replacement)
     assert find_plaintext("s", settings) == ()
     assert expand(parse_entry("s", settings).launch, {}, expected) == entry.launch
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("https://hooks.slack.com/services/", f"T012/B345/{OPAQUE}", ""),
+        ("https://hooks.zapier.com/hooks/", "catch/123456/ab1cd2e/", ""),
+        ("https://discord.com/api/webhooks/1234567890/", f"{OPAQUE}-_x", "?wait=true"),
+        ("https://a.webhook.office.com/webhookb2/", f"{UUID}@{UUID}/IncomingWebhook/{OPAQUE}", ""),
+        ("https://api.telegram.org/bot", f"123456:{OPAQUE}", ""),
+        ("https://chat.example/hooks/", OPAQUE, ""),
+        ("https://open.example/bot/v2/hook/", UUID, ""),
+    ],
+)
+def test_the_path_of_a_webhook_is_a_secret_and_its_host_stays_readable(before, secret, after):
+    [found] = find_plaintext("s", {"env": {"NOTIFY_URL": before + secret + after}})
+    assert (found.value, found.replacement) == (secret, f"{before}${{keyring:s/NOTIFY_URL}}{after}")
+    assert find_plaintext("s", {"env": {"NOTIFY_URL": found.replacement}}) == ()
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "https://hooks.slack.com/services/YOUR/WEBHOOK/URL",
+        "https://hooks.slack.com/services/T01234567/B01234567/${HOOK}",
+        "https://example.com/webhooks/github-push-events-2024",
+        f"https://github.com/acme/hooks/blob/{OPAQUE}",
+        f"/srv/repo/.git/hooks/{OPAQUE}",
+        "http://one-password:8080",
+        "http://token:8080/mcp",
+    ],
+)
+def test_an_address_without_a_secret_is_left_alone(word):
+    assert find_plaintext("s", {"args": [word]}) == ()
 
 
 def test_a_secret_is_not_in_its_own_repr():
@@ -52,6 +92,10 @@ def test_paths_flags_numbers_and_references_are_left_alone():
         "SSH_KEY": "~/.ssh/id_ed25519",
         "GOOGLE_APPLICATION_CREDENTIALS": "service-account.json",
         "MAX_TOKENS": "4096",
+        "MAX_TOKEN": "128000",
+        "TOKEN_REFRESH_MS": "86400000",
+        "PASSWORD_ROUNDS": "10000",
+        "REQUIRE_PASSWORD": "1",
         "USE_AUTH": "true",
         "AUTH_URL": "https://h:8443/auth",
         "PUBLIC_KEY": "abcdefghijkl",

@@ -79,6 +79,29 @@ async def test_several_secrets_in_one_string_all_move(keyring, start, home):
     assert all(map(keyring.holds, ("MARKED-pass", "MARKED-query", "MARKED-header")))
 
 
+async def test_unquoted_numbers_and_a_webhook_move_and_arrive_as_typed(keyring, start, home):
+    launch, hook = json.dumps(puppet())[1:-1], "https://hooks.slack.com/services/T1/B2/MARKED3x4y"
+    home.config.write_text(
+        f"mcp_servers:\n  a: {{{launch}, env: {{DB_PASSWORD: 0123456, HOOK: '{hook}'}}}}\n"
+        "  web:\n    url: http://127.0.0.1:1/mcp\n    enabled: false\n"
+        "    oauth: {client_secret: 0765432107, redirect_port: 8123}\n"
+        "    client_cert: [cert.pem, key.pem, 0246024]\n"
+    )
+    panel = await start()
+    assert len(await panel.warned("secret")) == 2
+    typed = ("0123456", "MARKED", "0765432107", "0246024")
+
+    planned = await panel.migrate_secrets(None, True)
+    await panel.migrate_secrets()
+
+    assert [each for each in typed if each in planned.diff] == []
+    seen = (await panel.data("a", "info"))["env"]
+    assert (seen["DB_PASSWORD"], seen["HOOK"]) == ("0123456", hook)
+    assert all(map(keyring.holds, ("0765432107", "0246024")))
+    assert files_holding(home.path, *typed) == []
+    assert await panel.warned("secret") == []
+
+
 async def test_an_entry_that_cannot_be_changed_is_named_and_holds_up_no_other(keyring, start, home):
     launch = json.dumps(puppet())[1:-1]
     home.config.write_text(
