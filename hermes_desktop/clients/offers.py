@@ -82,14 +82,19 @@ class _Builder:
         if (hint := package.get("runtimeHint")) and hint != command:
             title = "It suggests running with {hint}; {command} is used instead"
             self._notes.append(say(title, hint=hint, command=command))
-        env, words = self._table("env", package.get("environmentVariables")), list(usual)
+        variables = package.get("environmentVariables") or ()
+        names = [variable["name"] for variable in variables]
+        # A name also goes into `${...}` and after `-e`, where it could refer to a user's secret.
+        if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+            raise ValueError("no name of a variable")
+        env, words = self._table("env", variables), list(usual)
         if hint in (None, "", command):
             given = package.get("runtimeArguments") or ()
             new = [each for each in given if (each.get("name") or each.get("value")) not in usual]
             self._arguments(words, new)
         if kind == "oci":
-            for variable in package.get("environmentVariables") or ():
-                words += ["-e", variable["name"]]
+            for name in names:
+                words += ["-e", name]
         version = package.get("version")
         tagged = kind == "oci" and re.search("[:@]", identifier.rpartition("/")[2])
         pinned = version and version != "latest" and not tagged

@@ -128,6 +128,16 @@ def test_a_malformed_entry_is_listed_with_its_problem(listed):
     assert "malformed" in offer_of(listed).problem.text
 
 
+@pytest.mark.parametrize(
+    "variable",
+    [{"name": "A=${keyring:github/TOKEN}"}, {"name": "keyring:github/TOKEN", "isRequired": True}],
+)
+def test_the_name_of_a_variable_cannot_refer_to_the_users_secret(variable):
+    offer = offer_of(package("oci", "a/b", environmentVariables=[variable]))
+    assert offer.draft is None
+    assert "malformed" in offer.problem.text
+
+
 @pytest.mark.parametrize("body", [b"<html>", b"[]", b" " * 9 * 2**20], ids=len)
 def test_a_strange_answer_is_named(registry, body):
     registry.body = body
