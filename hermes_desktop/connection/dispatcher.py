@@ -11,9 +11,9 @@ from typing import Any
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types.methods import validate_server_result
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hermes_desktop.connection.contracts import Owner
+from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.connection.shortcut import Shortcut
 from hermes_desktop.connection.wire import Streams
 from hermes_desktop.model import limits
@@ -61,21 +61,15 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
     ) -> Json:
         self._owner.traced("request", method, params)
         try:
-            if self._shortcut and method == "tools/call":
-                result = await self._shortcut.request(method, params)
-            else:
-                result = await super().send_raw_request(method, params, opts, **kwargs)
+            result = await super().send_raw_request(method, params, opts, **kwargs)
         except Exception as error:
             self._owner.traced("error", method, str(error))
             raise
         self._owner.traced("result", method, result)
-        if self.protocol in MODERN_PROTOCOL_VERSIONS:
-            result.setdefault("resultType", "complete")  # The spec's default, which the SDK lacks.
+        fill_defaults(method, self.protocol, result)
         if method == "tools/list" and isinstance(result.get("tools"), list):
             result["tools"] = [_mended(tool) for tool in result["tools"] if isinstance(tool, dict)]
             result["tools"] = [tool for tool in result["tools"] if self._is_usable(tool, result)]
-        elif method == "tools/call" and result.get("resultType", "complete") == "complete":
-            result.setdefault("content", [])
         return result
 
     def _intercept(self, method: str, params: Json) -> bool:

@@ -14,7 +14,6 @@ from mcp.client._probe import negotiate_auto
 from mcp.client.session import ClientSession
 from mcp.client.subscriptions import listen
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
-from mcp.types.methods import validate_server_result
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
 
@@ -199,13 +198,8 @@ class Session:
         return await self._send(method, params)
 
     async def _send(self, method: str, params: Json) -> Json:
-        if method == "tools/call" and self.wire.shortcut and not self.modern:
-            # The SDK would add only HTTP headers to this request, and that takes time.
-            result = await self._dispatcher.send_raw_request(method, params)
-            if not _is_plain_text(result):
-                validate_server_result(method, self.protocol, result)
-            result.pop("resultType", None)
-            return result
+        if method == "tools/call" and self.wire.shortcut:
+            return await self.wire.shortcut.call_tool(self._sdk, params)
         request = _Request.model_construct(method=method, params=params)
         return dict(await self._sdk.send_request(request, _AS_SENT))
 
@@ -309,14 +303,6 @@ class Session:
             self._on_stale(method.split("/")[-2])
         else:
             self._owner.notified(method, params)
-
-
-def _is_plain_text(result: Json) -> bool:
-    """The commonest result, which is valid in every revision."""
-    match result:
-        case {"content": [{"type": "text", "text": str()} as block]}:
-            return len(result) == 1 and len(block) == 2
-    return False
 
 
 def _is_reply(error: MCPError) -> bool:

@@ -42,7 +42,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     def __init__(self, owner: Owner) -> None:
         super().__init__()
         self._owner = owner
-        self.shortcut: Shortcut = Shortcut(self._write)
+        self.shortcut: Shortcut = Shortcut(self._write, owner.traced)
         self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self._stderr: deque[str] = deque(maxlen=60)

@@ -8,7 +8,7 @@ from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.vault.redaction import Redactor
-from tests.support.servers import journal, puppet
+from tests.support.servers import journal, puppet, sample
 from tests.support.waiting import eventually
 
 SHAPES = ("ghp_", "sk-", "Bearer ", "token=", "api_key=", "password=", "secret=")
@@ -20,6 +20,10 @@ async def failing(panel, tool, times=1, **arguments):
         with pytest.raises(PanelError) as caught:
             await panel.call("p", tool, arguments)
     return str(caught.value)
+
+
+def traced_calls(panel):
+    return [each for u in panel.updates for each in u.traced if each.method == "tools/call"]
 
 
 @pytest.mark.parametrize("parallel", [False, True])
@@ -127,6 +131,23 @@ async def test_results_arrive_as_sent_and_broken_ones_fail_at_once(start):
     )
     await panel.call("p", "emit", {"stdout": half_emoji})
     assert any("cut ?" in line for line in (await panel.logs("p")).lines)
+
+
+async def test_a_handshake_era_result_may_lack_content_and_cannot_ask_for_input(start):
+    panel = await start({"p": puppet()})
+    assert await panel.call("p", "emit", {"result": {}}) == {"content": []}
+    asking = {"content": [], "resultType": "input_required"}
+    assert await panel.call("p", "emit", {"result": asking}) == {"content": []}
+
+
+async def test_a_call_to_a_local_stateless_server_says_who_is_calling(start):
+    panel = await start({"clock": sample("clock")})
+    await panel.trace(True)
+    assert await panel.data("clock", "days_between", start="2026-01-01", end="2026-01-04") == 3
+    request, result = await eventually(lambda: traced_calls(panel)[1:] and traced_calls(panel))
+    meta = json.loads(request.body)["_meta"]
+    assert meta["io.modelcontextprotocol/clientInfo"]["name"] == "hermes-desktop"
+    assert (request.kind, result.kind) == ("request", "result")
 
 
 async def test_an_oversized_message_is_refused_and_the_server_recovers(start, monkeypatch):
