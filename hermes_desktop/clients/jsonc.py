@@ -68,7 +68,7 @@ class _Layout:
         self._strict = _blank(_LAST_COMMAS, self._bare)
         self._newline = _newline(text)
         indented = re.search(r'^([ \t]+)"', self._bare, re.MULTILINE)
-        self._step = self._indent_at(indented.end(1)) or "  " if indented else "  "
+        self._step = (self._indent_at(indented.end(1)) if indented else "") or "  "
         self.root = self._bare.index("{")
 
     def member(self, opening: int, key: str) -> _Member | None:

@@ -69,8 +69,10 @@ def _add(drafts: dict[str, Draft], draft: Draft, notes: list[Message]) -> None:
             return
         count += 1
         name = f"{draft.name}-{count}"
-    renamed = [say("Renamed, since another server is called {name}", name=draft.name)]
-    drafts[name] = replace(draft, name=name, notes=(*draft.notes, *renamed[: count - 1]))
+    if name != draft.name:
+        renamed = say("Renamed, since another server is called {name}", name=draft.name)
+        draft = replace(draft, name=name, notes=(*draft.notes, renamed))
+    drafts[name] = draft
 
 
 def _in_sections(document: Document, origin: Origin, notes: list[Message]) -> Iterator[_Entry]:

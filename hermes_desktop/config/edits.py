@@ -11,19 +11,19 @@ from hermes_desktop.config.nodes import Path, same
 from hermes_desktop.config.reader import (
     DOMAIN_KEYS,
     LIMIT_KEYS,
+    MODEL_KEYS,
     PREFERENCE_FLAGS,
     VAULTS,
     parse,
     parse_entry,
 )
-from hermes_desktop.config.servers import OUTSIDE_KEYS, Place, containers, locate, places, places_in
+from hermes_desktop.config.servers import Place, containers, locate, places, places_in
 from hermes_desktop.config.toolswitch import Switches, merged
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Policy
 
 _ENTRY_FLAGS = ("share", "monitor", "hold")
 _ENTRY_LISTS = ("ask", "roots")
-_MODEL_KEYS = ("base_url", "api_key", "model")
 _MAX_NAME = 100
 
 
@@ -87,7 +87,7 @@ def set_option(text: str, name: str | None, key: str, value: Any) -> str:
 
 
 def _check_option(name: str | None, key: str, value: Any) -> None:
-    model_keys = tuple(f"model.{each}" for each in _MODEL_KEYS)
+    model_keys = tuple(f"model.{each}" for each in MODEL_KEYS)
     known = (*PREFERENCE_FLAGS, "vault", "model", *model_keys)
     known = known if name is None else (*_ENTRY_FLAGS, *_ENTRY_LISTS)
     if key not in known:
@@ -102,7 +102,7 @@ def _check_option(name: str | None, key: str, value: Any) -> None:
         problem = say("{key} is not a known one", "Use keyring, file or memory.", key=key)
     elif key == "model":
         valid = isinstance(value, dict) and all(
-            each in _MODEL_KEYS and isinstance(item, str) for each, item in value.items()
+            each in MODEL_KEYS and isinstance(item, str) for each, item in value.items()
         )
         problem = say("{key} is not an endpoint", "Give base_url, api_key and model.", key=key)
     elif key in model_keys:
@@ -193,7 +193,7 @@ def raw_settings(text: str, name: str) -> Json:
 def replace_settings(text: str, name: str, settings: Json) -> str:
     """The counterpart of `raw_settings`. `enabled` and `desktop` change only if they are given."""
     _check_settings(name, settings)
-    hidden = (*OUTSIDE_KEYS, "name") if locate(text, name).listed else OUTSIDE_KEYS
+    hidden = locate(text, name).entry_keys
     text = _change_settings(text, name, {k: v for k, v in settings.items() if k not in hidden})
     for key, value in (settings.get("desktop") or {}).items():
         text = set_option(text, name, key, value)

@@ -22,17 +22,8 @@ _MIN_KEEPALIVE = 5
 _LIFECYCLE_KEYS = ("idle_timeout_seconds", "max_lifetime_seconds")
 _DESKTOP_KEYS = ("share", "monitor", "hold", "ask", "roots", "server", "layout", "tools_before")
 _ENTRY_KEYS = (
-    *(
-        "name",
-        "description",
-        "tags",
-        "enabled",
-        "disabled",
-        "desktop",
-        "tools",
-        "sampling",
-        "elicitation",
-    ),
+    *("name", "description", "tags", "enabled", "disabled", "desktop"),
+    *("tools", "sampling", "elicitation"),
     *("command", "args", "env", "cwd", "url", "headers", "transport", "type", "auth", "oauth"),
     *("ssl_verify", "client_cert", "client_key", "tls", "skip_preflight"),
     *("timeout", "connect_timeout", "keepalive_interval", "lifecycle", *_LIFECYCLE_KEYS),

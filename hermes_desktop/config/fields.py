@@ -68,8 +68,11 @@ class Fields:
         notes = self.report.notes if self.report.for_hermes else self.report.dormant
         notes.append(self._placed(key, message))
 
+    def _line_of(self, key: str) -> int:
+        return self.members[key][0].line if key in self.members else self._line
+
     def _placed(self, key: str, message: Message) -> Message:
-        line = self.members[key][0].line if key in self.members else self._line
+        line = self._line_of(key)
         title = message.title if line else message.title.removesuffix(" (line {line})")
         values = {"key": self._prefix + shown_key(key), "line": str(line), **message.values}
         return replace(message, title=title, values=values)
@@ -84,8 +87,7 @@ class Fields:
                     "Indent each setting below it as key: value, with a space after the colon.",
                 ),
             )
-        line = self.members[key][0].line if key in self.members else self._line
-        section = Fields(node, self.report, f"{self._prefix}{key}.", line)
+        section = Fields(node, self.report, f"{self._prefix}{key}.", self._line_of(key))
         section.check_spelling(known)
         return section
 

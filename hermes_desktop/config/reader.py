@@ -22,6 +22,7 @@ VAULTS = ("keyring", "file", "memory")
 PREFERENCE_FLAGS = tuple(each.name for each in dataclass_fields(Preferences) if each.type is bool)
 LIMIT_KEYS = ("max_page_load_time_seconds", "max_screenshot_size_mb", "max_concurrent_pages")
 DOMAIN_KEYS = ("allowed_domains", "blocked_domains")
+MODEL_KEYS = ("base_url", "api_key", "model")
 _MCP_KEYS = (
     *("desktop", "security", "servers", "enabled", "tool_prefix"),
     *("connection_timeout_seconds", "auto_reload_on_config_change"),
@@ -212,7 +213,7 @@ def _model(root: Node, desktop: Fields) -> ModelEndpoint:
     hermes = Report()  # Faults in Hermes' own sections are for Hermes to report.
     main = Fields(root.find("model"), hermes)
     sections = (
-        desktop.section("model", ("base_url", "api_key", "model")),
+        desktop.section("model", MODEL_KEYS),
         Fields(root.find("auxiliary", "mcp"), hermes),
         main,
     )

@@ -41,6 +41,11 @@ class Place:
     def own(self) -> Node:
         return (self.node.find("desktop", "server") if self.routed else None) or self.node
 
+    @property
+    def entry_keys(self) -> tuple[str, ...]:
+        """The keys that are not among the server's own settings."""
+        return (*OUTSIDE_KEYS, "name") if self.listed else OUTSIDE_KEYS
+
     def own_pair(self, root: Node) -> tuple[Node, Node] | None:
         """The name and the settings, if they are typed as a pair right in their container."""
         return (root.find(*self.path[:-1]) or root).own(self.path[-1])
@@ -50,8 +55,7 @@ class Place:
 
     def settings(self) -> Json:
         """The server's own settings. Where only text makes sense, `010` stays `"010"`."""
-        hidden = (*OUTSIDE_KEYS, "name") if self.listed else OUTSIDE_KEYS
-        members = self.own.members().items()
+        hidden, members = self.entry_keys, self.own.members().items()
         return {key: _as_typed(key, value) for key, (_, value) in members if key not in hidden}
 
 
