@@ -1,4 +1,3 @@
-import asyncio
 import os
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from tests.support.fake_keyrings import LikeWindows
 from tests.support.keyring import files_holding
 from tests.support.panel import cli, cli_json, read_config, running_panel, write_config
 from tests.support.servers import SUPPORT, is_alive, puppet
-from tests.support.waiting import until
+from tests.support.waiting import eventually, until
 
 FAKES = "tests.support.fake_keyrings"
 SERVERS = {"needy": puppet(env={"VALUE": "${keyring:a/KEY}"}), "plain": puppet()}
@@ -90,10 +89,10 @@ async def test_a_keyring_that_hangs_counts_as_locked_until_it_answers(keyring, s
         assert await panel.text("plain", "echo") == "echo"
 
     async def moved_on():
-        while not (problem := (await panel.server("needy")).problem) or problem.code != "secret":
-            await asyncio.sleep(0.02)
+        problem = (await panel.server("needy")).problem
+        return problem and problem.code == "secret"
 
-    await asyncio.wait_for(moved_on(), 45)
+    await eventually(moved_on)
     assert keyring.holds("old-value")
 
 
