@@ -12,7 +12,7 @@ from hermes_desktop.connection.stdio import StdioWire
 from hermes_desktop.control.rpc import RpcError
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
-from hermes_desktop.model.tasks import Tasks, happens
+from hermes_desktop.model.tasks import Tasks, happens, within
 
 _SIDE_LIST_SECONDS = 3
 _REFRESH_GAP_SECONDS = 0.25
@@ -21,8 +21,15 @@ _REFRESH_GAP_SECONDS = 0.25
 class Attempt:
     session: Session
 
-    def __init__(self, owner: Owner, on_connected: Callable[[bool], None], probe: bool) -> None:
+    def __init__(
+        self,
+        owner: Owner,
+        on_connected: Callable[[bool], None],
+        subscriptions: Callable[[], frozenset[str]],
+        probe: bool,
+    ) -> None:
         self._owner = owner
+        self._subscriptions = subscriptions
         self._on_connected = on_connected
         self._stale: set[str] = set()
         self._refresh_wanted = asyncio.Event()
@@ -43,31 +50,29 @@ class Attempt:
         if not self._end.done():
             self._end.set_result(error)
 
-    async def run(self, subscriptions: frozenset[str], *, patient: bool) -> PanelError:
+    async def run(self, *, patient: bool) -> PanelError:
         """Returns why it ended. With `patient`, the other kind of handshake is tried at once."""
         try:
             prepared = await self._owner.prepare()
         except Halt as halt:
             return halt
         transport = prepared.launch.transport
-        error = await self._try(prepared, transport, subscriptions)
+        error = await self._try(prepared, transport)
         if self._greeted or isinstance(error, Halt) or _is_cancelled():
             return error
         refusal = self.session.wire.refusal
         if transport is Transport.HTTP and refusal and refusal.status in (400, 404, 405):
             # A server from before Streamable HTTP refuses a POST to its address.
-            second = await self._try(prepared, Transport.SSE, subscriptions)
+            second = await self._try(prepared, Transport.SSE)
             return second if self._greeted else error
         if self.session.wire.heard_us and error.message.code in ("crash", "timeout", "connection"):
             self.probe = not self.probe
             if patient:
-                error = await self._try(prepared, transport, subscriptions)
+                error = await self._try(prepared, transport)
                 self.probe = self.probe if self._greeted else not self.probe
         return error
 
-    async def _try(
-        self, prepared: Prepared, transport: Transport, subscriptions: frozenset[str]
-    ) -> PanelError:
+    async def _try(self, prepared: Prepared, transport: Transport) -> PanelError:
         session = self.session = Session(self._owner, transport, self._mark_stale)
         # The stateless revision has no SSE or WebSocket form.
         probe = self.probe and transport in (Transport.STDIO, Transport.HTTP)
@@ -76,7 +81,7 @@ class Attempt:
             async with deadline, session.open(prepared, probe=probe):
                 self._greeted = True
                 try:
-                    catalogue = await self._first_lists(subscriptions)
+                    catalogue = await self._first_lists()
                     deadline.reschedule(None)
                     await self._owner.listed(catalogue)
                     self.probe = session.modern
@@ -101,7 +106,7 @@ class Attempt:
             )
         )
 
-    async def _first_lists(self, subscriptions: frozenset[str]) -> Catalogue:
+    async def _first_lists(self) -> Catalogue:
         self._listener.spawn(self.session.follow_changes(frozenset()), "listen")
         await happens(self.session.listening, _SIDE_LIST_SECONDS)
         self._stale.clear()
@@ -116,11 +121,10 @@ class Attempt:
         if "tools" in self._stale:
             self._stale.discard("tools")
             catalogue = await self.session.relist(catalogue, "tools")
-        with contextlib.suppress(RpcError):
-            await self.subscribe(subscriptions)
         return catalogue
 
     async def _serve(self, catalogue: Catalogue) -> PanelError:
+        await self._resubscribe()
         self.began = time.monotonic()
         self._owner.log.note(f"Connected with protocol {catalogue.protocol}.")
         self._tasks.spawn(self._refresh(catalogue), "refresh")
@@ -137,9 +141,21 @@ class Attempt:
             self._listener.cancel()
             self._listener.spawn(self.session.follow_changes(uris), "listen")
             return
-        for method, changed in (("subscribe", uris - before), ("unsubscribe", before - uris)):
-            for uri in changed:
-                await self.session.request(f"resources/{method}", {"uri": uri})
+        requests = [
+            self.session.request(f"resources/{method}", {"uri": uri})
+            for method, changed in (("subscribe", uris - before), ("unsubscribe", before - uris))
+            for uri in changed
+        ]
+        # All are sent, so that one refusal costs no other subscription.
+        for outcome in await asyncio.gather(*requests, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _resubscribe(self) -> None:
+        """Agents go on subscribing while we connect, so this repeats until it has caught up."""
+        while (wanted := self._subscriptions()) != self._subscribed:
+            with contextlib.suppress(RpcError, PanelError, TimeoutError):
+                await within(self.subscribe(wanted), self._owner.entry.connect_timeout)
 
     def _mark_stale(self, kind: str) -> None:
         if kind in LIST_KINDS:

@@ -140,9 +140,11 @@ class Supervisor:
     async def _connect_and_serve(self) -> PanelError:
         from hermes_desktop.connection.attempt import Attempt
 
-        attempt = self._attempt = Attempt(self._owner, self._connected, self.probe)
+        attempt = self._attempt = Attempt(
+            self._owner, self._connected, lambda: self.subscriptions, self.probe
+        )
         self._tried_at = time.monotonic()
-        error = await attempt.run(self.subscriptions, patient=self.state is State.CONNECTING)
+        error = await attempt.run(patient=self.state is State.CONNECTING)
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError
         self.probe = attempt.probe

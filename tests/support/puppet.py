@@ -71,6 +71,18 @@ def list_tools(params):
     )
 
 
+def list_prompts():
+    prompts = STATE["prompts"]
+    return {"prompts": [{"name": each} if isinstance(each, str) else each for each in prompts]}
+
+
+def subscribe(request):
+    journal(f"subscribe {(uri := request['params']['uri'])}")
+    if uri.startswith("puppet://"):
+        return send(id=request["id"], result={})
+    return send(id=request["id"], error={"code": -32002, "message": "Resource not found"})
+
+
 def sleep(arguments):
     STATE["running"] += 1
     time.sleep(arguments.get("seconds", 0))
@@ -103,6 +115,11 @@ def emit(arguments, token):
     return arguments.get("result", text("emitted"))
 
 
+def ask_then_emit(arguments, token):
+    answer = ask(arguments["method"], arguments.get("params", {}))
+    return emit({**arguments, "result": text(answer)}, token)
+
+
 def call(request):
     name, arguments = request["params"]["name"], request["params"].get("arguments", {})
     token = request["params"].get("_meta", {}).get("progressToken")
@@ -120,7 +137,7 @@ def call(request):
         "crash": lambda: (print("fatal: told to crash", file=sys.stderr, flush=True), os._exit(3)),
         "hang": lambda: threading.Event().wait(),
         "set_tools": lambda: set_tools(arguments),
-        "ask": lambda: text(ask(arguments["method"], arguments.get("params", {}))),
+        "ask": lambda: ask_then_emit(arguments, token),
         "emit": lambda: emit(arguments, token),
     }
     result = actions.get(name, lambda: text(arguments.get("text", name)))()
@@ -146,12 +163,14 @@ def handle(request):
         "initialize": initialize,
         "ping": dict,
         "tools/list": lambda: list_tools(params),
-        "prompts/list": lambda: {"prompts": [{"name": name} for name in STATE["prompts"]]},
+        "prompts/list": list_prompts,
         "resources/list": lambda: {"resources": [{"uri": "puppet://one", "name": "one"}]},
         "resources/read": lambda: {"contents": [{"uri": params["uri"], "text": "first"}]},
     }
     if method == "tools/call":
         call(request)
+    elif method == "resources/subscribe":
+        subscribe(request)
     elif method in answers:
         send(id=request["id"], result=answers[method]())
     elif OPTIONS.get("dies_of_unknown"):
