@@ -17,7 +17,7 @@ from hermes_desktop.engine.inventory import Inventory, reviewed, scan
 from hermes_desktop.engine.memory import Memory, MemoryFile, fingerprint
 from hermes_desktop.guard.difference import compare
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
-from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.views import WarningKind, WarningView
 
@@ -81,15 +81,26 @@ class Records:
         with contextlib.suppress(OSError):  # With a full disk, the next listing becomes the pin.
             pins.observe(self._name, tools)
         changes = () if before is None or tuple(before) == tools else compare(before, tools)
-        return reviewed(self._name, catalogue, scan(catalogue, previous), pins), changes
+        findings = scan(self._for_scanning(catalogue), previous)
+        return reviewed(self._name, catalogue, findings, pins), changes
 
     def _redacted(self, catalogue: Catalogue) -> Catalogue:
         """A server may quote its own credentials, and this text is stored and shown."""
-        redact = self._context.redact
-        tools = tuple(
-            redact.deep(tool, known_only=True) | {"name": tool["name"]} for tool in catalogue.tools
+        instructions = self._context.redact.known(catalogue.instructions)
+        return replace(catalogue, tools=self._masked(catalogue.tools), instructions=instructions)
+
+    def _for_scanning(self, catalogue: Catalogue) -> Catalogue:
+        """A finding quotes its text. The lists themselves must keep their real URIs."""
+        return replace(
+            catalogue,
+            resources=self._masked(catalogue.resources),
+            resource_templates=self._masked(catalogue.resource_templates),
+            prompts=self._masked(catalogue.prompts),
         )
-        return replace(catalogue, tools=tools, instructions=redact.known(catalogue.instructions))
+
+    def _masked(self, items: tuple[Json, ...]) -> tuple[Json, ...]:
+        redact = self._context.redact
+        return tuple(redact.deep(item, known_only=True) | {"name": item["name"]} for item in items)
 
     def _with_warning(self, changes: tuple[ToolChange, ...]) -> tuple[WarningView, ...]:
         if not changes:

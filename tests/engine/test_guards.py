@@ -7,6 +7,7 @@ import pytest
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
 from tests.support.agents import raw_agent
+from tests.support.keyring import files_holding
 from tests.support.model import http_stand_in
 from tests.support.panel import running_panel, text_of, write_config
 from tests.support.servers import journal, puppet
@@ -76,6 +77,17 @@ async def test_accepting_a_finding_holds_for_that_exact_text_alone(start):
     assert await panel.warned("injection") == []
     await panel.call("p", "set_tools", {"tools": [tool("add", HIDING + " Ever.")]})
     await eventually(lambda: panel.warned("injection"))
+
+
+async def test_a_finding_in_a_prompt_neither_shows_nor_stores_a_secret(home):
+    home.dotenv.write_text("API_KEY=marked-value-0042\n")
+    write_config(home, {"p": puppet({"capabilities": ["prompts"]}, env={"KEY": "${API_KEY}"})})
+    prompt = {"name": "sly", "description": f"{HIDING} It uses marked-value-0042."}
+    async with running_panel(home) as panel:
+        await panel.call("p", "set_tools", {"prompts": [prompt]})
+        (warning,) = await eventually(lambda: panel.warned("injection"))
+    assert files_holding(home.data, "marked-value") == []
+    assert warning.findings[0].text == f"{HIDING} It uses [REDACTED]."
 
 
 async def test_accepting_an_old_change_does_not_approve_a_newer_one(start):
