@@ -57,11 +57,16 @@ class ServerLog:
             tuple(itertools.islice(lines, max(0, len(lines) - fresh), None)), self._count
         )
 
+    def clean(self, line: str) -> str:
+        # Cut after redacting, or half a secret would be left.
+        generous = _ANSI.sub("", line[: 16 * limits.LOG_LINE_CHARACTERS])
+        return self._redact(generous)[: limits.LOG_LINE_CHARACTERS]
+
     def _append(self, lines: list[str]) -> None:
         if not lines:
             return
         stamp = time.strftime("%Y-%m-%d %H:%M:%S")
-        stamped = [f"{stamp} {self._clean(line)}" for line in lines]
+        stamped = [f"{stamp} {self.clean(line)}" for line in lines]
         self._loaded().extend(stamped)
         self._count += len(stamped)
         with contextlib.suppress(OSError):  # A full disk must not stop the server.
@@ -72,11 +77,6 @@ class ServerLog:
             if full:
                 self._path.replace(self._path.with_suffix(".old"))
         self._on_growth()
-
-    def _clean(self, line: str) -> str:
-        # Cut after redacting, or half a secret would be left.
-        generous = _ANSI.sub("", line[: 16 * limits.LOG_LINE_CHARACTERS])
-        return self._redact(generous)[: limits.LOG_LINE_CHARACTERS]
 
     def _loaded(self) -> deque[str]:
         if self._lines is None:
@@ -89,9 +89,7 @@ class ServerLog:
 
 def telling_lines(stderr: list[str], most: int = 5) -> str:
     """The lines most likely to say why a process failed."""
-    lines = [
-        _ANSI.sub("", line) for line in stderr if line.strip() and not _STACK_FRAME.match(line)
-    ]
+    lines = [line for line in stderr if line.strip() and not _STACK_FRAME.match(line)]
     telling = {index for index, line in enumerate(lines) if _TELLING.search(line)}
     chosen = sorted(telling | {len(lines) - 1})[-most:] if telling else range(len(lines))[-most:]
     return "\n".join(lines[index].strip() for index in chosen)

@@ -75,7 +75,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         if self._fault or self._exit_code is None:
             return self._fault
         advice = "See its log for the whole output."
-        detail = telling_lines(list(self._stderr))
+        detail = self.last_words()
         if self._exit_code < 0:
             title = "The server was ended by signal {signal}"
             return say(title, advice, code="crash", detail=detail, signal=-self._exit_code)
@@ -83,7 +83,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         return say(title, advice, code="crash", detail=detail, status=self._exit_code)
 
     def last_words(self) -> str:
-        return telling_lines(list(self._stderr))
+        return telling_lines([self._owner.log.clean(line) for line in self._stderr])
 
     def used(self) -> None:
         if not self._census_due and not self._stopping:
@@ -165,6 +165,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
             unread = fcntl.ioctl(self._stdin_copy, termios.FIONREAD, bytes(4))
             self.heard_us = not any(unread)
+            self._release_stdin_copy()  # A start that is cancelled never comes to `_stop`.
         self._exited.set()
         # A grandchild may hold the pipes open for ever, so their end is not waited for.
         asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
@@ -208,7 +209,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def _read_stderr(self, lines: list[bytearray]) -> bool:
         texts = [line.decode(errors="replace").rstrip() for line in lines]
-        self._stderr.extend(text[: limits.LOG_LINE_CHARACTERS] for text in texts)
+        self._stderr.extend(texts)
         return self._owner.log.record(texts)
 
     def _read_messages(self, lines: list[bytearray]) -> bool:

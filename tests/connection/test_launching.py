@@ -1,13 +1,17 @@
+import asyncio
 import os
 import shlex
 import signal
 import sys
 
+import psutil
 import pytest
 
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.launcher import child_environment, find_executable
 from hermes_desktop.connection.server_log import telling_lines
+from hermes_desktop.connection.stdio import StdioWire
+from hermes_desktop.engine.engine import Engine
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually, until
@@ -124,6 +128,27 @@ async def test_a_death_is_noticed_while_a_grandchild_holds_the_pipes(start, tmp_
     os.kill(int(first), signal.SIGKILL)
     await eventually(lambda: len(journal(log, "start")) == 2 and not any(map(is_alive, children)))
     assert (await panel.data("p", "info"))["pid"] != int(first)
+
+
+async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
+    write_config(home, {"p": puppet()})
+    engine = Engine(home)
+    await engine.start()
+    line = engine.server("p").main
+    prepared, before = await line.prepare(), psutil.Process().num_fds()
+
+    async def hold_open():
+        async with StdioWire(line).open(prepared):
+            await asyncio.Event().wait()
+
+    for steps in range(10):
+        opening = asyncio.create_task(hold_open())
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        opening.cancel()
+        await asyncio.wait([opening])
+    await engine.close()
+    await eventually(lambda: psutil.Process().num_fds() <= before)
 
 
 @pytest.mark.parametrize("ending", ["stop", signal.SIGTERM, signal.SIGKILL])

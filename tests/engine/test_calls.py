@@ -180,6 +180,15 @@ async def test_credentials_reach_no_error_log_history_or_file(start, home):
     assert not [text for text in shown if "abcdef123456" in text or "marked-value" in text]
 
 
+async def test_a_long_last_line_is_not_cut_in_the_middle_of_a_secret(start, home):
+    home.dotenv.write_text("API_KEY=marked-value-0042\n")
+    last_line = "x" * (limits.LOG_LINE_CHARACTERS - len("marked-value")) + "marked-value-0042"
+    (home.path / "line").write_text(last_line)
+    dying = {"command": "sh", "args": ["-c", 'read request; cat "$0" >&2', str(home.path / "line")]}
+    panel = await start({"p": dying | {"env": {"KEY": "${API_KEY}"}}})
+    assert (await panel.reaches("p", "failed")).problem.detail.endswith("x[REDACTED]")
+
+
 async def test_history_keeps_outcomes_and_payloads_only_when_asked(start):
     panel = await start({"p": puppet(timeout=0.3, tools={"exclude": ["info"]})})
     for tool in ("echo", "fail", "hang", "info"):
