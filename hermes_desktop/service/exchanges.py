@@ -20,7 +20,8 @@ class _Exchange:
     work: asyncio.Task[Json]
 
     def __init__(self, caller: Caller, answered_ahead: Json) -> None:
-        self.caller = caller
+        self.on_progress = caller.on_progress
+        """That of the latest request, since each one brings a progress token of its own."""
         self._answered_ahead = answered_ahead
         self.open: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
         self.news = asyncio.Event()
@@ -37,6 +38,10 @@ class _Exchange:
             return await answer
         finally:
             self.open.pop(key, None)
+
+    def progressed(self, params: Json) -> None:
+        if self.on_progress:
+            self.on_progress(params)
 
     def answer(self, answers: Json) -> None:
         for key, answer in answers.items():
@@ -94,6 +99,8 @@ class Exchanges:
         self._parked = {state: each for state, each in self._parked.items() if not each.work.done()}
         exchange = _Exchange(caller, answers)
         caller.ask = exchange.ask
+        if caller.on_progress:
+            caller.on_progress = exchange.progressed
         exchange.work = self._tasks.spawn(work(), "call")
         exchange.work.add_done_callback(lambda _: exchange.news.set())
         return exchange
@@ -103,5 +110,5 @@ class Exchanges:
             raise RpcError(INVALID_PARAMS, "That requestState is unknown, or its call has ended.")
         self._parked[state].answer(answers)
         exchange = self._parked.pop(state)
-        exchange.caller.on_progress = caller.on_progress
+        exchange.on_progress = caller.on_progress
         return exchange

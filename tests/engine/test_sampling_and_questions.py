@@ -181,6 +181,26 @@ async def test_a_question_that_could_be_for_either_of_two_agents_goes_to_neither
         assert not two.heard(FORM) + two.heard(SAMPLING) + one.heard(SAMPLING)
 
 
+async def test_progress_follows_a_stateless_call_that_is_repeated_with_answers(start, home):
+    await start({"p": puppet()})
+    stamp = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+    }
+    call = {"name": "ask", "arguments": {"method": FORM, "params": QUESTION, "progress": 1}}
+    async with raw_agent(home, "p") as agent:
+        first = await agent.request("tools/call", **call, _meta=stamp | {"progressToken": "first"})
+        await agent.request(
+            "tools/call",
+            **call,
+            _meta=stamp | {"progressToken": "second"},
+            requestState=first["result"]["requestState"],
+            inputResponses={key: {"action": "decline"} for key in first["result"]["inputRequests"]},
+        )
+        heard = agent.heard("notifications/progress")
+    assert [each["progressToken"] for each in heard] == ["second"]
+
+
 async def test_configured_roots_are_answered(start, tmp_path):
     panel = await start({"p": puppet(desktop={"roots": [str(tmp_path)]})})
     answer = await panel.data("p", "ask", method="roots/list")
