@@ -141,12 +141,12 @@ class Manager:
     async def call(self, name: str, arguments: Arguments | None = None) -> Result:
         engine = self._live
         try:
-            arguments = _checked(arguments)
+            plain = _as_json(arguments)
             target = self.resolve(name)
             if target.server is None:
-                return await self._call_native(target.tool, arguments)
+                return await self._call_native(target.tool, arguments or {})
             sent = await Call(engine.server(target.server), Caller("python")).tool(
-                target.tool, dict(arguments)
+                target.tool, plain
             )
         except PanelError as error:
             return _text_result(error.message.text, is_error=True)
@@ -290,16 +290,14 @@ class Manager:
             )
 
 
-def _checked(arguments: object) -> Arguments:
+def _as_json(arguments: object) -> Json:
     """Models do send a list or a string here."""
     if arguments is None:
         return {}
     with contextlib.suppress(TypeError, ValueError, RecursionError):
-        if (
-            isinstance(arguments, Mapping)
-            and json.dumps(dict(arguments), ensure_ascii=False).encode()
-        ):
-            return arguments
+        if isinstance(arguments, Mapping):
+            # Encoding refuses broken Unicode, and reading back leaves only plain types.
+            return dict(json.loads(json.dumps(dict(arguments), ensure_ascii=False).encode()))
     raise PanelError(say("The arguments are no JSON object, so nothing was run"))
 
 

@@ -85,6 +85,16 @@ async def test_servers_are_added_called_and_removed_without_touching_the_file(ho
     assert not home.config.exists()
 
 
+async def test_arguments_are_sent_as_the_json_module_would_write_them(home):
+    class Name(str):
+        pass
+
+    write_config(home, {"p": puppet()})
+    async with Manager(home.path) as manager:
+        result = await manager.call("echo", {"text": {None: Name("Ada")}})
+    assert result.text == '{"null": "Ada"}'
+
+
 async def test_names_resolve_in_the_documented_order(home):
     offer = {"tools": ["search", "shot", "go", "get-page"]}
     rules = {"overrides": {"go": "mcp_b_go", "lost": "mcp_x"}, "disabled_native_tools": ["shot"]}
