@@ -60,8 +60,7 @@ class Attempt:
         error = await self._try(prepared, transport)
         if self._greeted or isinstance(error, Halt) or _is_cancelled():
             return error
-        refusal = self.session.wire.refusal
-        if transport is Transport.HTTP and refusal and refusal.status in (400, 404, 405):
+        if transport is Transport.HTTP and self.session.wire.error_status in (400, 404, 405):
             # A server from before Streamable HTTP refuses a POST to its address.
             second = await self._try(prepared, Transport.SSE)
             return second if self._greeted else error

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mcp.client.oauth import OAuthError
 
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.wire import HttpRefusal, Wire
+from hermes_desktop.connection.wire import Wire
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import State
 
@@ -37,8 +37,8 @@ def diagnose(error: BaseException, wire: Wire) -> PanelError:
             return _oauth_failure(cause)
     if message := wire.explain_end() or _network_failure(chain):
         return PanelError(message)
-    if wire.refusal:
-        return _refused(wire.refusal)
+    if wire.error_status:
+        return _refused(wire.error_status)
     detail = str(chain[0]) or type(chain[0]).__name__
     if "validation error" in detail:  # The rest lists each way in which it is not MCP.
         detail = detail.partition(":")[0].partition("\n")[0]
@@ -84,8 +84,7 @@ def _network_failure(chain: list[BaseException]) -> Message | None:
     return None
 
 
-def _refused(refusal: HttpRefusal) -> PanelError:
-    status = refusal.status
+def _refused(status: int) -> PanelError:
     if status in (401, 403):
         return Halt(
             say(

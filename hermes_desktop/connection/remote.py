@@ -17,14 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from hermes_desktop.connection.contracts import Halt, Prepared
-from hermes_desktop.connection.wire import (
-    HttpRefusal,
-    Streams,
-    Wire,
-    oversized,
-    to_bytes,
-    to_session_message,
-)
+from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, to_session_message
 from hermes_desktop.model import limits, wire
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Tls, Transport
@@ -94,7 +87,7 @@ class RemoteWire(Wire):
                 ssl=tls_context(launch.tls, prepared.environ) if secure else None,
             )
         except InvalidStatus as error:
-            self.refusal = HttpRefusal(error.response.status_code, "")
+            self.error_status = error.response.status_code
             raise
         inbox, incoming = anyio.create_memory_object_stream[SessionMessage]()
         outgoing, outbox = anyio.create_memory_object_stream[SessionMessage]()
@@ -139,10 +132,7 @@ class _WatchedClient(httpx2.AsyncClient):
         if "text/event-stream" not in response.headers.get("content-type", ""):
             response.stream = _Bounded(response.stream)  # The SDK bounds events by itself.
         if request.method == "POST" or "mcp-session-id" not in request.headers:
-            refusal = HttpRefusal(
-                response.status_code, response.headers.get("www-authenticate", "")
-            )
-            self._watcher.refusal = refusal if response.is_error else None
+            self._watcher.error_status = response.status_code if response.is_error else None
         elif request.method == "GET" and response.is_error and response.status_code != 405:
             self._watcher.doubt.set()
         return response

@@ -21,6 +21,7 @@ from hermes_desktop import __version__
 from hermes_desktop.connection import listing
 from hermes_desktop.connection.callbacks import client_callbacks
 from hermes_desktop.connection.contracts import (
+    LIST_KINDS,
     LOG_LEVEL_KEY,
     Ask,
     CallFailed,
@@ -211,17 +212,10 @@ class Session:
             return SessionExpired(say("The server has ended the session", code="connection"))
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
-        refusal = self.wire.refusal
-        if (
-            str(error) in _BARE_HTTP_ERRORS
-            and refusal
-            and refusal.status < 500
-            and refusal.status != 401
-        ):
+        status = self.wire.error_status
+        if str(error) in _BARE_HTTP_ERRORS and status and status < 500 and status != 401:
             # The server is there, and has turned down this one request.
-            return RpcError(
-                types.INVALID_REQUEST, f"HTTP {refusal.status} {responses.get(refusal.status, '')}"
-            )
+            return RpcError(types.INVALID_REQUEST, f"HTTP {status} {responses.get(status, '')}")
         diagnosis = diagnose(error, self.wire)
         if isinstance(diagnosis, Halt):
             return diagnosis
@@ -275,7 +269,7 @@ class Session:
         """Keep change notices coming, and updates of these resources, until cancelled."""
         wanted: dict[str, Any] = {
             f"{kind}_list_changed": bool(self.capabilities.get(kind, {}).get("listChanged"))
-            for kind in ("tools", "resources", "prompts")
+            for kind in LIST_KINDS
         }
         if not self.modern or not (uris or any(wanted.values())):
             self.listening.set()
@@ -286,7 +280,7 @@ class Session:
                     self._sdk, resource_subscriptions=sorted(uris), **wanted
                 ) as events:
                     if self.listening.is_set():  # Nothing is replayed, so something may be missed.
-                        for kind in ("tools", "resources", "prompts"):
+                        for kind in LIST_KINDS:
                             self._on_stale(kind)
                     self.listening.set()
                     async for _ in events:

@@ -1,7 +1,6 @@
 """What every transport offers a session."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Any
 
 from mcp.shared.message import SessionMessage
@@ -15,17 +14,11 @@ Streams = tuple[Any, Any]
 """The SDK's read and write streams, whose types it keeps private."""
 
 
-@dataclass(frozen=True)
-class HttpRefusal:
-    status: int
-    challenge: str
-
-
 class Wire:
     """What a transport has seen that the SDK's streams cannot carry."""
 
     def __init__(self) -> None:
-        self.refusal: HttpRefusal | None = None
+        self.error_status: int | None = None
         """Set while the latest POST was answered with an HTTP error."""
         self.doubt = asyncio.Event()
         """Set when the server may be gone, to ask for a health check."""
