@@ -117,21 +117,19 @@ class Editor:
             lambda text: edits.remove_server(text, name), label, preview=preview
         )
 
-    def routing(self, servers: Sequence[Server]) -> Edit:
+    async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
+        chosen = self._engine.chosen(names)
+        # "All" passes over entries that are broken; naming one gives its error.
+        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
+
         def edit(text: str) -> str:
             for server in servers:
                 text = routing.route(text, server.name, own_command(), self._engine.context.home)
             return text
 
-        return edit
-
-    async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
-        chosen = self._engine.chosen(names)
-        # "All" passes over entries that are broken; naming one gives its error.
-        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
-        result = await self.apply(self.routing(servers), label, preview=preview, notes=notes)
+        result = await self.apply(edit, label, preview=preview, notes=notes)
         return result if preview else self.with_hint(result, servers)
 
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:

@@ -197,10 +197,9 @@ class Server:
         self.mark(Aspect.VIEW | Aspect.LISTINGS)
 
     def line_changed(self, line: Line) -> None:
-        if self.barrier:  # Then the state of a line shows nowhere.
-            self._drop_if_unused(line)
-            return
         self._drop_if_unused(line)
+        if self.barrier:  # Then the state of a line shows nowhere.
+            return
         self._record("state", self.state, self.problem)
         self.offer_changed()
 

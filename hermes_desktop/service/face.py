@@ -9,7 +9,7 @@ import contextlib
 import functools
 from typing import Any
 
-from hermes_desktop.connection.contracts import LOG_LEVEL_KEY, ROOTS
+from hermes_desktop.connection.contracts import LIST_KINDS, LOG_LEVEL_KEY, ROOTS
 from hermes_desktop.control.launch import FAILURE_MARK
 from hermes_desktop.control.rpc import (
     INTERNAL_ERROR,
@@ -29,13 +29,12 @@ from hermes_desktop.model.views import State
 from hermes_desktop.service import revisions
 from hermes_desktop.service.exchanges import Exchanges
 from hermes_desktop.service.notices import Notices
-from hermes_desktop.service.offer import Offer
+from hermes_desktop.service.offer import LISTS, Offer
 from hermes_desktop.service.revisions import HANDSHAKE_REVISIONS, RESERVED, STATELESS_REVISIONS
 
 _UNSUPPORTED_REVISION = -32022
 _ROOTS_SECONDS = 5
 _MAY_ASK = ("tools/call", "prompts/get", "resources/read")
-_LISTS = ("prompts/list", "resources/list", "resources/templates/list")
 
 
 class Face:
@@ -152,7 +151,7 @@ class Face:
                 revisions.listed_tool, with_output_schema=not self._errors_as_text
             )
             return {"tools": [listed(tool, revision) for tool in self._offer.tools()]}
-        if method in _LISTS:
+        if method in LISTS:
             result = await self._offer.items(method, params, caller)
             self._notices.showing(method.partition("/")[0])
             return result
@@ -273,7 +272,7 @@ class Face:
     def _notified(self, method: str, params: Json) -> None:
         if method == "notifications/initialized":
             self._notices.unprompted = True
-            for kind in ("tools", "resources", "prompts"):
+            for kind in LIST_KINDS:
                 self._notices.showing(kind, unless_shown=True)
             self._resume_notices()
         if method in ("notifications/initialized", "notifications/roots/list_changed"):

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from hermes_desktop.engine.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.tasks import Tasks, within
+from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.service.control_session import serve_control
 from hermes_desktop.service.face import Face
@@ -74,9 +74,7 @@ class _Service:
     async def _wait_until_done(self) -> None:
         context = self.engine.context
         while not self._stopping.is_set():
-            with contextlib.suppress(TimeoutError):
-                pause = min(_HOME_CHECK_SECONDS, context.timing.linger)
-                await within(self._stopping.wait(), pause)
+            await happens(self._stopping, min(_HOME_CHECK_SECONDS, context.timing.linger))
             idle = asyncio.get_running_loop().time() - self._left_at > context.timing.linger
             stays = self._clients or self._staying or context.config.preferences.keep_running
             # Without its address, nobody could find this service to stop it.

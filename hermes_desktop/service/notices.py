@@ -4,15 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
+from hermes_desktop.connection.contracts import LIST_KINDS
 from hermes_desktop.control.rpc import RequestId, RpcError
 from hermes_desktop.engine.callers import Agent
 from hermes_desktop.engine.changes import PANEL, Aspect
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.service.offer import Offer
+from hermes_desktop.service.offer import LISTS, Offer
 from hermes_desktop.service.revisions import RESERVED, own_meta
-
-_KINDS = ("tools", "resources", "prompts")
 
 
 class Notices:
@@ -43,12 +42,12 @@ class Notices:
 
     def resume(self) -> None:
         """The service has been replaced, and the client's lists may be out of date."""
-        self._shown = dict.fromkeys(_KINDS)
+        self._shown = dict.fromkeys(LIST_KINDS)
         self._changed(PANEL, Aspect.TOOLS)
 
     async def listen(self, request_id: RequestId, wanted: Json) -> None:
         honoured = {
-            f"{kind}ListChanged": True for kind in _KINDS if wanted.get(f"{kind}ListChanged")
+            f"{kind}ListChanged": True for kind in LIST_KINDS if wanted.get(f"{kind}ListChanged")
         }
         uris = [uri for uri in wanted.get("resourceSubscriptions") or () if isinstance(uri, str)]
         filters: Json = honoured | ({"resourceSubscriptions": uris} if uris else {})
@@ -59,7 +58,7 @@ class Notices:
             self._stream(
                 request_id, "notifications/subscriptions/acknowledged", {"notifications": filters}
             )
-            for kind in _KINDS:
+            for kind in LIST_KINDS:
                 self.showing(kind, unless_shown=True)
             self._changed(PANEL, Aspect.TOOLS)
             await asyncio.Event().wait()
@@ -118,12 +117,7 @@ class Notices:
     def _current(self, kind: str) -> object:
         if kind == "tools":
             return self._offer.tools()
-        methods = (
-            ("prompts/list",)
-            if kind == "prompts"
-            else ("resources/list", "resources/templates/list")
-        )
-        return [self._offer.known_items(method) for method in methods]
+        return [self._offer.known_items(method) for method in LISTS if method.startswith(kind)]
 
     def _changed(self, server: str, aspect: Aspect) -> None:
         concerns_us = self._agent.server in (None, server) or server == PANEL

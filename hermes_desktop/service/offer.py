@@ -12,7 +12,7 @@ from hermes_desktop.engine.server import Server
 from hermes_desktop.engine.views import offered_tools
 from hermes_desktop.model.messages import Json, PanelError, say
 
-_LISTS = {
+LISTS = {
     "prompts/list": ("prompts", "prompts", "prompts"),
     "resources/list": ("resources", "resources", "resources"),
     "resources/templates/list": ("resources", "resource_templates", "resourceTemplates"),
@@ -81,7 +81,7 @@ class Offer:
         ]
 
     def known_items(self, method: str) -> list[Json]:
-        capability, field, _ = _LISTS[method]
+        capability, field, _ = LISTS[method]
         return [
             self._named(server, item) if capability == "prompts" else item
             for server, inventory in self.inventories()
@@ -92,7 +92,7 @@ class Offer:
         ]
 
     async def items(self, method: str, params: Json, caller: Caller) -> Json:
-        capability, _, key = _LISTS[method]
+        capability, _, key = LISTS[method]
         await self.first_listing(live=True)
         offered = self.inventories()
         if self._merged or not offered or offered[0][0].entry.hold:
