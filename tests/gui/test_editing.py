@@ -221,3 +221,15 @@ async def test_quitting_during_a_test_connection_leaves_no_process(home, tmp_pat
         await form.click("Test")
         [process] = await form.until(lambda: journal(log, "start"))
     assert not is_alive(process)
+
+
+async def test_an_entry_whose_env_is_no_mapping_can_be_mended_in_the_form(home):
+    async with window_on(home, {"one": puppet(env="MODE=a")}) as user:
+        await user.click("Edit")
+        form = await user.dialog("Edit one")
+        await form.click("Add a row")
+        await form.type("Key", "MODE")
+        await form.type("Value", "a")
+        await form.click("Preview")
+        await agree(user, "Save one?", "Save")
+        assert read_config(home)["mcp_servers"]["one"]["env"] == {"MODE": "a"}

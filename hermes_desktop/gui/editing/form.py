@@ -42,6 +42,10 @@ def unfilled(draft: Draft) -> tuple[Message, ...]:
     )
 
 
+def _is_row(path: SettingPath) -> bool:
+    return len(path) > 1 and path[0] in ("env", "headers")
+
+
 class ServerForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -117,7 +121,7 @@ class ServerForm(QWidget):
         rows = [
             path
             for path, text in entry.strings(draft.settings)
-            if path[0] in ("env", "headers") and text and "${" not in text
+            if _is_row(path) and text and "${" not in text
         ]
         defaults = dict.fromkeys(rows, False) | dict.fromkeys(entry.secret_paths(draft), True)
         return {path: self._ticked.get(path, on) for path, on in defaults.items()}
@@ -151,7 +155,7 @@ class ServerForm(QWidget):
         self._offered = choices
         clear(self._secrets)
         for path, on in choices.items():
-            place = str(path[1]) if path[0] in ("env", "headers") else ".".join(map(str, path))
+            place = str(path[1]) if _is_row(path) else ".".join(map(str, path))
             box = check_box(tr("Keep {name} in the keyring").format(name=one_line(place, 32)))
             box.setChecked(on)
             box.toggled.connect(partial(self._tick, path))
