@@ -1,7 +1,9 @@
 import socket
 
 import pytest
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication, QComboBox, QPlainTextEdit
 
 from hermes_desktop.gui.forms.form import SchemaForm
 from hermes_desktop.model.messages import PanelError
@@ -72,6 +74,15 @@ async def test_a_mistake_is_named(show, name, count, complaint):
     await user.type("count", count)
     with pytest.raises(PanelError, match=complaint):
         form.value()
+
+
+async def test_scrolling_past_a_list_of_choices_picks_nothing(show):
+    form, user = show({"properties": {"force": {"type": "boolean"}}})
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    spot, down, phase = QPoint(5, 5), QPoint(0, -120), Qt.ScrollPhase.NoScrollPhase
+    turn = QWheelEvent(spot, spot, QPoint(), down, *keys, phase, False)
+    QApplication.sendEvent(await user.find(QComboBox, "force"), turn)
+    assert form.value() == {}
 
 
 async def test_json_that_the_fields_cannot_hold_is_kept(show):

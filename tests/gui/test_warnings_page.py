@@ -1,9 +1,6 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
 
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.model.messages import PanelError
@@ -42,10 +39,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         assert len(user.rows("Warnings")) == 1
 
         await user.click("Export")
-        picker = await user.dialog("Export")
-        name = picker.root.findChild(QLineEdit, "fileNameEdit")
-        name.setText(str(tmp_path / "out.json"))
-        QTest.keyClick(name, Qt.Key.Key_Return)
+        await user.name_file("Export", tmp_path / "out.json")
         await user.sees("Exported 1 warning")
         [saved] = json.loads((tmp_path / "out.json").read_text())["warnings"]
         assert (saved["kind"], saved["tool"]) == ("injection", "search")

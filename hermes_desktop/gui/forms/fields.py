@@ -7,7 +7,8 @@ from typing import Any, Final
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.text import one_line, tr
-from hermes_desktop.gui.widgets.basic import column, combo_box, line_edit
+from hermes_desktop.gui.widgets.basic import column, line_edit
+from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.model.messages import PanelError, say
 
 UNSET: Final = object()
@@ -87,10 +88,8 @@ class ChoiceField(Field):
     def __init__(self, name: str, choices: list[tuple[Any, Any]]) -> None:
         super().__init__()
         self._values = [UNSET, *(value for _, value in choices)]
-        self._box = combo_box(name)
-        self._box.addItem(tr("Not set"))
-        for title, _ in choices:
-            self._box.addItem(one_line(title if isinstance(title, str) else json.dumps(title)))
+        titles = [title if isinstance(title, str) else json.dumps(title) for title, _ in choices]
+        self._box = Choice(name, {str(n): each for n, each in enumerate([tr("Not set"), *titles])})
         self.setLayout(column(self._box))
 
     def value(self) -> Any:

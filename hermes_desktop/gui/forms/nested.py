@@ -17,7 +17,8 @@ from hermes_desktop.gui.forms.fields import (
 )
 from hermes_desktop.gui.text import one_line, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.basic import button, clear, column, combo_box, holder, row
+from hermes_desktop.gui.widgets.basic import button, clear, column, holder, row
+from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block, Line
 from hermes_desktop.model.messages import Json
@@ -84,10 +85,9 @@ class ObjectField(Field):
         self._box = column(spacing=10, margins=(14 if place.depth else 0, 0, 0, 0))
         self._toggle = button("", lambda: self._set_open(self._fields is None), "quiet")
         self.setLayout(column(row(self._toggle, None), self._box, spacing=0))
-        always_open = place.required and place.depth <= _OPEN_DEPTH
-        self._always_open = always_open
-        self._toggle.setHidden(always_open)
-        self._set_open(always_open)
+        self._always_open = place.required and place.depth <= _OPEN_DEPTH
+        self._toggle.setHidden(self._always_open)
+        self._set_open(self._always_open)
 
     def value(self) -> Any:
         if self._fields is None:
@@ -163,10 +163,11 @@ class EitherField(Field):
         super().__init__()
         self._options = [schemas.flatten(each, place.root) for each in options]
         self._place = replace(place, depth=place.depth + 1)
-        self._kind = combo_box(tr("Kind of {field}").format(field=place.name))
-        for number, option in enumerate(self._options, 1):
-            title = option.get("title") or ", ".join(schemas.types(option))
-            self._kind.addItem(one_line(f"{number}. {title}"))
+        titles = {
+            str(number): f"{number}. {option.get('title') or ', '.join(schemas.types(option))}"
+            for number, option in enumerate(self._options, 1)
+        }
+        self._kind = Choice(tr("Kind of {field}").format(field=place.name), titles)
         self._box = column()
         self.setLayout(column(self._kind, self._box, spacing=4))
         self._kind.currentIndexChanged.connect(self._rebuild)

@@ -1,19 +1,17 @@
 """All warnings, gravest first, with filters and an export."""
 
-from PySide6.QtWidgets import QComboBox
-
 from hermes_desktop.gui import evidence
 from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import one_line, tr, tr_n
+from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.warnings.details import WarningDetails
 from hermes_desktop.gui.warnings.wording import exported, kind_name, searchable, warning_row
-from hermes_desktop.gui.widgets import basic
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box, side_by_side
+from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.views import WarningKind, WarningView
@@ -26,9 +24,9 @@ class Inbox(LiveWidget):
         self._search = search_box(tr("Search warnings"), self._filter)
         kinds = {kind.value: kind_name(kind) for kind in WarningKind}
         levels = {level.value: evidence.severity(level).text for level in reversed(Severity)}
-        self._kind = self._choice(tr("Kind"), {"": tr("All kinds")} | kinds)
-        self._severity = self._choice(tr("Severity"), {"": tr("Any severity")} | levels)
-        self._server = self._choice(tr("Server"), {"": tr("All servers")})
+        self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | kinds, self._filter)
+        self._severity = Choice(tr("Severity"), {"": tr("Any severity")} | levels, self._filter)
+        self._server = Choice(tr("Server"), {"": tr("All servers")}, self._filter)
         self._export = button(tr("Export"), lambda: flows.start(self._save))
         self.view = RowList(tr("Warnings"), lambda warning: warning.id, warning_row)
         self.view.setMinimumWidth(280)
@@ -39,18 +37,11 @@ class Inbox(LiveWidget):
         panes = flows.remembered("warnings", side_by_side(self.view, self._details, (430, 640)))
         self.setLayout(column(top, rule(), panes, spacing=0))
 
-    def _choice(self, name: str, options: dict[str, str]) -> QComboBox:
-        box = basic.combo_box(name)
-        for value, text in options.items():
-            box.addItem(text, value)
-        box.activated.connect(lambda: self._filter())
-        return box
-
     def show_changes(self, server: str) -> None:
         self.refresh()
         self._search.clear()
         for box in (self._kind, self._severity, self._server):
-            box.setCurrentIndex(0)
+            box.set("")
         self._filter()
         for warning in self.session.warnings.get(server, ()):
             if warning.kind is WarningKind.TOOLS_CHANGED:
@@ -69,13 +60,8 @@ class Inbox(LiveWidget):
         self._show_details()
 
     def _list_servers(self, names: set[str]) -> None:
-        box, chosen = self._server, self._server.currentData()
-        wanted = sorted((names | {chosen}) - {""})
-        if wanted != [box.itemData(index) for index in range(1, box.count())]:
-            box.model().removeRows(1, box.count() - 1)
-            for name in wanted:
-                box.addItem(one_line(name), name)
-            box.setCurrentIndex(box.findData(chosen))
+        kept = sorted((names | {self._server.value()}) - {""})
+        self._server.offer({"": tr("All servers")} | {name: name for name in kept})
 
     def _show_details(self) -> None:
         self._details.present(self.view.current())
@@ -83,7 +69,7 @@ class Inbox(LiveWidget):
 
     def _filter(self) -> None:
         query = self._search.text().strip().casefold()
-        kind, level, server = (b.currentData() for b in (self._kind, self._severity, self._server))
+        kind, level, server = (box.value() for box in (self._kind, self._severity, self._server))
 
         def accepts(warning: WarningView) -> bool:
             return (

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
-    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -95,14 +94,6 @@ def search_box(name: str, on_change: Callable[[], object]) -> QLineEdit:
     made = line_edit(name, name)
     made.setObjectName("search")  # The Find shortcut looks for this.
     made.textChanged.connect(lambda: on_change())
-    return made
-
-
-def combo_box(name: str) -> QComboBox:
-    made = QComboBox()
-    made.setAccessibleName(name)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(11)
     return made
 
 

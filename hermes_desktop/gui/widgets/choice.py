@@ -21,7 +21,7 @@ class Choice(QComboBox):
         self.activated.connect(lambda: on_pick())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling a page must not pick another profile on the way.
+        event.ignore()  # Scrolling a page must not pick another value on the way.
 
     def value(self) -> str:
         return str(self.currentData() or "")
