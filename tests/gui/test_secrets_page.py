@@ -58,3 +58,7 @@ async def test_with_no_keyring_an_encrypted_file_is_offered(home):
         await form.type("Value", "open sesame")
         await form.click("Save")
         await user.sees("1 of 1 connected")
+        seen = json.loads(text_of(await user.api.call("one", "info", {})))["env"]
+        assert "WORD" in seen
+        assert [(each.key, each.stored) for each in await user.api.secrets()] == [("word", True)]
+        assert "open sesame" not in home.config.read_text()

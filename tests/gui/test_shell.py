@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
-from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.gui.widgets.texts import Block, CodeView
 from tests.gui.driver import CTRL, Driver, window_on
 from tests.support.panel import read_config
 from tests.support.servers import journal, puppet
@@ -67,6 +67,7 @@ async def test_the_window_reconnects_to_a_service_that_stopped(home):
         await user.sees("1 of 1 connected")
         await user.click_row("Servers", "one", "switch")
         await user.row_says("Servers", "one", "Off")
+        assert read_config(home)["mcp_servers"]["one"]["enabled"] is False
 
 
 async def test_a_broken_config_is_reported_and_left_alone(home):
@@ -142,14 +143,19 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
 
 
 async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
-    async with window_on(home, {"one": puppet()}) as user:
-        await user.sees("The echo tool")
+    schema = {"type": "object", "properties": {"text": {"type": "string"}}}
+    echo = {"name": "echo", "inputSchema": schema}
+    async with window_on(home, {"one": puppet({"tools": [echo]})}) as user:
+        await user.type("text", "hello")
+        await user.click("Run")
+        result = await user.find(CodeView, "Result as text")
         try:
             qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
             picture = user.root.grab().toImage()
             assert picture.pixelColor(300, 600).name() == theme.DARK.page
-            for block in user.all(Block):
-                assert theme.LIGHT.text not in block.toHtml()
+            assert result.toPlainText() == "hello"
+            for text in (*user.all(Block), result):
+                assert theme.LIGHT.text not in text.document().toHtml()
         finally:
             theme.apply(qapp, Qt.ColorScheme.Light)
 

@@ -161,6 +161,8 @@ class CodeView(QPlainTextEdit):
 
     def __init__(self, name: str, *parts: Run | str) -> None:
         super().__init__()
+        self._runs: tuple[Run, ...] = ()
+        self._colors = colors()
         self.setAccessibleName(name)
         self.setReadOnly(True)
         self.setUndoRedoEnabled(False)
@@ -173,5 +175,17 @@ class CodeView(QPlainTextEdit):
         self.set(*parts)
 
     def set(self, *parts: Run | str) -> None:
-        _write(self.document(), _as_runs(parts), 500_000)
+        self._runs = _as_runs(parts)
+        self._fill()
         self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.PaletteChange and self._runs and self._colors != colors():
+            scrolled = self.verticalScrollBar().value()
+            self._fill()
+            self.verticalScrollBar().setValue(scrolled)
+
+    def _fill(self) -> None:
+        self._colors = colors()
+        _write(self.document(), self._runs, 500_000)
