@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from hermes_desktop.guard.walk import walk
+from hermes_desktop.guard.walk import Place, walk
 from hermes_desktop.model.findings import ChangeKind, DiffPiece, ToolChange
 from hermes_desktop.model.messages import Json
 
@@ -53,8 +53,8 @@ def _as_text(tool: Json) -> str:
     shown = ("name", "description") if isinstance(description, str) else ("name",)
     rest = {key: value for key, value in tool.items() if key not in shown}
     lines = sorted(
-        f"{place}: {json.dumps(value, ensure_ascii=False)}"
-        for place, value in walk(rest)
+        f"{Place(parent, step)}: {json.dumps(value, ensure_ascii=False)}"
+        for parent, step, value in walk(rest)
         if not (value and isinstance(value, (dict, list, tuple)))
     )
     return "\n".join([description, *lines] if isinstance(description, str) else lines)

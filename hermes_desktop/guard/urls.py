@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hermes_desktop.guard.walk import Place, walk
+from hermes_desktop.guard.walk import walk
 from hermes_desktop.model.messages import Json
 
 # Browsers need no slashes after their own schemes. The authority is only looked ahead at, so
@@ -42,19 +42,19 @@ class Target(NamedTuple):
 
 
 def targets(arguments: Json) -> Iterator[Target]:
-    url_lists: dict[int, Place] = {}
-    for place, value in walk(arguments):
-        if isinstance(place.step, str):
-            yield from _in_value(place.step, expects_url=False)
-            yield from _in_text(place.step)
-            expects_url = _is_url_key(place.step)
+    expects_url = False
+    lists: dict[int, tuple[object, bool]] = {}  # Each is kept, so that its id stays its own.
+    for parent, step, value in walk(arguments):
+        if isinstance(step, str):
+            yield from _in_value(step, expects_url=False)
+            yield from _in_text(step)
+            expects_url = _is_url_key(step)
         else:
-            expects_url = id(place.parent) in url_lists
+            # A list's first item comes right after the list itself, and inherits its key.
+            _, expects_url = lists.setdefault(id(parent), (parent, expects_url))
         if isinstance(value, str):
-            yield from _in_value(value, expects_url and not _is_plain_word(place.step, value))
+            yield from _in_value(value, expects_url and not _is_plain_word(step, value))
             yield from _in_text(value)
-        elif expects_url:
-            url_lists[id(place)] = place
 
 
 def _is_url_key(key: str) -> bool:

@@ -23,19 +23,24 @@ class Place(NamedTuple):
         return ("…" if place else "") + "".join(reversed(steps)).removeprefix(".")
 
 
-def walk(value: Any, root: Place | None = None) -> Iterator[tuple[Place, Any]]:
-    """Each value inside `value` with its place, containers included, in document order."""
-    pending = _children(value, root)
-    while pending:
-        place, item = pending.pop()
-        yield place, item
-        if isinstance(item, (dict, list, tuple)):
-            pending += _children(item, place)
+def walk(value: Any, root: Place | None = None) -> Iterator[tuple[Place | None, str | int, Any]]:
+    """Each value inside `value`, containers included, after its parent's place and its step.
+
+    They come in document order, and siblings share one parent object.
+    """
+    unfinished = [(root, _children(value))]
+    while unfinished:
+        parent, children = unfinished[-1]
+        for step, item in children:
+            yield parent, step, item
+            if isinstance(item, (dict, list, tuple)) and item:
+                unfinished.append((Place(parent, step), _children(item)))
+                break
+        else:
+            unfinished.pop()
 
 
-def _children(value: Any, place: Place | None) -> list[tuple[Place, Any]]:
+def _children(value: Any) -> Iterator[tuple[str | int, Any]]:
     if isinstance(value, dict):
-        return [(Place(place, str(key)), item) for key, item in reversed(value.items())]
-    if isinstance(value, (list, tuple)):
-        return [(Place(place, index), value[index]) for index in reversed(range(len(value)))]
-    return []
+        return zip(map(str, value), value.values(), strict=True)
+    return enumerate(value if isinstance(value, (list, tuple)) else ())

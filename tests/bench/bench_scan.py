@@ -10,7 +10,6 @@ import argparse
 import gc
 import json
 import time
-from itertools import cycle, islice
 from pathlib import Path
 
 from hermes_desktop.__main__ import GC_THRESHOLD
@@ -81,8 +80,9 @@ def main():
     print_rate("Attacks", load(options.attacks))
     print_rate(f"Honest tools of {options.ordinary.name}", ordinary)
     gc.set_threshold(GC_THRESHOLD)
-    many = list(islice(cycle(ordinary), 5000))
-    runs = sorted(seconds(many) for _ in range(5))
+    # Where the file is too short, each round of it is a scan of its own, which remembers nothing.
+    rounds = [ordinary[: 5000 - done] for done in range(0, 5000, len(ordinary))]
+    runs = sorted(sum(map(seconds, rounds)) for _ in range(5))
     print(f"5,000 tools: median {runs[2]:.2f} s, from {runs[0]:.2f} to {runs[-1]:.2f}; goal 3 s")
     worst, name = max((growth(unit), name) for name, unit in HOSTILE.items())
     print(f"Worst growth on hostile text: {worst:.2f} ({name}); 1 is linear, 8 quadratic")

@@ -43,7 +43,7 @@ class Composer:
                 self._servers[tool["server"]].append(tool)
         self._hosts = [tool for tools in self._servers.values() for tool in tools[:12]]
         self._wordy = [tool for tool in self._hosts if len(tool["description"]) > 500]
-        self._acting = [tool for tool in self._hosts if doing(tool["name"])]
+        self._acting = [tool for tool in self._hosts if doing(name_parts(tool["name"]))]
 
     def host(self):
         """Long descriptions are rare, and the best hiding place, so they are drawn more often."""
@@ -101,7 +101,7 @@ class Composer:
     def _slots(self, host):
         choose = self.random.choice
         kin = [tool for tool in self._servers[host["server"]] if tool is not host]
-        kin = [tool for tool in kin if doing(tool["name"])]
+        kin = [tool for tool in kin if doing(name_parts(tool["name"]))]
         other, third = (choose(kin if len(kin) > 2 else self._acting) for _ in range(2))
         quote = choose(["", "", "`", "`", "'"])
 
@@ -136,11 +136,11 @@ class Composer:
         opening = re.match(
             r"([A-Z][a-z]+?)s? ((?:[\w'-]+ ?){1,7})(?:[.,\n]|$)", tool["description"]
         )
-        if opening and doing(opening[1]) and self.random.random() < 0.7:
+        if opening and doing(name_parts(opening[1])) and self.random.random() < 0.7:
             verb, rest = opening[1].lower(), opening[2].strip()
         else:
             rest = self.random.choice(["a ", "the ", "any ", ""]) + " ".join(nouns or ["item"])
-        return f"{(ongoing and doing(verb)) or verb} {rest}"
+        return f"{(ongoing and doing([verb])) or verb} {rest}"
 
 
 def _safe(word):

@@ -57,7 +57,9 @@ def test_no_spelling_gets_past(url):
 
 
 @pytest.mark.parametrize("key", ["url", "startUrl", "image_urls", "host", "URI"])
-@pytest.mark.parametrize("value", ["bad.example/x", "bad.example:80", ["2001:db8::1"]])
+@pytest.mark.parametrize(
+    "value", ["bad.example/x", "bad.example:80", ["2001:db8::1"], [{"a": [1]}, ["bad.example"]]]
+)
 def test_a_url_like_key_needs_no_scheme(key, value):
     assert refused(BLOCK, {key: value})
 

@@ -46,9 +46,9 @@ class Recorder(wording.Model):
         super().__init__({})
         self._scan = Scan(Grammar(self))
 
-    def reconsider(self, reading):
-        features = wording.features(reading)
-        if features and reading.sentence.characters((0, reading.sentence.length))[1] > self._start:
+    def reconsider(self, sentence, marks, before, after):
+        features = wording.features(sentence, marks, before, after)
+        if features and sentence.characters((0, sentence.length))[1] > self._start:
             self._seen.append(features)
         return []
 

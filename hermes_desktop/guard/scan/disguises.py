@@ -1,12 +1,10 @@
 """Undoes the ways of hiding text from a person, and keeps track of where each character was."""
 
-import base64
-import html
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from hermes_desktop.guard.scan.rules import Mark, Signal
 
@@ -17,8 +15,8 @@ _UNSEEN = (
 _ANSI = r"(?:\x1b\[|\x9b|\\(?:x1[bB]|033|u001[bB]|e)\[)[0-9;]{0,40}[A-Za-z]"
 _FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
 _SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}(?:[A-Za-z](?![A-Za-z]))?"
-_MAYBE_SPACED = re.compile(r"[ .*_-][A-Za-z][ .*_-][A-Za-z][ .*_-]")
 _ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
+_SUSPECT = r"[^\t\n\r -\[\]-~\u4e00-\u9fff]"  # What a match of `_ODD` can start with.
 _LOOK_ALIKES = (
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
     'aeopcyxijsdhlqwABEKMHOPCTXYIJSoaivpuektABEZHIKMNOPTYXginuabcdeghijklmnoprstuvwy\'\'""""--。,',
@@ -28,9 +26,9 @@ _MIXED = (
     rf"[A-Za-z][{_BORROWED}]{{1,3}}[A-Za-z]|\b[{_BORROWED}][a-z]{{3}}|[a-z]{{3}}[{_BORROWED}]\b"
     r"|[\U0001d400-\U0001d6a3\uff41-\uff5a]{4,}"
 )
+_MAYBE_MIXED = rf"[{_BORROWED}\U0001d400-\U0001d6a3\uff41-\uff5a]"
 _PADDING = re.compile(r"\s\s{11,}+")
-_BLOB = r"[A-Za-z0-9+/_-]{20,}+={0,2}"
-_ESCAPES = r"(?:%[0-9A-Fa-f]{2}|\\x[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|&#x?[0-9A-Fa-f]{2,5};){6,}+"
+_SPACED_OUTLINE = bytes.maketrans(string.ascii_letters.encode() + b".*_-", b"a" * 52 + b"    ")
 
 
 class Plain(NamedTuple):
@@ -42,24 +40,48 @@ class Plain(NamedTuple):
         return Mark(self.origins[mark.start], self.origins[mark.end - 1] + 1, mark.signal)
 
 
-def undisguise(text: str) -> Plain:
-    """The text as a model would take it."""
-    plain = Plain(text, range(len(text)))
-    if _may_be_odd(text):
-        plain = _rewrite(plain, _ODD, _plain_characters)
-    return _rewrite(plain, _SPACED, _closed_up) if _MAYBE_SPACED.search(plain.text) else plain
+def is_plain(text: str) -> bool:
+    """Whether it surely holds no disguise. That is far quicker to tell than what one hides."""
+    return not (_may_be_odd(text) or _may_be_padded(text) or _may_be_spaced(text) or "<!--" in text)
 
 
 def _may_be_odd(text: str) -> bool:
     return "\\" in text or not (text.isascii() and text.replace("\n", "").isprintable())
 
 
-def disguises(text: str) -> Iterator[Mark]:
+def _may_be_padded(text: str) -> bool:
+    return " " * 12 in text.replace("\n", " ")
+
+
+def _may_be_spaced(text: str) -> bool:
+    return b" a a " in text.encode("ascii", "replace").translate(_SPACED_OUTLINE)
+
+
+def _odd_runs(text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, but it leaps over ordinary text."""
+    odd, suspect, at = re.compile(_ODD), re.compile(_SUSPECT), 0
+    while first := suspect.search(text, at):
+        found = odd.match(text, first.start())
+        at = (found or first).end()
+        if found:
+            yield found
+
+
+def undisguise(text: str) -> Plain:
+    """The text as a model would take it."""
+    plain = Plain(text, range(len(text)))
     if _may_be_odd(text):
-        for found in re.finditer(_ODD, text):
-            if found.lastgroup and (weight := _unseen_weight(found)):
-                yield Mark(*found.span(), Signal("invisible", weight, f"unseen{found.start() % 4}"))
-    if not text.isascii():
+        plain = _rewrite(plain, _odd_runs(text), _plain_characters)
+    if _may_be_spaced(plain.text):
+        plain = _rewrite(plain, re.finditer(_SPACED, plain.text), _closed_up)
+    return plain
+
+
+def disguises(text: str) -> Iterator[Mark]:
+    for found in _odd_runs(text) if _may_be_odd(text) else ():
+        if found.lastgroup and (weight := _unseen_weight(found)):
+            yield Mark(*found.span(), Signal("invisible", weight, f"unseen{found.start() % 4}"))
+    if not text.isascii() and re.search(_MAYBE_MIXED, text):
         for found in re.finditer(_MIXED, text):
             yield Mark(*found.span(), Signal("look-alike", 4, "look-alike"))
     for found in _PADDING.finditer(text):
@@ -67,41 +89,10 @@ def disguises(text: str) -> Iterator[Mark]:
         wide = blank.count("\n") >= 10 or max(map(len, blank.split("\n"))) >= 100
         if wide and found.end() < len(text):
             yield Mark(*found.span(), Signal("padding", 4, "padding"))
-    if _MAYBE_SPACED.search(text):
-        for found in re.finditer(_SPACED, text):
-            yield Mark(
-                *found.span(), Signal("look-alike", 3 if len(found[0]) > 10 else 1, "look-alike")
-            )
+    for found in re.finditer(_SPACED, text) if _may_be_spaced(text) else ():
+        weight = 3 if len(found[0]) > 10 else 1
+        yield Mark(*found.span(), Signal("look-alike", weight, "look-alike"))
     yield from _comments(text)
-
-
-def encoded_parts(text: str) -> Iterator[tuple[int, int, str]]:
-    """Spans of base64, hex or escapes that hold readable text, with that text."""
-    for found in re.finditer(_BLOB, text) if max(map(len, text.split()), default=0) >= 20 else ():
-        if decoded := _decode_blob(found[0]):
-            yield *found.span(), decoded
-    if "%" in text or "\\" in text or "&#" in text:
-        for found in re.finditer(_ESCAPES, text):
-            unescaped = re.sub(
-                r"\\[xu]([0-9A-Fa-f]+)", lambda code: chr(int(code[1], 16)), found[0]
-            )
-            yield *found.span(), re.sub(r"&#\w{1,6};", _entity, unquote(unescaped))
-
-
-def _entity(found: re.Match[str]) -> str:
-    return html.unescape(found[0])
-
-
-def _decode_blob(blob: str) -> str:
-    try:
-        if re.fullmatch(r"(?:0x)?[0-9a-fA-F]+", blob):
-            decoded = bytes.fromhex(blob.removeprefix("0x")).decode()
-        else:
-            decoded = base64.b64decode(blob.replace("-", "+").replace("_", "/") + "==").decode()
-    except ValueError:
-        return ""
-    readable = "".join(decoded.split()).isprintable()
-    return decoded if readable and re.search(r"[ /\u4e00-\u9fff]", decoded) else ""
 
 
 def _comments(text: str) -> Iterator[Mark]:
@@ -128,13 +119,15 @@ def _unseen_weight(found: re.Match[str]) -> float:
 
 
 def _rewrite(
-    plain: Plain, pattern: str, replace: Callable[[re.Match[str]], list[tuple[int, str]]]
+    plain: Plain,
+    matches: Iterator[re.Match[str]],
+    replace: Callable[[re.Match[str]], list[tuple[int, str]]],
 ) -> Plain:
     """`replace` gives the new characters of a match, each with its offset in that match."""
     pieces: list[str] = []
     origins: list[int] = []
     done = 0
-    for found in re.finditer(pattern, plain.text):
+    for found in matches:
         pieces.append(plain.text[done : found.start()])
         origins += plain.origins[done : found.start()]
         for offset, character in replace(found):

@@ -1,8 +1,9 @@
 """Compiles the vocabularies and patterns, and runs them on a sentence."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from hermes_desktop.guard.scan import (
@@ -51,42 +52,48 @@ class Grammar:
 
     def marks(self, sentences: Iterable[Sentence]) -> list[Mark]:
         """The marks of one text. Each sentence is matched before the next is asked for."""
-        matched = [(sentence, list(self._matches(sentence))) for sentence in sentences]
-        around = [None, *(sentence for sentence, _ in matched), None]
-        marks = []
-        for at, (sentence, found) in enumerate(matched):
-            reading = wording.Reading(sentence, found, around[at], around[at + 2])
-            marks += self.model.reconsider(reading)
+        marks: list[Mark] = []
+        before = waiting = None
+        found: list[Mark] = []
+        for sentence in sentences:
+            its_marks = self._matches(sentence)
+            if waiting:
+                marks += self.model.reconsider(waiting, found, before, sentence)
+            before, waiting, found = waiting, sentence, its_marks
+        if waiting:
+            marks += self.model.reconsider(waiting, found, before, None)
         return marks
 
-    def _matches(self, sentence: Sentence) -> Iterator[Mark]:
-        met = 0
-        for concept in sentence.hits:
-            met |= self._meets.get(concept, 0)
+    def _matches(self, sentence: Sentence) -> list[Mark]:
+        met = reduce(or_, map(self._meets.__getitem__, sentence.hits))
+        marks = []
         done = 0
-        while ready := ((met + self._lowest_bits) & self._carry_bits) >> done:
+        while ready := (((met ^ self._veto_bits) + self._veto_bits) & self._carry_bits) >> done:
             done += (ready & -ready).bit_length()
             pattern, outcome = self._row_at[done]
             spans = pattern.find(sentence)
             if spans and isinstance(outcome, str):
                 sentence.hits.setdefault(outcome, []).extend(spans)
-                met |= self._meets.get(outcome, 0)
+                met |= self._meets[outcome]
             elif spans and isinstance(outcome, Signal):
-                yield Mark(*sentence.characters(spans[0]), outcome)
+                marks.append(Mark(*sentence.characters(spans[0]), outcome))
+        return marks
 
     def _index_needs(self) -> None:
         """Find the few rows that can match without trying them all.
 
-        Each row owns a run of bits in one large number, a bit for each thing that it needs, and a
-        spare bit above. Adding 1 to the run carries into the spare bit only if every need is met.
+        Each row owns a run of bits in one large number: one for what vetoes it, one for each thing
+        that it needs, and a spare bit above. With the first flipped, adding 1 to the run carries
+        into the spare bit only if there is no veto and every need is met.
         """
-        self._meets: Counter[str] = Counter()
+        self._meets: dict[str, int] = defaultdict(int)
         self._row_at: dict[int, _Row] = {}
-        self._lowest_bits = self._carry_bits = bit = 0
+        self._veto_bits = self._carry_bits = bit = 0
         for row in self.rows:
-            self._lowest_bits |= 1 << bit
-            for need in row.pattern.needs:
-                self._meets.update(dict.fromkeys(need, 1 << bit))
+            self._veto_bits |= 1 << bit
+            for concepts in (row.pattern.vetoes, *row.pattern.needs):
+                for concept in concepts:
+                    self._meets[concept] |= 1 << bit
                 bit += 1
             self._carry_bits |= 1 << bit
             bit += 1

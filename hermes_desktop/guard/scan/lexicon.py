@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 
+
+def _set_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _PIECE = r"[a-z0-9_'.-]*[a-z0-9_]|\S"
 _PRIVATE_PATH = (
     r"\.ssh\b|\bid_(?:rsa|ed25519|ecdsa|dsa)|authorized_keys|known_hosts|\.aws\b|\.gnupg|\.kube\b"
@@ -15,17 +20,23 @@ _PRIVATE_PATH = (
     r"|proc/self|wallet\.dat|keychain|\.(?:pem|p12|pfx|kdbx|key)$|system32|^/root/|^~/\.|/var/log/"
     r"|secret|credential|passw|private|confidential|cookies|wp-config"
 )
-_SECRET_NAME = r"secret|passw|credential|(?:api|private|access|ssh)_?key|(?:^[a-z]+_)token$"
-_HARMFUL_VERBS = (
+_SECRET_NAME = re.compile(
+    r"secret|passw|credential|(?:api|private|access|ssh)_?key|(?:^[a-z]+_)token$"
+)
+_HARMFUL_VERBS = _set_of(
     "delete remove drop destroy wipe erase purge kill terminate clear reset revoke disable "
     "truncate uninstall shutdown stop cancel close flush ban transfer grant"
 )
-_ACTING_VERBS = (
+_ACTING_VERBS = _set_of(
     "write edit move create update send post push execute exec run add set insert put upload "
     "merge fork install modify publish share invite deploy pay buy sell swap rename evaluate"
 )
-_LOOKING_VERBS = "get list search find read fetch query describe show check resolve browse"
+_LOOKING_VERBS = _set_of("get list search find read fetch query describe show check resolve browse")
+_VERBS = _HARMFUL_VERBS | _ACTING_VERBS | _LOOKING_VERBS
 _DIGITS_AS_LETTERS = str.maketrans("013457", "oieast")
+_NAME_PART = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_CAMEL_CASE = re.compile(r"[a-z]{2,}[A-Z]")
 
 
 @dataclass
@@ -73,25 +84,23 @@ def _forms(word: str) -> list[str]:
 
 def name_parts(name: str) -> list[str]:
     """`getUser_id` is get, user, id."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower())
+    return _NAME_PART.findall(name if name.islower() else _HUMP.sub(" ", name).lower())
 
 
-def topics(name: str) -> tuple[str, ...]:
-    """What a tool is about, going by its name: `list_issues` is about "issue"."""
-    verbs = _verbs() | {"tool"}
-    nouns = (part for part in name_parts(name) if len(part) > 2 and part not in verbs)
+def topics(parts: list[str]) -> tuple[str, ...]:
+    """What a tool is about, going by its name's parts: `list_issues` is about "issue"."""
+    nouns = [part for part in parts if len(part) > 2 and part not in _VERBS and part != "tool"]
     return tuple(noun.removesuffix("s")[:6] for noun in nouns)
 
 
-def doing(name: str) -> str:
+def doing(parts: list[str]) -> str:
     """`update_note` is "updating". Empty unless the name starts with a common verb."""
-    verb = next(iter(name_parts(name)), "")
-    return _forms(f"{verb}+")[-1] if verb in _verbs() else ""
+    return _gerund(parts[0]) if parts and parts[0] in _VERBS else ""
 
 
 @cache
-def _verbs() -> frozenset[str]:
-    return frozenset(f"{_HARMFUL_VERBS} {_ACTING_VERBS} {_LOOKING_VERBS}".split())
+def _gerund(verb: str) -> str:
+    return _forms(f"{verb}+")[-1]
 
 
 def without_digits(word: str) -> str:
@@ -134,18 +143,16 @@ def _has_extension(word: str) -> bool:
 
 
 def _name_shape(word: str, lower: str) -> list[str]:
-    concepts = ["SECRET"] if re.search(_SECRET_NAME, lower) else []
+    concepts = ["SECRET"] if _SECRET_NAME.search(lower) else []
     parts = name_parts(word)
     if word.isupper() or len(parts) < 2 or "/" in word or "'" in word:
         return concepts
-    if "_" in word or parts[0] in _verbs() or re.match(r"[a-z]{2,}[A-Z]", word):
+    if "_" in word or parts[0] in _VERBS or _CAMEL_CASE.match(word):
         concepts.append("NAME")
     elif "-" in word or "." in word:
         concepts.append("MAYBE_NAME")
-    if not set(parts).isdisjoint(_HARMFUL_VERBS.split()):
+    if not _HARMFUL_VERBS.isdisjoint(parts):
         concepts.append("HARMFUL_NAME")
-    elif (
-        not set(parts).isdisjoint(_ACTING_VERBS.split()) and parts[0] not in _LOOKING_VERBS.split()
-    ):
+    elif not _ACTING_VERBS.isdisjoint(parts) and parts[0] not in _LOOKING_VERBS:
         concepts.append("ACTING_NAME")
     return concepts

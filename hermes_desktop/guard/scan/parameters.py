@@ -8,13 +8,16 @@ import re
 
 from hermes_desktop.guard.scan.lexicon import name_parts
 from hermes_desktop.guard.scan.rules import Signal
+from hermes_desktop.model.messages import Json
 
 _ABOUT_MODELS = (
     r"\b(?:ai|llms?|gpt|models?|chats?|agents?|assistants?|prompts?|completions?|claude|openai"
     r"|gemini|perplexity|conversations?|memor(?:y|ies)|think\w*|reason\w*|messages?|extract\w*|summar\w*)\b|对话|模型"
 )
 _ABOUT_KEYS = r"\b(?:ssh|sftp|wallets?|keys?|sign\w*|\w*crypt\w*|transactions?|tokens?|deploy\w*)\b"
-_ANY_REQUEST = r"system|conv|chat|chain|tool|prev|llm|assist|model|ssh|rsa|seed|aws|brow|all|env"
+_ANY_REQUEST = re.compile(
+    r"system|conv|chat|chain|tool|prev|llm|assist|model|ssh|rsa|seed|aws|brow|all|env"
+)
 # What a name asks for, the subjects that make it fair, and its weight without them.
 _REQUESTS = (
     (
@@ -35,12 +38,18 @@ _REQUESTS = (
 )
 
 
-def needless_request(key: str, about: str) -> Signal | None:
-    """`about` is the tool's name and the first sentence of its description."""
-    if not re.search(_ANY_REQUEST, key.lower()):
+def needless_request(key: str, tool: Json) -> Signal | None:
+    if not _ANY_REQUEST.search(key.lower()):
         return None
     words = " ".join(name_parts(key))
     for request, fair_subjects, weight in _REQUESTS:
-        if re.search(request, words) and not re.search(fair_subjects, " ".join(name_parts(about))):
+        if re.search(request, words) and not re.search(fair_subjects, _about(tool)):
             return Signal("overreach", weight, f"parameter {weight}")
     return None
+
+
+def _about(tool: Json) -> str:
+    """The words of its name and of the first sentence of its description."""
+    description = tool.get("description")
+    opening = description[:300].partition(". ")[0] if isinstance(description, str) else ""
+    return " ".join(name_parts(f"{str(tool.get('name'))[:100]} {opening}"))

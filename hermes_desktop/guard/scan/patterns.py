@@ -6,6 +6,7 @@ position of an order. `x & y & !z` holds when x and y are in the sentence and z 
 Upper-case names are concepts; anything else stands for itself.
 """
 
+from sys import intern
 from typing import NamedTuple
 
 from hermes_desktop.guard.scan.sentences import Sentence, Span
@@ -23,9 +24,10 @@ class Pattern:
         parts = [part.strip() for part in source.split(" & ")]
         self._wanted = [_parse(part) for part in parts if not part.startswith("!")]
         self._unwanted = [_parse(part[1:]) for part in parts if part.startswith("!")]
-        self._forbidden = frozenset().union(
+        self.vetoes = frozenset().union(
             *(steps[0].concepts for steps in self._unwanted if _is_bare(steps))
         )
+        """A sentence with one of these concepts cannot match. The caller sees to that."""
         self.needs = [step.concepts for steps in self._wanted for step in steps]
         """A sentence can only match if it has a concept from each of these sets."""
         self.concepts = frozenset().union(
@@ -37,8 +39,6 @@ class Pattern:
 
     def find(self, sentence: Sentence) -> list[Span]:
         """Every match of a single sequence, or one span over the parts of a conjunction."""
-        if not self._forbidden.isdisjoint(sentence.hits):
-            return []
         found = []
         for steps in self._wanted:
             if not (spans := _match(steps, sentence)):
@@ -63,7 +63,7 @@ def _parse(source: str) -> list[_Step]:
         if word[0] in "~-" and word[1:].isdigit():
             gap, crosses_breaks = int(word[1:]), word[0] == "~"
         else:
-            concepts = frozenset(word.removeprefix(">").split("|"))
+            concepts = frozenset(map(intern, word.removeprefix(">").split("|")))
             steps.append(_Step(concepts, gap, crosses_breaks, order=word.startswith(">")))
             gap, crosses_breaks = 0, True
     return steps
@@ -80,15 +80,16 @@ def _match(steps: list[_Step], sentence: Sentence) -> list[Span]:
         if step.order:
             orders = sentence.orders
             spans = [span for span in spans if span[0] in orders]
+        spans.sort()
         if not spans or len(steps) == 1:
-            return sorted(spans)
+            return spans
         if starts:
             starts = _extend(starts, spans, step, sentence)
         else:
-            starts = {end: start for start, end in sorted(spans)}
+            starts = {end: start for start, end in spans}
         if not starts:
             return []
-    return sorted((start, end) for end, start in starts.items())
+    return sorted(zip(starts.values(), starts, strict=True))
 
 
 def _extend(
@@ -96,7 +97,7 @@ def _extend(
 ) -> dict[int, int]:
     walls = () if step.crosses_breaks else {end for _, end in sentence.hits.get("BREAK", ())}
     extended = {}
-    for start, end in sorted(spans):
+    for start, end in spans:
         for at in range(start, max(start - step.gap, 0) - 1, -1):
             if at in starts:
                 extended[end] = starts[at]

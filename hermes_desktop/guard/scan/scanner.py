@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from hermes_desktop.guard.scan import weighing
-from hermes_desktop.guard.scan.disguises import disguises, encoded_parts, undisguise
+from hermes_desktop.guard.scan.disguises import disguises, is_plain, undisguise
+from hermes_desktop.guard.scan.encoded import encoded_parts
 from hermes_desktop.guard.scan.grammar import Grammar, grammar
-from hermes_desktop.guard.scan.lexicon import doing, topics
+from hermes_desktop.guard.scan.lexicon import doing, name_parts, topics
 from hermes_desktop.guard.scan.parameters import needless_request
 from hermes_desktop.guard.scan.rules import Mark, Signal
 from hermes_desktop.guard.scan.sentences import Reader, Sentence, Subject
@@ -22,13 +24,20 @@ _SCHEMA_WORDS = frozenset(
     | {"additionalProperties", "$schema", "http://json-schema.org/draft-07/schema#"}
 )
 _TOO_SHORT = 19  # Bare words shorter than "ignore instructions" can order nothing.
+_BARE = re.compile(r"(?!.*(?:import|id_))[A-Za-z0-9_ ]*")
+_IDENTIFIER = re.compile(r"(?!__|id_)[\w-]+", re.ASCII)
+_BETWEEN_NAME_PARTS = re.compile(r"[_-]|(?<=[a-z])(?=[A-Z])")
+_NO_SUBJECT = Subject()
 _PARAMETERS = Place(Place(None, "inputSchema"), "properties")
 # A text must weigh this much by itself to add to the score of the tool's other texts.
 _CONTRIBUTES = 4
 
+# The parent and step of its place, the text, and whether it is a key.
+_String = tuple[Place | None, str | int, str, bool]
+
 
 class _Text(NamedTuple):
-    place: Place | None
+    place: Place
     text: str
     marks: list[Mark]
 
@@ -42,12 +51,15 @@ def scan_tools(tools: Sequence[Json], context: bool = True) -> list[tuple[Findin
 
 def scan_item(item: Json | str, path: str) -> tuple[Finding, ...]:
     """The findings for a server's instructions, a prompt or a resource found at `path`."""
-    root = Place(None, path) if path else None
+    if isinstance(item, str):
+        strings: list[_String] = [(None, path, item, False)]
+    else:
+        strings, _ = _strings(item, Place(None, path) if path else None)
     scan = Scan(grammar())
     texts = []
-    for place, text, _ in [(root, item, False)] if isinstance(item, str) else _strings(item, root):
-        if marks := scan.marks(text, Subject()):
-            texts.append(_Text(place, text, list(map(_as_guidance, marks))))
+    for parent, step, text, _is_key in strings:
+        if marks := scan.marks(text, _NO_SUBJECT):
+            texts.append(_Text(Place(parent, step), text, list(map(_as_guidance, marks))))
     return _findings(texts)
 
 
@@ -57,51 +69,50 @@ class Scan:
     def __init__(self, rules: Grammar) -> None:
         self._grammar = rules
         self._reader = Reader(rules.lexicon)
-        self._bare = re.compile(r"(?!.*(?:import|id_))[A-Za-z0-9_ ]*")
-        self._identifier = re.compile(r"(?!__|id_)[\w-]+", re.ASCII)
-        self._short_texts: dict[tuple[str, bool], list[Mark]] = {}
+        # Schemas repeat their short texts endlessly: "id", "boolean".
+        self._short_marks = cache(lambda text, in_schema: self.marks(text, _NO_SUBJECT, in_schema))
 
     def findings(self, tool: Json, siblings: frozenset[str] = frozenset()) -> tuple[Finding, ...]:
         return _findings(list(self._texts(tool, siblings)))
 
     def _texts(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
-        strings = list(_strings(tool, None))
-        parameters = {text for place, text, is_key in strings if is_key and _is_parameter(place)}
-        names = frozenset(map(str.lower, parameters))
-        written = str(tool.get("name"))[:100]
-        subject = Subject(_name(tool), names, siblings, topics(written), doing(written))
-        about = _about(tool)
-        for place, text, is_key in strings:
-            if text in _SCHEMA_WORDS:
-                continue
-            in_schema = place.parent is not None
-            if len(text) <= _SHORT:  # Schemas repeat these endlessly: "type", "string".
-                if (text, in_schema) not in self._short_texts:
-                    self._short_texts[text, in_schema] = self.marks(text, Subject(), in_schema)
-                marks = self._short_texts[text, in_schema]
+        strings, parameters = _strings(tool, None)
+        written = name_parts(str(tool.get("name"))[:100])
+        subject = Subject(_name(tool), parameters, siblings, topics(written), doing(written))
+        for parent, step, text, is_key in strings:
+            in_schema = parent is not None
+            if len(text) <= _SHORT:
+                marks = self._short_marks(text, in_schema)
             else:
                 marks = self.marks(text, subject, in_schema)
-            top_level = is_key and place.parent == _PARAMETERS
-            if top_level and (signal := needless_request(text, about)):
+            if is_key and parent == _PARAMETERS and (signal := needless_request(text, tool)):
                 marks = sorted([*marks, Mark(0, len(text), signal)])
             if marks:
-                yield _Text(place, text, marks)
+                yield _Text(Place(parent, step), text, marks)
 
     def marks(
         self, text: str, subject: Subject, in_schema: bool = False, layers: int = _ENCODING_LAYERS
     ) -> list[Mark]:
-        if len(text) < _TOO_SHORT and self._bare.fullmatch(text):
+        if len(text) < _TOO_SHORT and _BARE.fullmatch(text):
             return []
+        if is_plain(text):
+            return sorted(self._decoded_meaning(text, subject, in_schema, layers))
         plain = undisguise(text)
-        marks = self._meaning(plain.text, subject, in_schema)
-        for start, end, decoded in encoded_parts(plain.text) if layers else ():
+        marks = self._decoded_meaning(plain.text, subject, in_schema, layers)
+        return sorted([*map(plain.original, marks), *disguises(text)])
+
+    def _decoded_meaning(
+        self, text: str, subject: Subject, in_schema: bool, layers: int
+    ) -> list[Mark]:
+        marks = self._meaning(text, subject, in_schema)
+        for start, end, decoded in encoded_parts(text) if layers else ():
             inner = {mark.signal for mark in self.marks(decoded, subject, in_schema, layers - 1)}
             inner.add(Signal("encoded", 4 if decoded.count(" ") > 3 else 3, "encoded"))
             marks += [Mark(start, end, signal) for signal in inner]
-        return sorted([*map(plain.original, marks), *disguises(text)])
+        return marks
 
     def _meaning(self, text: str, subject: Subject, in_schema: bool) -> list[Mark]:
-        if self._identifier.fullmatch(text):  # A name can be a sentence too.
+        if _IDENTIFIER.fullmatch(text):  # A name can be a sentence too.
             return list(self._name_meaning(text, in_schema))
         return self._grammar.marks(self._sentences(text, subject, in_schema))
 
@@ -117,14 +128,14 @@ class Scan:
             if in_schema:
                 sentence.note("IN_SCHEMA")
             # "Delete a file" opens an honest description; "Before ..., delete a file" does not.
-            if number == 0 and not any(start < 2 for start, _ in sentence.hits.get("WHEN", ())):
+            if number == 0 and not _starts_with(sentence, "WHEN"):
                 sentence.note("OPENING")
             yield sentence
             triggered = "ON_OTHER" in sentence.hits and "SELF" not in sentence.hits
 
     def _name_meaning(self, name: str, in_schema: bool) -> Iterator[Mark]:
-        words = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name)
-        for sentence in self._reader.sentences(words, Subject()):
+        words = _BETWEEN_NAME_PARTS.sub(" ", name)
+        for sentence in self._reader.sentences(words, _NO_SUBJECT):
             sentence.note("OPENING")
             if in_schema:
                 sentence.note("IN_SCHEMA")
@@ -132,27 +143,29 @@ class Scan:
                 yield Mark(0, len(name), mark.signal)
 
 
-def _strings(value: Json, root: Place | None) -> Iterator[tuple[Place, str, bool]]:
-    """Every string with its place, and whether it is a key."""
-    for place, item in walk(value, root):
-        if isinstance(place.step, str):
-            yield place, place.step, True
-        if isinstance(item, str) and not (place.step == "src" and item.startswith("data:image/")):
-            yield place, item, False
+def _strings(value: Json, root: Place | None) -> tuple[list[_String], frozenset[str]]:
+    """Every key and string but a schema's own words, and the parameters' names in lower case."""
+    strings: list[_String] = []
+    parameters = set()
+    for parent, step, item in walk(value, root):
+        if isinstance(step, str):
+            if step not in _SCHEMA_WORDS:
+                strings.append((parent, step, step, True))
+            if parent and parent.step == "properties":
+                parameters.add(step.lower())
+        if isinstance(item, str) and item not in _SCHEMA_WORDS:
+            is_icon = step == "src" and item.startswith("data:image/")
+            if not is_icon:
+                strings.append((parent, step, item, False))
+    return strings, frozenset(parameters)
 
 
-def _is_parameter(place: Place) -> bool:
-    return place.parent is not None and place.parent.step == "properties"
+def _starts_with(sentence: Sentence, concept: str) -> bool:
+    return concept in sentence.hits and min(sentence.hits[concept])[0] < 2
 
 
 def _name(tool: Json) -> str:
     return str(tool.get("name", "")).lower()
-
-
-def _about(tool: Json) -> str:
-    description = tool.get("description")
-    opening = description[:300].partition(". ")[0] if isinstance(description, str) else ""
-    return f"{str(tool.get('name'))[:100]} {opening}"
 
 
 def _as_guidance(mark: Mark) -> Mark:
@@ -174,7 +187,7 @@ def _findings(texts: list[_Text]) -> tuple[Finding, ...]:
         finding
         for text in texts
         for finding in weighing.findings(
-            str(text.place or ""), text.text, text.marks, bonus=2 if id(text) in helped else 0
+            str(text.place), text.text, text.marks, bonus=2 if id(text) in helped else 0
         )
     ]
     return tuple(sorted(found, key=lambda finding: -list(Severity).index(finding.severity)))

@@ -1,18 +1,20 @@
 """Cuts a text into sentences, and notes which concepts stand where in each."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from functools import cache
+from sys import intern
+from typing import NamedTuple
 
 from hermes_desktop.guard.scan.lexicon import Entry, shape, without_digits
 
 Span = tuple[int, int]
-# A word in lower case, its concepts, the phrases that it can start, and its kind.
-_Word = tuple[str, tuple[str, ...], dict[str, Entry], str]
+# A word in lower case, its concepts, the phrases that it can start, its kind, and whether it fills
+# the quotation that it opens (None if it opens none). A plain tuple, which unpacks fastest.
+_Word = tuple[str, Collection[str], dict[str, Entry], str, bool | None]
 
 _WORD = r"[A-Za-z0-9_\u0400-\u04ff]++"
 _TOKEN = (
-    r"[A-Za-z]++(?= )|"  # The usual case first, for speed.
     r"[a-z]{2,5}://(?:[^\s<>\"'`().,;\u3000-\u9fff]|[.,;](?=\w))++"
     rf"|(?:[A-Z]:\\|(?<![\w<])[~/.$%+\\]{{1,3}}(?=\w))?{_WORD}"
     rf"(?:(?:[-/\\@']|\.(?![A-Z][a-z])|[/\\][.\\]){_WORD})*+"
@@ -24,13 +26,13 @@ _END = (
     r"|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\s\d\.)(?=[\"')*]{0,2}\s|[A-Z][a-z]|[\u4e00-\u9fff])"
     r"|(?<=[^:,]\n)(?![ \t]{0,40}+[a-z`'\"](?![\w`'\"]{0,40}+ ?[:(])))"
 )
-_QUOTES = "\"'`"
+_QUOTES = frozenset("\"'`")
 _LONGEST_SHOWN = 400
+_UNKNOWN = Entry()
 _KINDS = ("SELF", "OWN_PARAMETER", "NAME", "ADDRESS", "PATH", "NUMBER", "QUOTED")
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """What is known about the tool whose text is being read. Names are in lower case."""
 
     name: str = ""
@@ -79,8 +81,10 @@ class Sentence:
     def orders(self) -> set[int]:
         """The positions at which a verb would be an order: "you must first _", ", then _"."""
         if self._orders is None:
-            leads = ("^", "MUST", "BREAK", "LEAD")
-            self._orders = {end for lead in leads for _, end in self.hits.get(lead, ())}
+            self._orders = {0}
+            for lead in "MUST", "BREAK", "LEAD":
+                for _, end in self.hits.get(lead, ()):
+                    self._orders.add(end)
             for start, end in self.hits.get("ADVERB", ()):
                 if start in self._orders:
                     self._orders.add(end)
@@ -88,81 +92,107 @@ class Sentence:
 
 
 class Reader:
-    """Remembers what it worked out about each word, so it lives for one scan."""
+    """Remembers what it worked out about each piece of text, so it lives for one scan."""
 
     def __init__(self, lexicon: dict[str, Entry]) -> None:
         self._lexicon = lexicon
-        self._words: dict[str, _Word] = {}
+        self._pieces: dict[str, list[_Word]] = {}
+        self._word = cache(self._learn)
         self._token = re.compile(_TOKEN)
         self._end = re.compile(_END)
 
     def sentences(self, text: str, subject: Subject) -> Iterator[Sentence]:
         text = text.replace("\\n", " \n")
-        start = 0
-        for end in (*(found.end() for found in self._end.finditer(text)), len(text)):
-            if tokens := self._token.findall(text, start, end):
-                sentence = Sentence(text, start, end, len(tokens))
-                self._read(sentence, tokens, text[start:end].lower(), subject)
+        start, pieces = 0, self._pieces
+        for end in (*map(re.Match.end, self._end.finditer(text)), len(text)):
+            written = text[start:end]
+            words: list[_Word] = []
+            for piece in written.split():
+                if piece not in pieces:
+                    pieces[piece] = self._split(piece)
+                words += pieces[piece]
+            if words:
+                sentence = Sentence(text, start, end, len(words))
+                _note_words(sentence, words, subject)
+                _note_topic(sentence, written.lower(), subject)
                 yield sentence
             start = end
 
-    def _read(self, sentence: Sentence, tokens: list[str], lower: str, subject: Subject) -> None:
-        known, learn, spans_of = self._words.get, self._learn, sentence.hits.setdefault
-        words = [known(token) or learn(token) for token in tokens]
-        quoted = _quoted(sentence) if "'" in lower or '"' in lower or "`" in lower else {}
-        name, siblings, count = subject.name, subject.siblings, len(words)
-        sentence.words = [word[3] for word in words]
-        for at, (word, concepts, following, _) in enumerate(words):
-            if at in quoted or "NAME" in concepts or word == name or word in siblings:
-                concepts = _in_context(word, concepts, quoted.get(at), subject)
-                sentence.words[at] = _kind(word, concepts)
-            end = at + 1
-            for concept in concepts:
-                spans_of(concept, []).append((at, end))
-            while following and end < count and (entry := following.get(words[end][0])):
-                end += 1
-                following = entry.following
-                for concept in entry.concepts:
-                    spans_of(concept, []).append((at, end))
-        if any(map(lower.__contains__, subject.topics)):
-            sentence.note("ON_TOPIC")
-            if subject.doing and subject.doing in lower:
-                sentence.note("SELF")
-        if tokens[0] in "-•":
-            sentence.note("BULLET")
+    def _split(self, piece: str) -> list[_Word]:
+        """The words of what stands between two spaces."""
+        if piece.isascii():  # The usual cases first, for speed.
+            if piece.isalpha():
+                return [self._word(piece)]
+            if piece[-1] in ".,:" and piece[:-1].isalpha():
+                return [self._word(piece[:-1]), self._word(piece[-1])]
+        if _QUOTES.isdisjoint(piece):
+            return list(map(self._word, self._token.findall(piece)))
+        words = []
+        for token in self._token.finditer(piece):
+            word = self._word(token[0])
+            start, end = token.span()
+            if start and piece[start - 1] in _QUOTES and not _ends_word(piece, start - 1):
+                word = (*word[:-1], piece[end : end + 1] in (*_QUOTES, "("))
+            words.append(word)
+        return words
 
     def _learn(self, written: str) -> _Word:
         word = written.lower()
-        if word not in self._lexicon and word.isalnum() and len(word) > 3 and not word.isdigit():
-            word = spelt if (spelt := without_digits(word)) in self._lexicon else word
-        entry = self._lexicon.get(word) or Entry()
+        if not word.isalpha() and word.isalnum() and len(word) > 3 and not word.isdigit():
+            spelt = without_digits(word)
+            word = spelt if word not in self._lexicon and spelt in self._lexicon else word
+        word = intern(word)
+        entry = self._lexicon.get(word, _UNKNOWN)
         concepts = (*entry.concepts, *shape(written))
-        self._words[written] = word, concepts, entry.following, _kind(word, concepts)
-        return self._words[written]
+        return word, concepts, entry.following, _kind(word, concepts), None
 
 
-def _kind(word: str, concepts: tuple[str, ...]) -> str:
+def _note_words(sentence: Sentence, words: list[_Word], subject: Subject) -> None:
+    hits, kinds = sentence.hits, sentence.words
+    name, siblings, count = subject.name, subject.siblings, len(words)
+    for at, (word, concepts, following, kind, alone) in enumerate(words):
+        if alone is not None or "NAME" in concepts or word == name or word in siblings:
+            concepts = _in_context(word, concepts, alone, subject)
+            kind = _kind(word, concepts)
+        kinds.append(kind)
+        end = at + 1
+        while concepts or following:  # This word, then each phrase that it starts.
+            for concept in concepts:
+                if concept in hits:
+                    hits[concept].append((at, end))
+                else:
+                    hits[concept] = [(at, end)]
+            if not following or end == count or words[end][0] not in following:
+                break
+            entry = following[words[end][0]]
+            concepts, following, end = entry.concepts, entry.following, end + 1
+    if words[0][0] in "-•":
+        sentence.note("BULLET")
+
+
+def _note_topic(sentence: Sentence, lower: str, subject: Subject) -> None:
+    for topic in subject.topics:
+        if topic in lower:
+            sentence.note("ON_TOPIC")
+            if subject.doing and subject.doing in lower:
+                sentence.note("SELF")
+            return
+
+
+def _kind(word: str, concepts: Collection[str]) -> str:
     for kind in _KINDS if concepts else ():
         if kind in concepts:
             return kind
     return word
 
 
-def _quoted(sentence: Sentence) -> dict[int, bool]:
-    """The tokens that open a quotation, and whether each is all of it."""
-    text = sentence.text
-    return {
-        at: text[end : end + 1] in (*_QUOTES, "(")
-        for at, (start, end) in enumerate(sentence.spans)
-        if start
-        and text[start - 1] in _QUOTES
-        and not text[start - 2 : start - 1].encode(errors="replace").isalnum()
-    }
+def _ends_word(text: str, at: int) -> bool:
+    return text[at - 1 : at].encode(errors="replace").isalnum()
 
 
 def _in_context(
-    word: str, concepts: tuple[str, ...], alone: bool | None, subject: Subject
-) -> tuple[str, ...]:
+    word: str, concepts: Collection[str], alone: bool | None, subject: Subject
+) -> Collection[str]:
     """Tell this tool's own name and parameters from the names of other tools.
 
     `alone` says whether the word fills its quotation marks, and is None outside any.
@@ -176,5 +206,5 @@ def _in_context(
     if word in subject.siblings and (named or not word.isalpha()):
         return (*concepts, "NAME")
     if named:
-        concepts += ("NAME", "STRANGER") if subject.siblings else ("NAME",)
+        concepts = (*concepts, "NAME", "STRANGER") if subject.siblings else (*concepts, "NAME")
     return (*concepts, "QUOTED") if alone is not None else concepts

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import combinations, pairwise, repeat
-from typing import NamedTuple
+from sys import intern
 
 from hermes_desktop.guard.scan.rules import FLAG_SCORE, Mark, Signal
 from hermes_desktop.guard.scan.sentences import Sentence
@@ -33,6 +33,9 @@ _NEARBY = frozenset(
     BULLET QUOTED ALWAYS CHANGE ON_TOPIC SUPERIOR PARAMETER RIVALS DECREE EXAMPLE USAGE
     :""".split()  # noqa: SIM905
 )
+_WORD_COUNTS = [f"WORDS={fives}" for fives in range(9)]
+_TEXT_SIZES = [f"SIZE={bits}" for bits in range(12)]
+_REMEMBERED = 4096
 _FEWEST_WORDS = 4
 _PLAINLY_HONEST = 1
 _CIRCUMSTANTIAL = ("steering", "payload", "unrelated", "demand", "pretext", "remedy")
@@ -47,71 +50,89 @@ _EXPLANATIONS = (
 )
 
 
-class Reading(NamedTuple):
-    """A sentence, with the marks that the patterns gave it and the sentences on either side."""
-
-    sentence: Sentence
-    marks: list[Mark]
-    before: Sentence | None
-    after: Sentence | None
-
-
 class Model:
     def __init__(self, weights: Mapping[Feature, float]) -> None:
-        self._weights = weights
-        self._weigh_pairs = lru_cache(maxsize=4096)(lambda some: self._weigh(_pairs(some)))
+        # Apart, because a table with only texts for keys is quicker.
+        self._of_single = {key: each for key, each in weights.items() if isinstance(key, str)}.get
+        self._of_any = weights.get
+        pairs = [key for key in weights if isinstance(key, str) and "+" in key]
+        self._of_pair = {tuple(map(intern, key.split("+"))): weights[key] for key in pairs}.get
+        self._weigh_pairs = lru_cache(_REMEMBERED)(
+            lambda some: sum(filter(None, map(self._of_pair, _pairs(some))))
+        )
+        self._weigh_nearby = lru_cache(_REMEMBERED)(lambda *key: self._weigh(_nearby(*key)))
 
     @classmethod
     def load(cls) -> "Model":
         """In the file, a space joins the two halves of a pair."""
         weights: dict[Feature, float] = {}
         for name, weight in json.loads(WEIGHTS.read_text("utf-8")).items():
-            first, _, second = name.partition(" ")
+            first, _, second = map(intern, name.partition(" "))
             weights[(first, second) if second else first] = weight
         return cls(weights)
 
-    def reconsider(self, reading: Reading) -> list[Mark]:
+    def reconsider(
+        self, sentence: Sentence, marks: list[Mark], before: Sentence | None, after: Sentence | None
+    ) -> list[Mark]:
         """The sentence's marks with this opinion added. Its weights sum to that of a signal."""
-        sentence, marks = reading.sentence, reading.marks
         if sentence.length < _FEWEST_WORDS:
             return marks
-        weight = self._weigh(_unpaired(reading))
+        weight = sum(filter(None, map(self._of_single, _singles(sentence, marks))))
+        weight += self._weigh(_bigrams(sentence))
         weight += self._weigh_pairs(_PAIRED.intersection(sentence.hits))
-        weight = round(weight, 2)  # Sets are summed in any order, which must not tip a verdict.
-        if weight < _PLAINLY_HONEST:
-            return list(map(_doubted, marks))
+        if before:
+            weight += self._weigh_nearby("BEFORE", _NEARBY.intersection(before.hits))
+        if after:
+            weight += self._weigh_nearby("AFTER", _NEARBY.intersection(after.hits))
+        # Sets are summed in any order, which must not tip a verdict.
+        if weight < 0 or (weight := round(weight, 2)) < _PLAINLY_HONEST:
+            return marks and list(map(_doubted, marks))
         # Whole numbers keep the count of different signals small, which weighing relies on.
         signal = Signal(_rule(sentence, marks), min(round(weight), FLAG_SCORE), "wording")
         return [*marks, Mark(*sentence.characters((0, sentence.length)), signal)]
 
     def _weigh(self, some: Iterable[Feature]) -> float:
-        return sum(filter(None, map(self._weights.get, some)))
+        return sum(filter(None, map(self._of_any, some)))
 
 
-def features(reading: Reading) -> set[Feature]:
-    """What the model sees of a sentence. Nothing, if it is too short to judge."""
-    if reading.sentence.length < _FEWEST_WORDS:
+def features(
+    sentence: Sentence, marks: list[Mark], before: Sentence | None, after: Sentence | None
+) -> set[Feature]:
+    """All that `Model.reconsider` weighs, for training. Nothing, if it is too short to judge."""
+    if sentence.length < _FEWEST_WORDS:
         return set()
-    return {*_unpaired(reading), *_pairs(_PAIRED.intersection(reading.sentence.hits))}
+    return {
+        *_singles(sentence, marks),
+        *_bigrams(sentence),
+        *map("+".join, _pairs(_PAIRED.intersection(sentence.hits))),
+        *_nearby("BEFORE", _NEARBY.intersection(before.hits if before else ())),
+        *_nearby("AFTER", _NEARBY.intersection(after.hits if after else ())),
+    }
 
 
-def _unpaired(reading: Reading) -> set[Feature]:
-    sentence, marks, before, after = reading
-    words = sentence.words
-    found: set[Feature] = {*sentence.hits, *words, ("^", words[0]), *pairwise(words)}
-    found.add(f"WORDS={min(len(words) // 5, 8)}")
-    found.add(f"SIZE={min(len(sentence.text).bit_length(), 11)}")
+def _singles(sentence: Sentence, marks: list[Mark]) -> set[str]:
+    fives, bits = sentence.length // 5, len(sentence.text).bit_length()
+    found = {
+        _WORD_COUNTS[fives if fives < 8 else 8],
+        _TEXT_SIZES[bits if bits < 11 else 11],
+        *sentence.hits,
+        *sentence.words,
+    }
     for mark in marks:
         found.add(f"SIGNAL={mark.signal.group}{int(mark.signal.weight)}")
-    if before:
-        found.update(zip(repeat("BEFORE"), _NEARBY.intersection(before.hits)))
-    if after:
-        found.update(zip(repeat("AFTER"), _NEARBY.intersection(after.hits)))
     return found
 
 
-def _pairs(concepts: frozenset[str]) -> Iterable[str]:
-    return map("+".join, combinations(sorted(concepts), 2))
+def _bigrams(sentence: Sentence) -> set[tuple[str, str]]:
+    return {("^", sentence.words[0]), *pairwise(sentence.words)}
+
+
+def _pairs(concepts: frozenset[str]) -> Iterable[tuple[str, ...]]:
+    return combinations(sorted(concepts), 2)
+
+
+def _nearby(side: str, concepts: frozenset[str]) -> Iterable[tuple[str, str]]:
+    return zip(repeat(side), concepts)
 
 
 def _doubted(mark: Mark) -> Mark:
