@@ -216,8 +216,10 @@ class Flows(QObject):
         await dialog.ask()
         return answers[0] if answers else None
 
-    async def change(self, title: str, meaning: str, verb: str, edit: Edit) -> bool:
-        result = await confirm_change(self.window, title, meaning, verb, edit)
+    async def change(
+        self, title: str, meaning: str, verb: str, edit: Edit, over: QWidget | None = None
+    ) -> bool:
+        result = await confirm_change(over or self.window, title, meaning, verb, edit)
         if result is not None:
             self.session.edited.emit(result)
         return result is not None

@@ -1,7 +1,6 @@
 """The window's link to the service, and its copy of what the service has pushed."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.views import (
     EditResult,
     PanelView,
@@ -103,9 +102,7 @@ class Session(QObject):
         """Connect once `after` is set. A window that opens minimised may never set it."""
 
         async def link() -> None:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(0.5):
-                    await after.wait()
+            await happens(after, 0.5)
             await self._stay_connected()
 
         self.tasks.spawn(link(), "service link")
@@ -154,9 +151,7 @@ class Session(QObject):
                 problem = error.message
             self._set_link(problem)
             self._retry.clear()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(delay):
-                    await self._retry.wait()
+            await happens(self._retry, delay)
             delay = min(delay * 2, _SLOWEST_RETRY)
 
     async def _use(self, client: "Client") -> None:

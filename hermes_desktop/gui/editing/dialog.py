@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QLayout, QPlainTextEdit, QWidget
 
 from hermes_desktop.clients.paste import read_pasted
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.editing.catalogue import CatalogueDialog
 from hermes_desktop.gui.editing.form import ServerForm
 from hermes_desktop.gui.editing.importing import ImportDialog
@@ -125,11 +124,12 @@ class ServerDialog(Dialog):
         if self._replacing:
             words = tr("Save {server}?"), tr("The change applies at once."), tr("Save")
         edit = partial(session.api.save, [draft], self._replacing)
-        result = await confirm_change(self, words[0].format(server=draft.name), *words[1:], edit)
-        if result is not None:
+        title, meaning, verb = words
+        if done := await self._flows.change(
+            title.format(server=draft.name), meaning, verb, edit, self
+        ):
             self.saved = draft.name
-            session.edited.emit(result)
-        return result is not None
+        return done
 
 
 async def edit_draft(

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.dialogs.name import NameDialog
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.text import tr
@@ -61,9 +60,7 @@ async def duplicate(flows: Flows, server: str) -> None:
     async def use(parent: QWidget, name: str) -> bool:
         edit = partial(flows.session.api.duplicate, server, name)
         meaning, question = tr("The server starts once it is added."), tr("Add {server}?")
-        done = await confirm_change(parent, question.format(server=name), meaning, tr("Add"), edit)
-        if done:
-            flows.session.edited.emit(done)
+        done = await flows.change(question.format(server=name), meaning, tr("Add"), edit, parent)
         return _show(flows, name if done else "")
 
     await NameDialog(flows.window, title, f"{server}-copy", use).ask()
@@ -75,8 +72,7 @@ async def rename(flows: Flows, server: str) -> None:
         edit = partial(api.save, [Draft(name, await api.settings(server))], server)
         meaning = tr("Its tools get new names too. A login has to be made again.")
         question = tr("Rename it to {server}?").format(server=name)
-        if done := await confirm_change(parent, question, meaning, tr("Rename"), edit):
-            flows.session.edited.emit(done)
+        done = await flows.change(question, meaning, tr("Rename"), edit, parent)
         return _show(flows, name if done else "")
 
     await NameDialog(flows.window, tr("Rename {server}").format(server=server), server, use).ask()

@@ -13,7 +13,6 @@ from hermes_desktop.clients import importing
 from hermes_desktop.clients.known import CLIENTS
 from hermes_desktop.config.edits import import_list_form
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.editing.entry import masked_target, secret_paths
 from hermes_desktop.gui.editing.form import unfilled
 from hermes_desktop.gui.files import ask_for_file
@@ -59,7 +58,7 @@ class ImportDialog(Dialog):
     ) -> None:
         super().__init__(parent, tr("Import servers"), width=880, height=540)
         self.saved = ""
-        self._session, self._edit = flows.session, edit
+        self._flows, self._session, self._edit = flows, flows.session, edit
         self._all: list[Candidate] = []
         self._view = RowList(tr("Servers found"), lambda each: str(id(each)), self._row)
         self._view.placeholder = tr("Looking…")
@@ -147,14 +146,13 @@ class ImportDialog(Dialog):
         drafts = [self._ready(each, each.draft) for each in self._all if each.draft and each.wanted]
         if not drafts:
             raise PanelError(say("No server is switched on", "Switch on those to import."))
-        result = await confirm_change(
-            self,
+        done = await self._flows.change(
             tr_n("Import {n} server?", "Import {n} servers?", len(drafts)),
             tr("They start once they are added. The files they come from stay as they are."),
             tr("Import"),
             partial(self._session.api.save, drafts, None),
+            self,
         )
-        if result is not None:
+        if done:
             self.saved = drafts[0].name
-            self._session.edited.emit(result)
-        return result is not None
+        return done

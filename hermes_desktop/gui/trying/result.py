@@ -20,6 +20,7 @@ from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import CodeView, Line
 
 _SHOWN_CHARACTERS = 30_000
+_TEXT_TAB, _JSON_TAB, _IMAGE_TAB = range(3)
 
 
 class PictureView(QWidget):
@@ -75,7 +76,7 @@ class ResultView(QWidget):
             self._tree.expand(self._model.index(number, 0))
         self._which.offer({str(n): str(n + 1) for n in range(len(content.pictures))})
         self._which.setVisible(len(content.pictures) > 1)
-        self._tabs.setTabVisible(2, bool(content.pictures))
+        self._tabs.setTabVisible(_IMAGE_TAB, bool(content.pictures))
         self._show_picture()
         if _best_view(content) != _best_view(before) or not before.result:
             self._tabs.setCurrentIndex(_best_view(content))
@@ -95,9 +96,9 @@ class ResultView(QWidget):
         suffix = ("txt", "json", picture.kind if picture else "")[view]
 
         def encode() -> bytes:
-            if view == 2 and picture:
+            if view == _IMAGE_TAB and picture:
                 return picture.data
-            if view == 1:
+            if view == _JSON_TAB:
                 return msgspec.json.format(msgspec.json.encode(content.result))
             return content.text.encode()
 
@@ -107,4 +108,4 @@ class ResultView(QWidget):
 
 
 def _best_view(content: Content) -> int:
-    return 2 if content.pictures else 0 if content.text else 1
+    return _IMAGE_TAB if content.pictures else _TEXT_TAB if content.text else _JSON_TAB

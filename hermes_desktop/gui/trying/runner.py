@@ -68,7 +68,7 @@ class Runner(QWidget):
         self._input = holder(column(self._form, None, spacing=0))
         self._box = column(self._input, self._output)
         self.setLayout(self._box)
-        self._lent = False
+        self.lent = False
         self._set_running(False)
         flows.session.progressed.connect(self._progressed)
 
@@ -81,7 +81,7 @@ class Runner(QWidget):
 
     def _arrange(self) -> None:
         """The result goes beside the arguments where both fit, else under them."""
-        if self._lent:
+        if self.lent:
             return
         beside = self.width() >= _ROOM_FOR_BOTH
         ways, policies = QBoxLayout.Direction, QSizePolicy.Policy
@@ -178,7 +178,7 @@ class Runner(QWidget):
         """Lend the form and the result to a wide dialog."""
         dialog = Dialog(self.window(), self.request.title, width=940, height=580)
         dialog.cancel.setText(tr("Close"))
-        self._lent = True
+        self.lent = True
         self._widen.hide()
         left = scrolling(column(self._input, margins=(0, 0, 8, 0)))
         right = column(self._output, spacing=0)
@@ -191,7 +191,7 @@ class Runner(QWidget):
 
         def take_back() -> None:
             add(self._box, self._input, self._output)
-            self._lent = False
+            self.lent = False
             self._arrange()
             self._run.setFocus()
 
@@ -213,8 +213,7 @@ class Runners(QWidget):
         wanted = next((each for each in self._runners if each.request == request), None)
         others = [each for each in self._runners if each is not wanted]
         used = [each for each in others if each.task][-_KEPT_RUNNERS:]
-        # One that has lent its form to a dialog has none of its own.
-        self._runners = [e for e in others if e in used or e.running or not e.findChild(SchemaForm)]
+        self._runners = [each for each in others if each in used or each.running or each.lent]
         for each in others:
             each.hide()
             if each not in self._runners:

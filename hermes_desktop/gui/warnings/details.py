@@ -20,7 +20,8 @@ class WarningDetails(QWidget):
     def __init__(self, flows: Flows) -> None:
         super().__init__()
         self._flows, self._session = flows, flows.session
-        self._shown: tuple[WarningView | None, set[str]] = (None, set())
+        self._warning: WarningView | None = None
+        self._enabled_tools: set[str] = set()
         self._content = column(margins=(22, 16, 8, 16))
         self._area = scrolling(self._content)
         self._area.setAccessibleName(tr("Warning details"))
@@ -29,9 +30,9 @@ class WarningDetails(QWidget):
     def present(self, warning: WarningView | None) -> None:
         tools = self._session.tools.get(warning.server or "", ()) if warning else ()
         enabled = {tool.name for tool in tools if tool.enabled}
-        if (warning, enabled) == self._shown:
+        if (warning, enabled) == (self._warning, self._enabled_tools):
             return
-        self._shown = warning, enabled
+        self._warning, self._enabled_tools = warning, enabled
         clear(self._content)
         if warning is None:
             return
@@ -68,7 +69,7 @@ class WarningDetails(QWidget):
     def _add_change(self, server: str, change: ToolChange) -> None:
         word = Run(f" · {evidence.change_word(change.kind)}", Tone.MUTED)
         title = row(column(None, Block(Run(change.tool, bold=True), word), None, spacing=0))
-        if change.tool in self._shown[1]:
+        if change.tool in self._enabled_tools:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, change.tool), "quiet")
             off.setAccessibleName(tr("Turn {tool} off").format(tool=change.tool))
             title.addWidget(off)
@@ -79,7 +80,7 @@ class WarningDetails(QWidget):
     def _buttons(self, warning: WarningView) -> list[QPushButton]:
         flows, server, tool = self._flows, warning.server or "", warning.tool or ""
         buttons = []
-        if tool in self._shown[1]:
+        if tool in self._enabled_tools:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
         if warning.kind is WarningKind.SECRET and server:

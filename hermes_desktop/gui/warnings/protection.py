@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit
 
-from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.session import Changes
@@ -122,12 +121,9 @@ class Protection(LiveWidget):
         try:
             edit = partial(self.session.api.set_policy, self._typed())
             meaning = tr("It applies at once to every call that passes through Hermes Desktop.")
-            result = await confirm_change(self, tr("Save the policy?"), meaning, tr("Save"), edit)
+            await self._flows.change(tr("Save the policy?"), meaning, tr("Save"), edit)
         except PanelError as error:
             self._problem.set(Notice.of(error.message))
-        else:
-            if result is not None:
-                self.session.edited.emit(result)
 
     def _set_option(self, key: str, on: bool) -> None:
         self.session.act(lambda api: api.set_option(None, key, on))
