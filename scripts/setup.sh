@@ -88,7 +88,7 @@ install_node_packages() {
 }
 
 need_test_tools() {
-  local packages=(xvfb xauth dbus gnome-keyring openssl git binutils fonts-wqy-microhei)
+  local packages=(xvfb xauth xdotool dbus gnome-keyring openssl git binutils fonts-wqy-microhei)
   command -v chromium >/dev/null || packages+=(chromium)
   command -v npm >/dev/null || packages+=(nodejs npm)
   # shellcheck disable=SC2046

@@ -27,7 +27,8 @@ def running(*command, **options):
 
 @pytest.fixture
 def display():
-    with running("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24") as xvfb:
+    # By default it resets when xdotool leaves, and drops a window that is just connecting.
+    with running("Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x800x24") as xvfb:
         yield f":{xvfb.stdout.readline().strip()}"
 
 
