@@ -7,6 +7,7 @@ import threading
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import show, show_json, tell
 from hermes_desktop.control import launch
+from hermes_desktop.gui.screen import has_display
 from hermes_desktop.model.home import Home
 
 
@@ -21,7 +22,7 @@ def register(commands: Commands) -> None:
 
 
 def open_window(home: Home, options: Options) -> int:
-    if not options.in_process:
+    if has_display() and not options.in_process:
         threading.Thread(target=_start_quietly, args=(home,), daemon=True).start()
     from hermes_desktop.gui.app import run
 

@@ -6,6 +6,7 @@ import sys
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from hermes_desktop.gui.screen import has_display
 from hermes_desktop.model.messages import PanelError, say
 
 
@@ -13,7 +14,7 @@ def application(*, may_be_offscreen: bool) -> QApplication:
     if isinstance(running := QApplication.instance(), QApplication):
         return running
     arguments = ["hermes-desktop"]
-    if not _has_display():
+    if not has_display():
         if not may_be_offscreen:
             raise PanelError(
                 say(
@@ -23,11 +24,6 @@ def application(*, may_be_offscreen: bool) -> QApplication:
             )
         arguments += ["-platform", "offscreen"]
     return _start(arguments)
-
-
-def _has_display() -> bool:
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
 def _start(arguments: list[str]) -> QApplication:

@@ -9,12 +9,19 @@ from hermes_desktop.gui.flows import Flows
 if TYPE_CHECKING:
     from hermes_desktop.gui.doctor_page import DoctorPage
     from hermes_desktop.gui.servers.page import ServersPage
+    from hermes_desktop.gui.warnings.page import WarningsPage
 
 
 def servers(flows: Flows) -> "ServersPage":
     from hermes_desktop.gui.servers.page import ServersPage
 
     return ServersPage(flows)
+
+
+def warnings(flows: Flows) -> "WarningsPage":
+    from hermes_desktop.gui.warnings.page import WarningsPage
+
+    return WarningsPage(flows)
 
 
 def activity(flows: Flows) -> QWidget:

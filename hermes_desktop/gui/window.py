@@ -28,7 +28,6 @@ from hermes_desktop.gui.servers.start import ServersOrStart
 from hermes_desktop.gui.session import Changes, Session
 from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.warnings.page import WarningsPage
 from hermes_desktop.gui.widgets.banner import Banners, Notice, Step
 from hermes_desktop.gui.widgets.basic import column, holder, label, row
 from hermes_desktop.gui.widgets.focus import move_focus
@@ -58,7 +57,7 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self._buttons: dict[QWidget, RailButton] = {}
         self._servers = self._add_page(tr("Servers"), ServersOrStart)
-        self._warnings = self._add_page(tr("Warnings"), WarningsPage)
+        self._warnings = self._add_page(tr("Warnings"), pages.warnings)
         self._add_page(tr("Activity"), pages.activity)
         self._add_page(tr("Secrets"), SecretsPage)
         self._doctor = self._add_page(tr("Doctor"), pages.doctor)

@@ -57,12 +57,17 @@ def test_a_screenshot_needs_no_display(home, tmp_path):
     assert picture.pixelColor(300, 85).name() == theme.DARK.info_fill  # The selected server.
 
 
-@pytest.mark.parametrize(
-    ("variables", "words"),
-    [({}, "There is no display"), ({"QT_QPA_PLATFORM": "absent"}, "could not be opened")],
-)
-def test_without_a_display_it_says_so(home, variables, words):
-    command = [PROGRAM, "--home", home.path, "--in-process"]
+def complaint(home, *flags, **variables):
+    command = [PROGRAM, "--home", home.path, *flags]
     done = subprocess.run(command, env=environment(**variables), capture_output=True, text=True)
     assert done.returncode == 1
-    assert words in done.stderr
+    return done.stderr
+
+
+def test_without_a_display_it_says_so_and_starts_nothing(home):
+    assert "There is no display" in complaint(home)
+    assert not home.data.exists()
+
+
+def test_a_display_that_cannot_be_opened_is_reported(home):
+    assert "could not be opened" in complaint(home, "--in-process", QT_QPA_PLATFORM="absent")
