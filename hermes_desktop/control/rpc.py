@@ -19,6 +19,7 @@ INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 _CANCELLED = "notifications/cancelled"
 _UNREAD_BYTES = 4 * limits.MESSAGE_BYTES
+_LONG_LINE_BYTES = 2**20
 logger = logging.getLogger(__name__)
 
 RequestId = int | str
@@ -57,6 +58,8 @@ class Peer:
         try:
             with contextlib.suppress(OSError, ValueError):
                 while line := await self._reader.readline():
+                    if len(line) > _LONG_LINE_BYTES:
+                        await asyncio.sleep(0.001)  # Copying it took long, and decoding it will.
                     self._receive(line)
         finally:
             self._writer.close()
