@@ -90,7 +90,9 @@ def main():
         write_config(unrouted, servers)
         cli(home, "route", "--all", "--yes")
         cli(home, "list", "--wait")
-        turns = [(hermes_discovery(home), hermes_discovery(unrouted)) for _ in range(7)]
+        turns = [
+            [hermes_discovery(each).after_imports for each in (home, unrouted)] for _ in range(7)
+        ]
         warm, direct = map(statistics.median, zip(*turns, strict=True))
         compare("Hermes' discovery through a warm service, against direct", warm, direct, "s", 0.25)
         server = node("mcp-server-everything", "stdio")

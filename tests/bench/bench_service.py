@@ -1,18 +1,18 @@
 """The service and the command line: starting, growing and lasting."""
 
 import asyncio
+import json
 import statistics
-import subprocess
+import sys
 import time
-
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import stdio_client
 
 from hermes_desktop.control import launch
 from hermes_desktop.engine.history import History
 from hermes_desktop.model.activity import CallQuery, CallRecord, Outcome
 from tests.bench.harness import (
+    Connecting,
     compare,
+    connecting,
     hermes_discovery,
     median_of,
     npm_servers,
@@ -41,25 +41,8 @@ def listing():
         compare("`list --json`, against `hermes mcp list`", ours, theirs, "s", 0.25)
 
 
-async def bare_sdk(servers):
-    listed, finished = [], asyncio.Event()
-
-    async def connect(server):
-        process = StdioServerParameters(command=server["command"], args=server["args"])
-        async with Client(stdio_client(process, errlog=subprocess.DEVNULL)) as client:
-            await client.list_tools()
-            listed.append(time.perf_counter() - started)
-            if len(listed) == len(servers):
-                finished.set()
-            await finished.wait()
-
-    started = time.perf_counter()
-    await asyncio.gather(*map(connect, servers.values()))
-    return max(listed)
-
-
 def cold_connect():
-    """Ours counts starting the service and loading the SDK; the baselines count neither."""
+    """Ours always counts from launch: the command, the service and loading the SDK."""
 
     def ours():
         try:
@@ -69,10 +52,13 @@ def cold_connect():
 
     with scratch_home() as home:
         write_config(home, servers := npm_servers(home, 30))
-        runs = [(ours(), hermes_discovery(home), asyncio.run(bare_sdk(servers))) for _ in range(3)]
-        mine, theirs, bare = map(statistics.median, zip(*runs, strict=True))
-        compare("Cold connect of 30 servers, against Hermes", mine, theirs, "s", 1)
-        compare("Cold connect of 30 servers, against the bare SDK", mine, bare, "s", 1.2)
+        bare_sdk = [sys.executable, "-m", "tests.bench.bare_sdk", json.dumps(servers)]
+        runs = [(ours(), hermes_discovery(home), connecting(bare_sdk)) for _ in range(5)]
+    mine, hermes_runs, sdk_runs = zip(*runs, strict=True)
+    for name, theirs, goal in (("Hermes", hermes_runs, 1), ("the bare SDK", sdk_runs, 1.2)):
+        for start, times in zip(Connecting._fields, zip(*theirs, strict=True), strict=True):
+            work = f"Cold connect of 30 servers, against {name} {start.replace('_', ' ')}"
+            compare(work, statistics.median(mine), statistics.median(times), "s", goal)
 
 
 def cost_of(servers, tools):

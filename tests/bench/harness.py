@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -18,9 +19,9 @@ from tests.support.servers import entry, everything, filesystem, installed, node
 _DISCOVER = """
 import os, time
 from tools import mcp_tool
-started = time.perf_counter()
+began = time.time()
 count = len(mcp_tool.discover_mcp_tools())
-print(time.perf_counter() - started, count, flush=True)
+print(began, time.time(), count, flush=True)
 mcp_tool.shutdown_mcp_servers()
 """
 
@@ -47,15 +48,23 @@ def npm_servers(home, count):
     }
 
 
+class Connecting(NamedTuple):
+    from_launch: float
+    after_imports: float
+
+
+def connecting(command, **options):
+    """Time a program that prints when it began to connect, when it had listed, and its tools."""
+    launched = time.time()
+    done = subprocess.run(command, capture_output=True, text=True, check=True, **options)
+    began, listed, tools = map(float, done.stdout.split()[-3:])
+    assert tools > 0
+    return Connecting(listed - launched, listed - began)
+
+
 def hermes_discovery(home):
-    """The seconds that real Hermes takes to connect and list, after its own imports."""
     command = [installed("hermes", "bin", "python"), "-c", _DISCOVER]
-    done = subprocess.run(
-        command, env=hermes_environment(home), capture_output=True, text=True, check=True
-    )
-    seconds, tools = done.stdout.split()[-2:]
-    assert int(tools) > 0
-    return float(seconds)
+    return connecting(command, env=hermes_environment(home))
 
 
 def seconds_of(work):
