@@ -1,15 +1,15 @@
 """Commands for warnings, scans and approvals."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
 from hermes_desktop.cli.console import UsageError, shortened, show, show_json, tell
+from hermes_desktop.cli.tool_file import read_tools
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.findings import ChangeKind, Finding, ToolChange
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.messages import Json
 from hermes_desktop.model.views import WarningKind, WarningView
 
 _MARKS = {ChangeKind.ADDED: "{{+{}+}}", ChangeKind.REMOVED: "[-{}-]", None: "{}"}
@@ -83,7 +83,7 @@ def _scan(home: Home, options: Options) -> int:
         raise UsageError("give a server or --file, not both")
     from hermes_desktop.guard.scan import scan_tools
 
-    tools = _read_tools(options.file)
+    tools = read_tools(options.file)
     # The rows may come from many servers, so none is context for another.
     found = zip(tools, scan_tools(tools, context=False), strict=True)
     return _report(
@@ -132,43 +132,6 @@ def _report(scanned: Iterable[Json], options: Options) -> int:
             show(f"        {shortened(each['excerpt'], 200)}")
     show(f"{sum(result['flagged'] for result in results)} of {len(results)} flagged.")
     return 0
-
-
-def _read_tools(path: Path) -> list[Json]:
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), "replace")
-    try:  # A whole `tools/list` result, or a list, is what people often have at hand.
-        whole = json.loads(text)
-        rows = whole.get("tools") if isinstance(whole, dict) and "name" not in whole else whole
-        if isinstance(rows, list):
-            return [_tool(row, path, number) for number, row in enumerate(rows, 1)]
-    except (ValueError, RecursionError):
-        pass
-    lines = enumerate(
-        text.replace("\r", "\n").split("\n") if "\n" not in text else text.split("\n"), 1
-    )
-    return [_tool(_parsed(line), path, number) for number, line in lines if line.strip()]
-
-
-def _parsed(line: str) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _tool(row: object, path: Path, number: int) -> Json:
-    if not isinstance(row, dict) or not isinstance(row.get("name"), str):
-        raise PanelError(
-            say(
-                "Line {number} of {path} is no tool definition",
-                "Give one JSON object a line, with name, description and inputSchema.",
-                number=number,
-                path=path,
-            )
-        )
-    known = ("name", "title", "description", "inputSchema", "outputSchema", "annotations")
-    return {key: row[key] for key in known if row.get(key) is not None}
 
 
 async def _approve(api: ControlApi, options: Options) -> int:
