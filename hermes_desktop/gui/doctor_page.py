@@ -3,10 +3,10 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.activity.base import server_options
 from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.servers.notices import next_steps
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import render, tr, tr_n
@@ -21,7 +21,6 @@ from hermes_desktop.gui.widgets.basic import (
     row,
     scrolling,
 )
-from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Line
 from hermes_desktop.model.messages import Message
@@ -36,7 +35,7 @@ class DoctorPage(QWidget):
         self._flows, self._session = flows, flows.session
         self._fetcher = Fetcher(self._session, self._diagnose, self._failed)
         self._states: dict[str, State] = {}
-        self._server = Choice(tr("Server"), server_options(self._session), self._server_picked)
+        self._server = ServerChoice(self._session, self._server_picked)
         self._server.setMinimumWidth(180)
         self._tool = line_edit(tr("Tool"))
         self._offer_tool(False)
@@ -53,7 +52,7 @@ class DoctorPage(QWidget):
         self._session.changed.connect(self._changed)
 
     def examine(self, server: str, tool: str) -> None:
-        self._server.offer(server_options(self._session))
+        self._server.refresh()
         self._server.set(server)
         self._offer_tool(bool(server))
         self._tool.setText(tool)
@@ -77,7 +76,7 @@ class DoctorPage(QWidget):
         return {name: server.state for name, server in self._session.servers.items()}
 
     def _check_if_allowed(self) -> None:
-        self._server.offer(server_options(self._session))
+        self._server.refresh()
         self._states = self._now()
         if self._session.needs_consent:
             self._verdict.set(Run(tr("Checking starts your servers."), Tone.MUTED))

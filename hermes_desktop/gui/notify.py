@@ -109,15 +109,7 @@ def _send(address: str, title: str, body: str) -> None:
         from jeepney.io.blocking import open_dbus_connection
 
         daemon = DBusAddress("/org/freedesktop/Notifications", _SERVICE, _SERVICE)
-        values: tuple[object, ...] = (
-            "Hermes Desktop",
-            0,
-            "dialog-warning",
-            title,
-            body,
-            [],
-            {},
-            -1,
-        )
+        icon = "dialog-warning"
+        values: tuple[object, ...] = ("Hermes Desktop", 0, icon, title, body, [], {}, -1)
         with open_dbus_connection(address) as bus:
             bus.send_and_get_reply(new_method_call(daemon, "Notify", _SIGNATURE, values), timeout=2)

@@ -40,10 +40,8 @@ def use_language(name: str) -> None:
     if app := QCoreApplication.instance():
         for earlier in app.findChildren(QTranslator):
             app.removeTranslator(earlier)
-        qts_own, folder = (
-            QTranslator(app),
-            QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath),
-        )
+        qts_own = QTranslator(app)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         if _translations() and qts_own.load(QLocale(), "qtbase", "_", folder):
             app.installTranslator(qts_own)
 
@@ -144,10 +142,10 @@ def moment(when: float) -> str:
     return local.strftime("%H:%M:%S" if local.date() == date.today() else "%m-%d %H:%M")
 
 
-def clock(moment: float) -> str:
+def clock(when: float) -> str:
     """The time of day, with the date unless it is today."""
     try:
-        local = datetime.fromtimestamp(moment)
+        local = datetime.fromtimestamp(when)
     except (OverflowError, OSError, ValueError):  # A provider can name any expiry.
         return tr("a distant date")
     return local.strftime("%H:%M" if local.date() == date.today() else "%Y-%m-%d %H:%M")

@@ -4,16 +4,12 @@ from PySide6.QtCore import QTimer
 
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import Fetcher, LiveWidget
-from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.model.messages import Message
 
 _CALM_MS = 400
-
-
-def server_options(session: Session) -> dict[str, str]:
-    return {"": tr("All servers")} | {each.name: each.name for each in session.ordered_servers()}
 
 
 class RecordView(LiveWidget):

@@ -4,15 +4,15 @@ import asyncio
 import time
 from dataclasses import replace
 
-from PySide6.QtWidgets import QWidget
-
-from hermes_desktop.gui.activity.base import RecordView, server_options
+from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.activity.export import exported
+from hermes_desktop.gui.activity.plots import Plots
 from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import client_name, clock, milliseconds, moment, tr, tr_n, worded
+from hermes_desktop.gui.text import client_name, milliseconds, moment, tr, tr_n, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import (
@@ -26,10 +26,10 @@ from hermes_desktop.gui.widgets.basic import (
 )
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
-from hermes_desktop.gui.widgets.plot import SLOTS, Plot
+from hermes_desktop.gui.widgets.plot import SLOTS
 from hermes_desktop.gui.widgets.table import Table
 from hermes_desktop.gui.widgets.texts import CodeView
-from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Outcome
+from hermes_desktop.model.activity import CallQuery, CallRecord, Outcome
 from hermes_desktop.model.views import ServerView
 
 _HOUR, _DAY = 3600, 86_400
@@ -47,29 +47,6 @@ def outcome_run(outcome: Outcome) -> Run:
     return Run(f"{shape} {word}", tone)
 
 
-def _count(amount: float) -> str:
-    return f"{amount:,.0f}"
-
-
-class Plots(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._calls = Plot(tr("Calls"), Tone.INFO, _count, bars=True)
-        self._errors = Plot(tr("Errors"), Tone.BAD, _count, bars=True)
-        self._latency = Plot(tr("Mean time"), Tone.INFO, milliseconds, bars=False)
-        self.setLayout(row(self._calls, self._errors, self._latency, spacing=10))
-
-    def set(self, buckets: list[CallBucket], since: float, span: float) -> None:
-        slots = {min(round(each.start / span) - int(since / span), SLOTS): each for each in buckets}
-        calls, start = sum(each.calls for each in buckets), clock(since)
-        errors = sum(each.errors for each in buckets)
-        spent = sum(each.calls * each.mean_milliseconds for each in buckets)
-        self._calls.set({slot: each.calls for slot, each in slots.items()}, _count(calls), start)
-        self._errors.set({slot: each.errors for slot, each in slots.items()}, _count(errors), start)
-        means = {slot: each.mean_milliseconds for slot, each in slots.items()}
-        self._latency.set(means, milliseconds(spent / calls) if calls else "", start)
-
-
 class CallsView(RecordView):
     def __init__(self, flows: Flows, *, server: str | None = None) -> None:
         super().__init__(flows)
@@ -82,7 +59,7 @@ class CallsView(RecordView):
         self.view.set_items((), tr("Loading…"))
         self.view.chosen.connect(self._show_details)
         self._details, self._more = CodeView(tr("Details of the call")), paragraph()
-        self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 5 + 14)
+        self._details.set_height_in_lines(5)
         self._export = button(tr("Export"), lambda: flows.start(self._save))
         self._plots = Plots() if server is None else None
         content = column(spacing=10, margins=(0, 10, 0, 10))
@@ -109,7 +86,7 @@ class CallsView(RecordView):
             "": tr("Any time"),
         }
         self._search = search_box(tr("Search calls"), self.invalidate)
-        self._server = Choice(tr("Server"), server_options(self.session), self.invalidate)
+        self._server = ServerChoice(self.session, self.invalidate)
         self._client = Choice(tr("Client"), {"": tr("All clients")}, self.invalidate)
         self._outcome = Choice(tr("Outcome"), {"": tr("Any outcome")} | outcomes, self.invalidate)
         self._period = Choice(tr("Period"), periods, self.invalidate)
@@ -132,7 +109,7 @@ class CallsView(RecordView):
         )
 
     async def fetch(self) -> None:
-        self._server.offer(server_options(self.session))
+        self._server.refresh()
         query, server = self._query(), self.server
         calls = await self.session.api.calls(query)
         if server != self.server:

@@ -7,14 +7,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.activity.base import server_options
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, moment, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import button, column, row, search_box, side_by_side
-from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.table import Table
 from hermes_desktop.gui.widgets.texts import CodeView
@@ -42,7 +41,7 @@ class Messages(QWidget):
         self._in_sight = self._paused = False
         self._tracing = Fetcher(session, self._tell_service, session.failed.emit)
         self._search = search_box(tr("Search messages"), self._list)
-        self._server = Choice(tr("Server"), server_options(session), self._list)
+        self._server = ServerChoice(session, self._list)
         self._pause = button(tr("Pause"), self._switch_pause)
         widths = {tr("When"): 18, tr("Server"): 22, tr("Kind"): 26, tr("Method"): 34}
         self._view = Table(tr("Messages"), widths, _cells)
@@ -68,7 +67,7 @@ class Messages(QWidget):
 
     def _changed(self, changes: Changes) -> None:
         if changes.order:
-            self._server.offer(server_options(self._session))
+            self._server.refresh()
         if changes.link and self._in_sight:
             self._tracing.request()
 

@@ -1,5 +1,7 @@
 """The Activity page."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget
 
 from hermes_desktop.gui.activity.calls import CallsView
@@ -9,6 +11,7 @@ from hermes_desktop.gui.activity.timeline import Timeline
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.preferences import preference_words, set_preference
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tooltip, tr
 from hermes_desktop.gui.widgets.basic import add, button, column, label, page_title, row
@@ -27,9 +30,9 @@ class ActivityPage(LiveWidget):
         tabs.addTab(Lazy(lambda: Timeline(flows)), tr("Timeline"))
         tabs.addTab(Lazy(lambda: Messages(flows)), tr("Messages"))
         tabs.addTab(Lazy(lambda: ContextCost(flows)), tr("Context cost"))
-        keep = tr("Keep arguments and results")
-        self._payloads = Switch(keep, self._keep_payloads)
-        self._payloads.setToolTip(tooltip(tr("They are kept on this computer, secrets masked.")))
+        keep, meaning = preference_words()["record_payloads"]
+        self._payloads = Switch(keep, partial(set_preference, self.session, "record_payloads"))
+        self._payloads.setToolTip(tooltip(meaning))
         clear = button(tr("Clear"), lambda: flows.start(self._clear))
         top = row(page_title(tr("Activity")), None, label(keep), self._payloads, 8, clear)
         self.setLayout(column(top, tabs, spacing=4, margins=(22, 18, 22, 0)))
@@ -41,9 +44,6 @@ class ActivityPage(LiveWidget):
     def refresh(self) -> None:
         panel = self.session.panel
         self._payloads.setChecked(bool(panel and panel.preferences.record_payloads))
-
-    def _keep_payloads(self, on: bool) -> None:
-        self.session.act(lambda api: api.set_option(None, "record_payloads", on))
 
     async def _clear(self) -> None:
         dialog = Dialog(self.window(), tr("Clear the activity record?"))

@@ -1,7 +1,8 @@
 """Changes of state and of breakers, and what servers asked of the model."""
 
-from hermes_desktop.gui.activity.base import RecordView, server_options
+from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.servers.status import state_run
 from hermes_desktop.gui.text import moment, tr, worded
 from hermes_desktop.gui.theme import Tone
@@ -38,14 +39,14 @@ def _cells(each: Happening) -> tuple[Run | str, ...]:
 class Timeline(RecordView):
     def __init__(self, flows: Flows) -> None:
         super().__init__(flows)
-        self._server = Choice(tr("Server"), server_options(self.session), self.invalidate)
+        self._server = ServerChoice(self.session, self.invalidate)
         self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | _kinds(), self.invalidate)
         widths = {tr("When"): 14, tr("Server"): 14, tr("Kind"): 13, tr("What"): 18, tr("Why"): 41}
         self._view = Table(tr("Timeline"), widths, _cells)
         self._view.set_items((), tr("Loading…"))
         self._view.chosen.connect(self._show_details)
         self._details = CodeView(tr("Details"))
-        self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 5 + 14)
+        self._details.set_height_in_lines(5)
         rows = fill_height(self._view, 90)
         parts = row(self._server, self._kind, None), self.problem, rows, self._details
         self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
@@ -55,7 +56,7 @@ class Timeline(RecordView):
         self._view.set_items((), "")
 
     async def fetch(self) -> None:
-        self._server.offer(server_options(self.session))
+        self._server.refresh()
         found = await self.session.api.timeline(self._server.value(), self._kind.value())
         self._view.set_items(found, tr("Nothing of this kind has happened."))
 

@@ -1,7 +1,5 @@
 """Settings of the window and of the service."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QLayout
 
 from hermes_desktop.gui import theme
@@ -11,6 +9,7 @@ from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
 from hermes_desktop.gui.notify import wants_notifications
+from hermes_desktop.gui.preferences import PreferenceSwitches, preference_words
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import (
@@ -28,31 +27,6 @@ from hermes_desktop.gui.widgets.switch import Option
 from hermes_desktop.model.messages import say
 
 
-def _preferences() -> dict[str, tuple[str, str]]:
-    return {
-        "keep_running": (
-            tr("Keep the service running"),
-            tr("Otherwise it ends ten minutes after the last window, command or agent has left."),
-        ),
-        "bridge_approvals": (
-            tr("Answer approvals through the bridge"),
-            tr("An app that uses the bridge may then consent to calls in your place."),
-        ),
-        "record_payloads": (
-            tr("Keep arguments and results"),
-            tr("They are kept on this computer, secrets masked."),
-        ),
-        "hold": (
-            tr("Hold changes on all servers"),
-            tr("New, changed and flagged tools are hidden from agents until you approve them."),
-        ),
-        "malware_check": (
-            tr("Check packages for malware"),
-            tr("Before npx, uvx or pipx starts a package, its name and version are sent to OSV."),
-        ),
-    }
-
-
 class SettingsPage(LiveWidget):
     def __init__(self, flows: Flows) -> None:
         super().__init__(flows.session)
@@ -64,13 +38,10 @@ class SettingsPage(LiveWidget):
         )
         meaning = tr("Opens this window when you log in to the computer.")
         self._login = Option(tr("Start at login"), meaning, self._set_autostart)
-        self._options = {
-            key: Option(*words, partial(self._set_option, key))
-            for key, words in _preferences().items()
-        }
+        service = PreferenceSwitches(self.session, *preference_words())
         self._sampling = SamplingEndpoint(flows)
         content = column(page_title(tr("Settings")), self._choices(), spacing=12)
-        add(content, self._notify, self._login, heading(tr("Service")), *self._options.values())
+        add(content, self._notify, self._login, heading(tr("Service")), service)
         add(content, heading(tr("Sampling")), self._sampling, None)
         page = holder(content)
         page.setMaximumWidth(760)
@@ -98,9 +69,6 @@ class SettingsPage(LiveWidget):
         self._profile.set(self._flows.home.profile)
         self._notify.set(wants_notifications(self._state))
         self._login.set(self._autostart.is_on())
-        if panel := self.session.panel:
-            for key, option in self._options.items():
-                option.set(getattr(panel.preferences, key))
         self.session.spawn(self._sampling.load())
 
     def _set_theme(self) -> None:
@@ -130,6 +98,3 @@ class SettingsPage(LiveWidget):
             title = "Starting at login could not be changed"
             self.session.failed.emit(say(title, advice, detail=str(error)))
         self._login.set(self._autostart.is_on())
-
-    def _set_option(self, key: str, on: bool) -> None:
-        self.session.act(lambda api: api.set_option(None, key, on))

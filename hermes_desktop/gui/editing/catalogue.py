@@ -35,7 +35,7 @@ class CatalogueDialog(Dialog):
         self._view = RowList(tr("Offers"), lambda offer: offer.title, self._row)
         self._view.chosen.connect(self._show_details)
         self._details = CodeView(tr("Details"))
-        self._details.setFixedHeight(self._details.fontMetrics().lineSpacing() * 4 + 18)
+        self._details.set_height_in_lines(4)
         add(self.body, row(self._search, self._ask), self._bar)
         add(self.body, fill_height(self._view, 110), self._details)
         self._use = self.offer(tr("Use this server"), self._take, default=False)
@@ -96,10 +96,10 @@ class CatalogueDialog(Dialog):
         if offer is None:
             self._details.set()
             return
-        runs = masked_target(offer.draft) if offer.draft else render(offer.problem).title
+        target = masked_target(offer.draft) if offer.draft else render(offer.problem).title
         doubt = tr("Anyone can publish to the registry. Check who made this before you run it.")
         warning = "" if offer in self._bundled else f"{doubt}\n"
-        self._details.set(f"{runs}\n", Run(warning, Tone.WARN), *self._row(offer).subtitle)
+        self._details.set(f"{target}\n", Run(warning, Tone.WARN), *self._row(offer).subtitle)
 
     async def _take(self) -> None:
         offer = self._view.current()

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from PySide6.QtCore import QMimeData, Signal
-from PySide6.QtWidgets import QLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from hermes_desktop.clients.paste import read_pasted
 from hermes_desktop.gui.dialogs.base import Dialog
@@ -14,23 +14,20 @@ from hermes_desktop.gui.editing.importing import ImportDialog
 from hermes_desktop.gui.editing.trial import Trial
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.text import tr
-from hermes_desktop.gui.theme import font
 from hermes_desktop.gui.widgets.banner import Step
 from hermes_desktop.gui.widgets.basic import add, button, column, fill_height, row, rule, scrolling
+from hermes_desktop.gui.widgets.texts import CodeEdit
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError, say
 
 
-class PasteBox(QPlainTextEdit):
+class PasteBox(CodeEdit):
     pasted = Signal()
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName(tr("Snippet"))
+        super().__init__(tr("Snippet"))
         self.setPlaceholderText(tr("Paste JSON, YAML, a command line or a URL from a README"))
-        self.setFont(font(0.92, mono=True))
-        self.setTabChangesFocus(True)
-        self.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 18)
+        self.set_height_in_lines(3)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         super().insertFromMimeData(source)

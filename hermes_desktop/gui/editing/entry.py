@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hermes_desktop.config.plaintext import find_plaintext
+from hermes_desktop.gui.forms.fields import parse_limit
 from hermes_desktop.gui.forms.schema import mapping
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath
 from hermes_desktop.model.messages import Json, PanelError, say
@@ -78,7 +79,7 @@ def _edits(typed: Typed, settings: Json, remote: bool) -> list[tuple[str, Any]]:
         same = {name: value for name, value in old.items() if typed.pairs.get(name) == _text(value)}
         edits.append((key, typed.pairs | same))
     if typed.timeout != before.timeout:
-        edits.append(("timeout", _seconds(typed.timeout)))
+        edits.append(("timeout", parse_limit(typed.timeout)))
     if not remote and typed.cwd != before.cwd:
         edits.append(("cwd", typed.cwd))
     if remote and typed.sse != before.sse:
@@ -147,11 +148,3 @@ def _split(command_line: str) -> list[str]:
         raise PanelError(
             say("The command line is unfinished", "Close its quote, or drop the last backslash.")
         ) from None
-
-
-def _seconds(text: str) -> float | None:
-    if text and not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", text):
-        raise PanelError(
-            say("{text} is not a limit", "Type a positive number, or leave it empty.", text=text)
-        )
-    return None if not text else float(text) if "." in text else int(text)

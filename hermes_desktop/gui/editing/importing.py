@@ -39,11 +39,13 @@ class Candidate:
     wanted: bool = False
 
 
+def _candidate(origin: str, path: str, draft: Draft) -> Candidate:
+    return Candidate(origin, path, draft, (*draft.notes, *unfilled(draft)))
+
+
 def _candidates(source: importing.Source) -> list[Candidate]:
     origin = next((app.title for app in CLIENTS if app.id == source.client), source.path.name)
-    found = [
-        Candidate(origin, str(source.path), d, (*d.notes, *unfilled(d))) for d in source.drafts
-    ]
+    found = [_candidate(origin, str(source.path), draft) for draft in source.drafts]
     remarks = (*source.notes, *filter(None, [source.problem]))
     return found + ([Candidate(origin, str(source.path), None, remarks)] if remarks else [])
 
@@ -77,7 +79,7 @@ class ImportDialog(Dialog):
         if pasted is None:
             self.attempt(self._discover)
         else:
-            self._add([Candidate(tr("Pasted"), "", d, (*d.notes, *unfilled(d))) for d in pasted])
+            self._add([_candidate(tr("Pasted"), "", draft) for draft in pasted])
 
     async def _discover(self) -> None:
         sources = await asyncio.to_thread(importing.discover, dict(os.environ), Path.cwd())

@@ -4,15 +4,16 @@ import importlib
 import sys
 import threading
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.forms.fields import parse_json
 from hermes_desktop.gui.forms.nested import ObjectField, Place
 from hermes_desktop.gui.forms.schema import flatten, mistakes
 from hermes_desktop.gui.text import as_json, tr
-from hermes_desktop.gui.theme import Tone, font
+from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import button, column, row
+from hermes_desktop.gui.widgets.texts import CodeEdit
 from hermes_desktop.model.messages import Json, PanelError, say
 
 
@@ -21,10 +22,7 @@ class SchemaForm(QWidget):
         super().__init__()
         self._schema = schema
         self._fields = ObjectField(flatten(schema, schema), Place(schema))
-        self._editor = QPlainTextEdit()
-        self._editor.setAccessibleName(tr("JSON"))
-        self._editor.setFont(font(0.92, mono=True))
-        self._editor.setTabChangesFocus(True)
+        self._editor = CodeEdit(tr("JSON"))
         self._problem = Banner()
         self._mode = button("", self._switch_mode)
         self.buttons = row(self._mode, None)

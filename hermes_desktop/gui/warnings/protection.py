@@ -7,7 +7,9 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit
 
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.forms.fields import parse_limit
 from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.preferences import PreferenceSwitches
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -26,8 +28,7 @@ from hermes_desktop.gui.widgets.basic import (
     scrolling,
 )
 from hermes_desktop.gui.widgets.pairs import Pairs
-from hermes_desktop.gui.widgets.switch import Option
-from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Policy
 
 
@@ -37,17 +38,8 @@ class Protection(LiveWidget):
         self._flows = flows
         self._loaded: Policy | None = None
         self._unenforced = Banner()
-        self._hold = Option(
-            tr("Hold changes on all servers"),
-            tr("New, changed and flagged tools are hidden from agents until you approve them."),
-            partial(self._set_option, "hold"),
-        )
-        self._malware = Option(
-            tr("Check packages for malware"),
-            tr("Before npx, uvx or pipx starts a package, its name and version are sent to OSV."),
-            partial(self._set_option, "malware_check"),
-        )
-        content = column(self._unenforced, self._hold, self._malware, spacing=12)
+        guards = PreferenceSwitches(self.session, "hold", "malware_check")
+        content = column(self._unenforced, guards, spacing=12)
         add(content, *self._policy_fields(), None)
         page = holder(content)
         page.setMaximumWidth(760)
@@ -80,8 +72,6 @@ class Protection(LiveWidget):
 
     def refresh(self) -> None:
         if panel := self.session.panel:
-            self._hold.set(panel.preferences.hold)
-            self._malware.set(panel.preferences.malware_check)
             self._unenforced.set(self._unenforced_notice())
             if panel.policy != self._loaded:  # Other news must not wipe what is being typed.
                 self._load()
@@ -125,18 +115,10 @@ class Protection(LiveWidget):
         except PanelError as error:
             self._problem.set(Notice.of(error.message))
 
-    def _set_option(self, key: str, on: bool) -> None:
-        self.session.act(lambda api: api.set_option(None, key, on))
-
 
 def _items(text: str, separator: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in re.split(separator, text) if item.strip())
 
 
 def _limit(field: QLineEdit) -> float:
-    text = field.text().strip() or "0"
-    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", text):
-        raise PanelError(
-            say("{text} is not a limit", "Type a positive number, or leave it empty.", text=text)
-        )
-    return float(text)
+    return float(parse_limit(field.text().strip()) or 0)

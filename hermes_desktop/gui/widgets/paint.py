@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.text import one_line
 from hermes_desktop.gui.theme import Tone, colors, font
@@ -70,6 +71,14 @@ def draw_caption(painter: QPainter, area: QRect, text: str, ink: QColor, face: Q
     painter.setFont(face)
     painter.setPen(ink)
     painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_placeholder(viewport: QWidget, text: str) -> None:
+    """What a list says while it has no rows."""
+    with QPainter(viewport) as painter:
+        painter.setPen(colors().ink(Tone.MUTED))
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(viewport.rect().adjusted(16, 32, -16, 0), flags, text)
 
 
 def chip_size(text: str) -> QSize:

@@ -186,8 +186,4 @@ class RowList(QListView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self.rows.rowCount() == 0:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colors().ink(Tone.MUTED))
-                area = self.viewport().rect().adjusted(16, 32, -16, 0)
-                flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(area, flags, self.placeholder)
+            paint.draw_placeholder(self.viewport(), self.placeholder)

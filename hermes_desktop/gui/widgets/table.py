@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QTreeView
 
 from hermes_desktop.gui.text import one_line, tooltip
-from hermes_desktop.gui.theme import Tone, colors
-from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.theme import colors
+from hermes_desktop.gui.widgets.paint import Run, draw_placeholder
 from hermes_desktop.gui.widgets.row_model import Index
 
 Cells = Callable[[Any], Sequence[Run | str]]
@@ -114,8 +114,4 @@ class Table(QTreeView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.source.items:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colors().ink(Tone.MUTED))
-                area = self.viewport().rect().adjusted(16, 28, -16, 0)
-                flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(area, flags, self._placeholder)
+            draw_placeholder(self.viewport(), self._placeholder)

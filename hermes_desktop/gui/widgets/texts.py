@@ -27,6 +27,8 @@ from hermes_desktop.gui.widgets.paint import (
     runs_width,
 )
 
+_FRAME_AND_PADDING = 18
+
 
 def _as_runs(parts: Iterable[Run | str]) -> tuple[Run, ...]:
     return tuple(Run(part) if isinstance(part, str) else part for part in parts)
@@ -156,18 +158,28 @@ class Block(QTextEdit):
         self.updateGeometry()
 
 
-class CodeView(QPlainTextEdit):
+class CodeEdit(QPlainTextEdit):
+    """Fixed-width text that Tab moves on from."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setTabChangesFocus(True)
+        self.setFont(font(0.92, mono=True))
+
+    def set_height_in_lines(self, lines: int) -> None:
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * lines + _FRAME_AND_PADDING)
+
+
+class CodeView(CodeEdit):
     """Scrolling fixed-width text: a diff, a schema, a log."""
 
     def __init__(self, name: str, *parts: Run | str) -> None:
-        super().__init__()
+        super().__init__(name)
         self._runs: tuple[Run, ...] = ()
         self._colors = colors()
-        self.setAccessibleName(name)
         self.setReadOnly(True)
         self.setUndoRedoEnabled(False)
-        self.setTabChangesFocus(True)
-        self.setFont(font(0.92, mono=True))
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse
             | Qt.TextInteractionFlag.TextSelectableByKeyboard
