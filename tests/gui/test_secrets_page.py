@@ -61,4 +61,6 @@ async def test_with_no_keyring_an_encrypted_file_is_offered(home):
         seen = json.loads(text_of(await user.api.call("one", "info", {})))["env"]
         assert "WORD" in seen
         assert [(each.key, each.stored) for each in await user.api.secrets()] == [("word", True)]
-        assert "open sesame" not in home.config.read_text()
+    files = [each for each in home.path.rglob("*") if each.is_file()]
+    for typed in (b"open sesame", b"correct horse battery"):
+        assert [each for each in files if typed in each.read_bytes()] == []

@@ -3,6 +3,7 @@ import shlex
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
+from hermes_desktop.control import launch
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block, CodeView
@@ -61,10 +62,12 @@ async def test_the_first_run_can_route_everything(home):
 async def test_the_window_reconnects_to_a_service_that_stopped(home):
     async with window_on(home, {"one": puppet()}, in_process=False) as user:
         await user.row_says("Servers", "one", "Connected")
+        first = launch.read_address(home)["pid"]
         await user.api.stop()
         await user.sees("The service has stopped")
         await user.stops_seeing("The service has stopped")
         await user.sees("1 of 1 connected")
+        assert launch.read_address(home)["pid"] != first
         await user.click_row("Servers", "one", "switch")
         await user.row_says("Servers", "one", "Off")
         assert read_config(home)["mcp_servers"]["one"]["enabled"] is False
