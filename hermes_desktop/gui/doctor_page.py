@@ -119,7 +119,8 @@ class DoctorPage(QWidget):
             tool = found.message.values.get("tool", "")
             steps = (Step(tr("Show"), lambda: flows.server_wanted.emit(server.name, tool)),)
         title, advice, detail = render(found.message)
-        title = f"{found.server} · {title}" if (found.server or "") not in title else title
+        if found.server and "{server}" not in found.message.title:
+            title = f"{found.server} · {title}"
         return Notice(Tone.BAD if found.fault else Tone.PLAIN, title, advice, detail, steps)
 
     async def _repair(self) -> None:

@@ -2,7 +2,7 @@ import contextlib
 import csv
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from hermes_desktop.gui.activity.export import as_text
@@ -70,9 +70,31 @@ async def test_the_timeline_and_messages_follow_the_server(home):
             with contextlib.suppress(PanelError):
                 await user.api.call("one", "hang", {})
         await user.until(lambda: ["Breaker", "■ Open"] in [r[2:4] for r in user.table("Timeline")])
+        [why] = [row[4] for row in user.table("Timeline") if row[3] == "■ Open"]
+        assert why == "The call timed out after 0.2 s"
         await user.pick("Kind", "Sampling")
         await user.until(lambda: {row[2] for row in user.table("Timeline")} == {"Sampling"})
         assert not any("hang" in each.body for each in traced)
+
+
+async def test_messages_are_no_longer_filtered_by_a_server_that_was_removed(home):
+    async with window_on(home, {"one": puppet(), "two": puppet(enabled=False)}) as user:
+        await user.click("Activity")
+        await user.tab("Messages")
+
+        async def heard():
+            await user.api.call("one", "echo", {})
+            return user.table("Messages")
+
+        await eventually(heard)
+        await user.click("Pause")
+        timers = user.root.findChildren(QTimer)
+        await user.until(lambda: not any(t.isActive() and t.interval() for t in timers))
+        await user.pick("Server", "two")
+        await user.api.servers()  # Answered after the pause, whose reply lists the messages again.
+        assert user.table("Messages") == []
+        await user.api.remove("two")
+        await user.until(lambda: user.table("Messages"))
 
 
 async def test_unused_tools_are_shown_and_then_switched_off(home):

@@ -42,3 +42,12 @@ async def test_the_doctor_explains_repairs_and_exports(home, tmp_path):
         report = (tmp_path / "report.txt").read_text()
         assert "FAULT absent" in report
         assert secret not in report
+
+
+async def test_a_finding_names_its_server_even_if_the_tools_name_holds_that_word(home):
+    notes = puppet({"tools": ["list_notes"]}, tools={"exclude": ["list_notes"]})
+    async with window_on(home, {"notes": notes, "old": puppet(enabled=False)}) as user:
+        await user.click("Doctor")
+        await user.sees("list_notes is not offered")
+        assert "notes · list_notes is not offered" in user.text()
+        assert "\nold is switched off" in user.text()

@@ -68,6 +68,7 @@ class Messages(QWidget):
     def _changed(self, changes: Changes) -> None:
         if changes.order:
             self._server.refresh()
+            self._list()  # The server that was chosen may be gone.
         if changes.link and self._in_sight:
             self._tracing.request()
 

@@ -4,7 +4,7 @@ from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.servers.status import state_run
-from hermes_desktop.gui.text import moment, tr, worded
+from hermes_desktop.gui.text import moment, render, tr, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import column, fill_height, row
 from hermes_desktop.gui.widgets.choice import Choice
@@ -33,7 +33,8 @@ def _value(happening: Happening) -> Run:
 
 def _cells(each: Happening) -> tuple[Run | str, ...]:
     kind = _kinds().get(each.kind, each.kind)
-    return Run(moment(each.time), Tone.MUTED), each.server, kind, _value(each), worded(each.cause)
+    why = render(each.cause).title if each.cause else ""
+    return Run(moment(each.time), Tone.MUTED), each.server, kind, _value(each), why
 
 
 class Timeline(RecordView):

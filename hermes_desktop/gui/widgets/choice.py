@@ -30,7 +30,7 @@ class Choice(QComboBox):
         self.setCurrentIndex(max(self.findData(value), 0))
 
     def offer(self, options: Mapping[str, str]) -> None:
-        if options != self._options:
+        if list(options.items()) != list(self._options.items()):  # The order counts too.
             chosen, self._options = self.value(), dict(options)
             self.clear()
             for value, words in options.items():

@@ -40,12 +40,13 @@ class Plot(QWidget):
         with QPainter(self) as painter:
             draw_box(painter, self.rect(), 8, None, QColor(colors().line))
             words = Run(f"{self._title} ", Tone.MUTED), Run(self._figure, bold=True)
-            draw_runs(painter, head, words, font(0.93))
+            head.setLeft(draw_runs(painter, head, words, font(0.93)) + 8)
             draw_runs(painter, foot, [Run(self._start, Tone.MUTED)], font(0.8))
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(foot, right, tr("now"))
-            if peak:
-                painter.drawText(head, right, tr("peak {value}").format(value=self._word(peak)))
+            highest = tr("peak {value}").format(value=self._word(peak))
+            if peak and painter.fontMetrics().horizontalAdvance(highest) <= head.width():
+                painter.drawText(head, right, highest)
             painter.fillRect(area.adjusted(0, area.height(), 0, 1), QColor(colors().outline))
             if peak:
                 self._draw_values(painter, area, peak)
