@@ -9,6 +9,7 @@ from typing import Any
 from hermes_desktop.clients.values import Origin, Values
 from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.words import NO_TOOL, is_relative_path
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
 _TRANSPORTS = {
@@ -32,7 +33,6 @@ _OAUTH_KEYS = {
     "callbackport": "redirect_port",
     "redirectport": "redirect_port",
 }
-_NO_TOOL = "__none__"
 _LEAST_MILLISECONDS = 1000
 
 
@@ -101,8 +101,7 @@ class _Conversion:
         if project is None or "${" in settings.get("cwd", ""):
             return
         words = [settings["command"], *settings.get("args", ())]
-        relative = re.compile(r"\.\.?([/\\].*)?|\w[\w./\\-]*\.(py|[cm]?js|ts|sh|db|json)")
-        if "cwd" in settings or any(map(relative.fullmatch, words)):
+        if "cwd" in settings or any(map(is_relative_path, words)):
             settings["cwd"] = str(project / settings.get("cwd", ""))
             title = "It runs in {folder}, which Hermes honours only for a routed server"
             self._notes.append(say(title, "Route it.", folder=settings["cwd"]))
@@ -183,7 +182,7 @@ class _Conversion:
         if include is not None and "*" not in include:
             # There an exclusion wins; in Hermes it is ignored beside an include list.
             kept = [name for name in include if name not in exclude]
-            self._settings["tools"] = {"include": kept or [_NO_TOOL]}
+            self._settings["tools"] = {"include": kept or [NO_TOOL]}
         elif exclude:
             self._settings["tools"] = {"exclude": exclude}
 

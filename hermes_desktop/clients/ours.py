@@ -1,8 +1,6 @@
 """Telling our own entries from other servers."""
 
-import re
-
-_PROGRAM = re.compile(r"(?i)(^|[/\\])hermes[-_ ]desktop([-_.@=][^/\\]*|[/\\]__main__\.py)?$")
+from hermes_desktop.model.words import is_our_program
 
 
 def runs_us(entry: object) -> bool:
@@ -12,4 +10,4 @@ def runs_us(entry: object) -> bool:
     arguments = entry.get("args")
     words = [entry.get("command"), *(arguments if isinstance(arguments, list) else ())]
     verb = next((at for at, word in enumerate(words) if word in ("connect", "serve")), 0)
-    return any(_PROGRAM.search(str(word)) for word in words[:verb])
+    return any(is_our_program(str(word)) for word in words[:verb])

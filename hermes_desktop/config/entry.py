@@ -14,9 +14,8 @@ from hermes_desktop.model.settings import (
     ServerEntry,
     ToolFilter,
 )
+from hermes_desktop.model.words import NO_TOOL
 
-NO_TOOL = "__none__"
-"""An include list of this name alone is how Hermes 0.19 is told to load no tool."""
 HERMES_TIMEOUT = 300
 _MIN_KEEPALIVE = 5
 _LIFECYCLE_KEYS = ("idle_timeout_seconds", "max_lifetime_seconds")

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from hermes_desktop.config.fields import Fields, flag_value
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
+from hermes_desktop.model.words import is_our_program
 
 _TRANSPORTS = {
     **{each.value: each for each in Transport},
@@ -17,7 +18,6 @@ _TRANSPORTS = {
     "ws": Transport.WEBSOCKET,
 }
 _OAUTH_KEYS = tuple(each.name for each in dataclass_fields(OAuthSettings))
-_OUR_PROGRAM = re.compile(r"(?i)(^|[/\\])hermes[-_]desktop([-_.@=][^/\\]*|[/\\]__main__\.py)?$")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -25,7 +25,7 @@ def is_relay(words: Sequence[str]) -> bool:
     """Whether this command line runs our own `connect`, however it is wrapped."""
     if "connect" not in words:
         return False
-    return any(_OUR_PROGRAM.search(word) for word in words[: words.index("connect")])
+    return any(map(is_our_program, words[: words.index("connect")]))
 
 
 def read_launch(fields: Fields) -> Launch:

@@ -16,13 +16,11 @@ from hermes_desktop.config.variables import references
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Launch, ServerEntry, Transport
+from hermes_desktop.model.words import is_relative_path
 
 _RELAY_KEYS = ("command", "args", "env", "tools", *outer.TIMEOUT_KEYS, *outer.COPIED_KEYS)
 _STATEFUL = re.compile(
     r"(?i)playwright|puppeteer|browser|chrome|selenium|sequential-?thinking|desktop-commander"
-)
-_RELATIVE = re.compile(
-    r"(?:--?[\w-]+=)?\.\.?(?:[/\\]|$)|\w[\w./\\-]*\.(?:py|[cm]?js|ts|sh|db|json)$"
 )
 
 
@@ -125,7 +123,7 @@ def _relay_command(name: str, program: Sequence[str], home: Home) -> Json:
 
 def has_relative_path(launch: Launch) -> bool:
     words = (launch.cwd,) if launch.cwd else (launch.command, *launch.args)
-    return any(_RELATIVE.match(word) for word in words)
+    return any(map(is_relative_path, words))
 
 
 def leads_here(entry: ServerEntry, home: Home) -> bool:

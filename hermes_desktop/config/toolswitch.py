@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hermes_desktop.config.entry import NO_TOOL
 from hermes_desktop.config.fields import flag_value
 from hermes_desktop.model.messages import Json
+from hermes_desktop.model.words import NO_TOOL
 
 _HELPERS = {
     "list_resources": "resources",
