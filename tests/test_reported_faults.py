@@ -44,7 +44,7 @@ async def test_each_login_uses_exactly_the_redirect_that_its_client_registered(s
 
 
 @pytest.mark.parametrize(
-    ("vault", "cause"), [("keyring", "No keyring was found"), ("memory", "web/TOKEN is not stored")]
+    ("vault", "cause"), [("keyring", "No keyring was found"), ("memory", "is not stored")]
 )
 async def test_a_secret_out_of_reach_is_explained_and_no_empty_token_sent(start, vault, cause):
     requests = []
@@ -58,7 +58,8 @@ async def test_a_secret_out_of_reach_is_explained_and_no_empty_token_sent(start,
         panel = await start({"web": entry}, mcp={"desktop": {"vault": vault}})
         problem = (await panel.reaches("web", "failed")).problem
 
-    assert cause in problem.text
+    assert cause in problem.headline
+    assert "web/TOKEN" in problem.text
     assert [(each.key, each.servers) for each in await panel.secrets()] == [("web/TOKEN", ("web",))]
     assert requests == []
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from hermes_desktop.connection.contracts import Halt, Prepared
 from hermes_desktop.engine.handover import Handover
 from hermes_desktop.engine.login_marks import LoginMarks, item_name
+from hermes_desktop.model.files import file_failure
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import ServerEntry, Transport
 from hermes_desktop.model.tasks import Tasks
@@ -53,8 +54,7 @@ class Logins:
         except PanelError as error:
             raise Halt(error.message) from error
         except OSError as error:
-            advice = "Check the disk's space and the file's permissions."
-            raise Halt(say("A file could not be used", advice, detail=str(error))) from error
+            raise Halt(file_failure(error)) from error
 
     async def _auth_for(self, entry: ServerEntry, prepared: Prepared) -> Any:
         launch, name = prepared.launch, entry.name

@@ -5,14 +5,15 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hermes_desktop.config.variables import references, text_references
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.engine.changes import PANEL, Aspect
-from hermes_desktop.model.files import JsonStore
+from hermes_desktop.model.files import JsonStore, file_failure
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import SecretView, VaultState, VaultView
 from hermes_desktop.vault.backend import Backend, MemoryBackend, VaultError
 from hermes_desktop.vault.bus import Buses
@@ -81,10 +82,9 @@ class Secrets:
             try:
                 value = self._values.get(key) or await self.stored(key)
             except PanelError as error:
-                raise Halt(error.message) from error
+                raise Halt(_naming(key, error.message)) from error
             except OSError as error:
-                advice = "Check the disk's space and the file's permissions."
-                raise Halt(say("A file could not be used", advice, detail=str(error))) from error
+                raise Halt(_naming(key, file_failure(error))) from error
             if value is None:
                 advice = "Set it on the Secrets page, or with `hermes-desktop secret set {key}`."
                 raise Halt(say("The secret {key} is not stored", advice, code="secret", key=key))
@@ -201,6 +201,11 @@ class Secrets:
 def _awaits_vault(server: "Server") -> bool:
     problems = (line.supervisor.problem for line in server.lines.values())
     return any(problem and problem.code == "vault" for problem in problems)
+
+
+def _naming(key: str, cause: Message) -> Message:
+    """The reference goes in the detail, so that the cause keeps its translation."""
+    return replace(cause, detail=f"${{keyring:{key}}}\n{cause.detail}".rstrip())
 
 
 def _item(key: str) -> str:

@@ -8,7 +8,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+
+
+def file_failure(error: OSError) -> Message:
+    advice = "Check the disk's space and the file's permissions."
+    return say("A file could not be used", advice, detail=str(error))
 
 
 def write_atomically(

@@ -11,7 +11,8 @@ from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
 from hermes_desktop.engine.editor import Editor
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.files import file_failure
+from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.service.action_api import ActionDesk
 from hermes_desktop.service.edit_api import EditDesk
 from hermes_desktop.service.secret_api import SecretDesk
@@ -42,8 +43,7 @@ async def serve_control(
         except PanelError as error:
             message = error.message.cleaned(engine.context.redact)
         except OSError as error:
-            advice = "Check the disk's space and the file's permissions."
-            message = say("A file could not be used", advice, detail=str(error))
+            message = file_failure(error)
         finally:
             desk.flush()  # So that the client has the new state when the reply arrives.
         raise RpcError(_FAILED, message.text, message)
