@@ -10,12 +10,13 @@ from hermes_desktop.connection.remote import http_options
 from hermes_desktop.connection.sampling import blocks_of
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import ModelEndpoint, Tls
+from hermes_desktop.vault.redaction import Redactor
 
 _STOP_REASONS = {"stop": "endTurn", "length": "maxTokens", "tool_calls": "toolUse"}
 
 
 async def complete(
-    endpoint: ModelEndpoint, params: Json, environ: Mapping[str, str]
+    endpoint: ModelEndpoint, params: Json, environ: Mapping[str, str], redact: Redactor
 ) -> tuple[Json, int]:
     url = endpoint.base_url.rstrip("/") + "/chat/completions"
     headers = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
@@ -24,7 +25,7 @@ async def complete(
         async with httpx2.AsyncClient(headers=headers, **options) as client:
             response = await client.post(url, json=_request(params, endpoint.model))
         if response.is_error:
-            raise ValueError(f"HTTP {response.status_code}: {response.text[:500]}")
+            raise ValueError(f"HTTP {response.status_code}: {redact.beginning(response.text, 500)}")
         body = response.json()
         tokens = int((body.get("usage") or {}).get("total_tokens") or 0)
         return _result(body["choices"][0], body.get("model") or endpoint.model), tokens

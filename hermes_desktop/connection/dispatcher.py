@@ -90,7 +90,7 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
                 say(
                     "The tool {tool} has an invalid definition and is left out",
                     "Report this to the server's author.",
-                    tool=str(tool.get("name"))[:200],
+                    tool=self._owner.log.clean(str(tool.get("name")))[:200],
                 )
             )
             return False

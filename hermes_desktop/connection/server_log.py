@@ -11,6 +11,7 @@ from pathlib import Path
 from hermes_desktop.model import limits
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.views import LogPage
+from hermes_desktop.vault.redaction import Redactor
 
 _KEPT_LINES = 2_000
 _FILE_BYTES = 2**20
@@ -23,9 +24,7 @@ _STACK_FRAME = re.compile(r'\s+(at |File "|\^|~)')
 
 
 class ServerLog:
-    def __init__(
-        self, path: Path, redact: Callable[[str], str], on_growth: Callable[[], None]
-    ) -> None:
+    def __init__(self, path: Path, redact: Redactor, on_growth: Callable[[], None]) -> None:
         self._path = path
         self._redact = redact
         self._on_growth = on_growth
@@ -58,9 +57,7 @@ class ServerLog:
         )
 
     def clean(self, line: str) -> str:
-        # Cut after redacting, or half a secret would be left.
-        generous = _ANSI.sub("", line[: 16 * limits.LOG_LINE_CHARACTERS])
-        return self._redact(generous)[: limits.LOG_LINE_CHARACTERS]
+        return self._redact.beginning(_ANSI.sub("", line), limits.LOG_LINE_CHARACTERS)
 
     def _append(self, lines: list[str]) -> None:
         if not lines:

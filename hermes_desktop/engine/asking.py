@@ -96,6 +96,6 @@ async def _ask_model(server: "Server", params: Json, wanted: str) -> tuple[Json,
         context.redact.learn(api_key)
     endpoint = replace(endpoint, base_url=base_url, api_key=api_key, model=model)
     try:
-        return await complete(endpoint, params, context.variables.environ)
+        return await complete(endpoint, params, context.variables.environ, context.redact)
     except PanelError as error:  # The server will read this, and the key is not its business.
         raise PanelError(error.message.cleaned(context.redact)) from None

@@ -10,6 +10,7 @@ from hermes_desktop.guard.scan import scan_item, scan_tools
 from hermes_desktop.model import wire
 from hermes_desktop.model.findings import ChangeKind, Finding, ToolChange
 from hermes_desktop.model.messages import Json
+from hermes_desktop.vault.redaction import Redactor
 
 INSTRUCTIONS = "instructions"
 Findings = dict[str, tuple[Finding, ...]]
@@ -51,7 +52,7 @@ class Inventory:
         return changed or self.flagged(f"tool:{tool}")
 
 
-def scan(catalogue: Catalogue, previous: Inventory | None) -> Findings:
+def scan(catalogue: Catalogue, previous: Inventory | None, redact: Redactor) -> Findings:
     if previous and previous.catalogue.tools == catalogue.tools:
         findings = {key: each for key, each in previous.findings.items() if key.startswith("tool:")}
     else:
@@ -63,7 +64,8 @@ def scan(catalogue: Catalogue, previous: Inventory | None) -> Findings:
     for kind, items in (("prompt", catalogue.prompts), ("resource", resources)):
         for item in items:
             subject = f"{kind}:{item.get('name')}"
-            findings[subject] = findings.get(subject, ()) + scan_item(item, kind)
+            masked = redact.deep(item, known_only=True)  # A finding quotes its text.
+            findings[subject] = findings.get(subject, ()) + scan_item(masked, kind)
     return {subject: found for subject, found in findings.items() if found}
 
 

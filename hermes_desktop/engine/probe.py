@@ -25,7 +25,8 @@ class _Unrecorded(Records):
         return await asyncio.to_thread(self._glance, self._redacted(catalogue))
 
     def _glance(self, catalogue: Catalogue) -> Inventory:
-        return reviewed(self._name, catalogue, scan(catalogue, None), self._context.pins)
+        findings = scan(catalogue, None, self._context.redact)
+        return reviewed(self._name, catalogue, findings, self._context.pins)
 
 
 class _Stranger(Server):

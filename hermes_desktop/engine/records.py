@@ -13,7 +13,7 @@ from hermes_desktop import __version__
 from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.changes import Aspect
 from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.inventory import Inventory, reviewed, scan
+from hermes_desktop.engine.inventory import Findings, Inventory, reviewed, scan
 from hermes_desktop.engine.memory import Memory, MemoryFile, fingerprint
 from hermes_desktop.guard.difference import compare
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
@@ -59,7 +59,8 @@ class Records:
         catalogue = self._memory.catalogue
         if catalogue and self._memory.launch == self._launch:
             current = self._memory.scanned_by == __version__
-            findings = self._memory.findings if current else scan(catalogue, None)
+            redact = self._context.redact
+            findings = self._memory.findings if current else scan(catalogue, None, redact)
             self.last_inventory = reviewed(self._name, catalogue, findings, self._context.pins)
 
     async def take_stock(self, catalogue: Catalogue, previous: Inventory | None) -> Inventory:
@@ -68,8 +69,8 @@ class Records:
         self.last_inventory = inventory
         # Resources come and go and may carry anything, so they are not written down.
         lasting = replace(inventory.catalogue, resources=(), resource_templates=(), prompts=())
-        warnings = self._with_warning(changes)
-        self._remember(Memory(self._launch, __version__, lasting, inventory.findings, warnings))
+        findings, warnings = self._storable(inventory.findings), self._with_warning(changes)
+        self._remember(Memory(self._launch, __version__, lasting, findings, warnings))
         return inventory
 
     def _inspect(
@@ -81,7 +82,7 @@ class Records:
         with contextlib.suppress(OSError):  # With a full disk, the next listing becomes the pin.
             pins.observe(self._name, tools)
         changes = () if before is None or tuple(before) == tools else compare(before, tools)
-        findings = scan(self._for_scanning(catalogue), previous)
+        findings = scan(catalogue, previous, self._context.redact)
         return reviewed(self._name, catalogue, findings, pins), changes
 
     def _redacted(self, catalogue: Catalogue) -> Catalogue:
@@ -89,14 +90,13 @@ class Records:
         instructions = self._context.redact.known(catalogue.instructions)
         return replace(catalogue, tools=self._masked(catalogue.tools), instructions=instructions)
 
-    def _for_scanning(self, catalogue: Catalogue) -> Catalogue:
-        """A finding quotes its text. The lists themselves must keep their real URIs."""
-        return replace(
-            catalogue,
-            resources=self._masked(catalogue.resources),
-            resource_templates=self._masked(catalogue.resource_templates),
-            prompts=self._masked(catalogue.prompts),
-        )
+    def _storable(self, findings: Findings) -> Findings:
+        """Less those of a prompt or resource with a secret in its name. Each listing finds them."""
+        return {
+            subject: found
+            for subject, found in findings.items()
+            if subject.startswith("tool:") or self._context.redact.known(subject) == subject
+        }
 
     def _masked(self, items: tuple[Json, ...]) -> tuple[Json, ...]:
         redact = self._context.redact

@@ -37,7 +37,8 @@ async def approve(server: Server, tool: str | None) -> list[str]:
         if incident.message.code == "held" and tool in (None, incident.tool):
             del server.records.incidents[incident.id]
     server.offer_changed()
-    return list(dict.fromkeys([*changed, *(each.removeprefix("tool:") for each in subjects)]))
+    flagged = (server.context.redact.known(each.removeprefix("tool:")) for each in subjects)
+    return list(dict.fromkeys([*changed, *flagged]))
 
 
 async def accept(server: Server, warning_id: str) -> bool:
@@ -53,7 +54,7 @@ async def accept(server: Server, warning_id: str) -> bool:
 async def _accept_finding(server: Server, warning_id: str) -> bool:
     if inventory := server.main.inventory:
         for subject, findings in inventory.open_findings.items():
-            if injection_warning(server.name, subject, findings).id == warning_id:
+            if injection_warning(server, subject, findings).id == warning_id:
                 await _store(server, lambda: _approve_all(server, inventory, [], [subject]))  # noqa: B023 - awaited at once
                 return True
     return False

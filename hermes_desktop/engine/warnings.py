@@ -20,7 +20,7 @@ def server_warnings(server: Server) -> list[WarningView]:
     warnings = list(_about_the_entry(server))
     if inventory := server.offer():
         warnings += [
-            injection_warning(server.name, subject, findings)
+            injection_warning(server, subject, findings)
             for subject, findings in inventory.open_findings.items()
         ]
         warnings += _about_names(server, inventory)
@@ -39,7 +39,7 @@ def standing_warning(
     )
 
 
-def injection_warning(server: str, subject: str, findings: tuple[Finding, ...]) -> WarningView:
+def injection_warning(server: Server, subject: str, findings: tuple[Finding, ...]) -> WarningView:
     kind, _, name = subject.partition(":")
     worst = max(findings, key=lambda finding: _RANK.index(finding.severity))
     if subject == INSTRUCTIONS:
@@ -51,11 +51,12 @@ def injection_warning(server: str, subject: str, findings: tuple[Finding, ...]) 
     else:
         title = "The resource {name} holds suspicious text"
     reason = worst.reason.replace("{", "{{").replace("}", "}}")
+    shown = server.context.redact.known(name)
     return WarningView(
-        warning_id(server, subject, findings),
+        warning_id(server.name, subject, findings),
         WarningKind.INJECTION,
-        say(title, reason, detail=worst.excerpt[:300], server=server, name=name),
-        server,
+        say(title, reason, detail=worst.excerpt[:300], server=server.name, name=shown),
+        server.name,
         name if kind == "tool" else None,
         worst.severity,
         findings=findings,

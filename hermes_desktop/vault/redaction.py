@@ -56,8 +56,16 @@ class Redactor:
 
     def excerpt(self, value: Any, characters: int) -> str:
         """The start of a JSON value as redacted text."""
-        text = msgspec.json.encode(value)[: 4 * characters].decode(errors="ignore")
-        return self(text)[:characters]
+        return self.beginning(msgspec.json.encode(value).decode(errors="ignore"), characters)
+
+    def beginning(self, text: str, characters: int) -> str:
+        """The redacted start of a text of any size. A plain cut could leave half a secret."""
+        end = 4 * characters
+        for secret in self._known if len(text) > end else ():
+            reach = len(secret) - 1
+            if (start := text.find(secret, max(0, end - reach), end + reach)) >= 0:
+                end = start + len(secret)
+        return self(text[:end])[:characters]
 
     def deep(self, value: Any, *, known_only: bool = False) -> Any:
         """Redact every string of a JSON value."""

@@ -18,6 +18,7 @@ from hermes_desktop.model.messages import Message, PanelError, say
 
 # The SDK ends some messages with advice for programmers.
 _FOR_PROGRAMMERS = re.compile(r"\. (?:(?!\. ).)*ServerSettings.*")
+_LONGEST_DESCRIPTION = 2_000
 _MENDED_BY_LOGIN = ("new_token_rejected", "scope_not_granted", "too_many_authorizations")
 
 
@@ -87,5 +88,7 @@ def _sign_in_failure(error: OAuthError) -> Message:
 
 
 def _detail(error: OAuthError) -> str:
-    said = f": {error.description[:300]}" if error.description else ""
+    # Whole or not at all: it is redacted later, and a cut could leave half a secret.
+    description = error.description or ""
+    said = f": {description}" if 0 < len(description) <= _LONGEST_DESCRIPTION else ""
     return _FOR_PROGRAMMERS.sub("", str(error)) + said
