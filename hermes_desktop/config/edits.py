@@ -190,6 +190,11 @@ def raw_settings(text: str, name: str) -> Json:
     return locate(text, name).settings()
 
 
+def raw_endpoint(text: str) -> Json:
+    """`mcp.desktop.model` as typed."""
+    return _table(text, ("mcp", "desktop", "model"))
+
+
 def replace_settings(text: str, name: str, settings: Json) -> str:
     """The counterpart of `raw_settings`. `enabled` and `desktop` change only if they are given."""
     _check_settings(name, settings)

@@ -1,8 +1,8 @@
 """Finding credentials that are typed into an entry, and the text that would replace them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hermes_desktop.model.messages import Json
@@ -23,6 +23,7 @@ _HARMLESS_WORDS = ("public", "publishable", "sort", "primary", "partition", "pro
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "pass", "pwd")
 _MIN_DOUBTFUL = 8
 _MIN_PASSWORD_DIGITS = 3
+_MIN_REPEAT = 10
 _SHAPES = re.compile(
     r"""(?<![\w-])(?:
         gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
@@ -60,21 +61,42 @@ class PlaintextSecret:
     path: _Path
     key: str
     value: str = field(repr=False)
-    replacement: str
-    """The whole new string. Secrets in one string share it, so store them all before using it."""
+    start: int
+    """Where the value begins in the string at `path`."""
 
 
 def find_plaintext(name: str, settings: Json) -> tuple[PlaintextSecret, ...]:
-    found: list[PlaintextSecret] = []
     keys: set[str] = set()
-    for path, text, label, whole in _strings(settings):
-        spans = _spans(text, label, whole)
-        named = [(start, end, _unique(name, hint, keys)) for start, end, hint in spans]
-        replacement = text
-        for start, end, key in reversed(named):
-            replacement = f"{replacement[:start]}${{keyring:{key}}}{replacement[end:]}"
-        found += [PlaintextSecret(path, key, text[a:b], replacement) for a, b, key in named]
-    return tuple(found)
+    return tuple(
+        PlaintextSecret(path, _unique(name, hint, keys), text[start:end], start)
+        for path, text, label, whole in _strings(settings)
+        for start, end, hint in _spans(text, label, whole)
+    )
+
+
+def endpoint_plaintext(endpoint: Json) -> tuple[PlaintextSecret, ...]:
+    """As `find_plaintext`, for `mcp.desktop.model`."""
+    found = find_plaintext("sampling", {"env": endpoint})
+    return tuple(replace(secret, path=secret.path[1:]) for secret in found)
+
+
+def without_secrets(text: str, secrets: Sequence[PlaintextSecret], new: Mapping[str, str]) -> str:
+    """`text` with `new[value]` for each of the secrets found in it.
+
+    They go by position, since one may hold another or be part of a word. A long one also goes
+    wherever it is repeated.
+    """
+    long = sorted({each.value for each in secrets if len(each.value) >= _MIN_REPEAT}, key=len)
+    repeats = re.compile("|".join([_REFERENCE.pattern, *map(re.escape, reversed(long))]))
+
+    def between(start: int, end: int) -> str:
+        return repeats.sub(lambda found: new.get(found[0], found[0]), text[start:end])
+
+    result, position = "", 0
+    for secret in secrets:
+        result += between(position, secret.start) + new[secret.value]
+        position = secret.start + len(secret.value)
+    return result + between(position, len(text))
 
 
 def plaintext_in(entry: ServerEntry) -> tuple[PlaintextSecret, ...]:

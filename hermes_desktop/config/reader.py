@@ -8,6 +8,7 @@ from hermes_desktop.config.document import load
 from hermes_desktop.config.entry import Defaults, read_entry
 from hermes_desktop.config.fields import Fields, Report, nearest
 from hermes_desktop.config.nodes import Node, node_from
+from hermes_desktop.config.plaintext import endpoint_plaintext
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import (
     Config,
@@ -52,7 +53,8 @@ def parse(text: str) -> Config:
         hermes_auto_reloads=mcp.flag("auto_reload_on_config_change", True),
         list_form=any(place.path[0] == "mcp" for place in found.values()),
     )
-    notes = (document.mended, *document.notes, *report.problems, *report.notes)
+    plaintext = _plaintext_note(desktop.node("model"))
+    notes = (document.mended, *document.notes, *report.problems, *report.notes, plaintext)
     return replace(config, notes=tuple(note for note in notes if note))
 
 
@@ -224,6 +226,18 @@ def _model(root: Node, desktop: Fields) -> ModelEndpoint:
             model = model or main.text("default")
             return ModelEndpoint(base_url, section.text("api_key"), model)
     return ModelEndpoint(model=model or Fields(root, hermes).text("model"))
+
+
+def _plaintext_note(model: Node | None) -> Message | None:
+    found = endpoint_plaintext(model.data()) if model and model.real.kind == "map" else ()
+    if not found:
+        return None
+    return say(
+        "The config holds a secret in plain text: {places}",
+        "Move it to the keyring with `hermes-desktop secret migrate`.",
+        code="plaintext",
+        places=", ".join(dict.fromkeys(f"mcp.desktop.model.{each.path[0]}" for each in found)),
+    )
 
 
 def _resolution(top: Fields, mcp: Fields) -> ToolResolution:

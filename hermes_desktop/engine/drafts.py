@@ -10,7 +10,12 @@ from dataclasses import replace
 from typing import Any
 
 from hermes_desktop.config import edits, routing
-from hermes_desktop.config.plaintext import find_plaintext, plaintext_in
+from hermes_desktop.config.plaintext import (
+    PlaintextSecret,
+    find_plaintext,
+    plaintext_in,
+    without_secrets,
+)
 from hermes_desktop.config.reader import parse, parse_entry
 from hermes_desktop.control.program import own_command
 from hermes_desktop.engine.editor import Editor
@@ -120,30 +125,35 @@ class Drafts:
     async def _vaulted(self, draft: Draft, settings: Json, secrets: dict[str, str]) -> Json:
         """`settings` with references in place of the chosen values, which go into `secrets`."""
         found, settings = find_plaintext(draft.name, settings), copy.deepcopy(settings)
-        for path in draft.to_vault:
+        for path in dict.fromkeys(draft.to_vault):
             text = str(_at(settings, path))
             # In "Bearer TOKEN" or a URL, only the credential is a secret.
-            parts = [(each.key, each.value) for each in found if each.path == path]
+            parts = [each for each in found if each.path == path]
             if not parts and text and "${" not in text:
-                label = re.sub(
-                    r"[^\w.-]",
-                    "_",
-                    "_".join(map(str, path[-2:] if isinstance(path[-1], int) else path[-1:])),
-                )
-                parts = [(f"{draft.name}/{label}", text)]
-            for wanted, value in parts:
-                self._context.redact.learn(value)
-                key = await self._context.secrets.free_key(wanted, value, secrets)
-                secrets[key] = value
-                text = text.replace(value, f"${{keyring:{key}}}")
-            _put(settings, path, text)
+                parts = [PlaintextSecret(path, f"{draft.name}/{_label(path)}", text, 0)]
+            references: dict[str, str] = {}
+            for part in parts:
+                if part.value in references:
+                    continue
+                self._context.redact.learn(part.value)
+                key = await self._context.secrets.free_key(part.key, part.value, secrets)
+                secrets[key] = part.value
+                references[part.value] = f"${{keyring:{key}}}"
+            _put(settings, path, without_secrets(text, parts, references))
         return settings
 
 
+def _label(path: SettingPath) -> str:
+    steps = path[-2:] if isinstance(path[-1], int) else path[-1:]
+    return re.sub(r"[^\w.-]", "_", "_".join(map(str, steps)))
+
+
 def _masked(server: str, settings: Json) -> Json:
-    masked = copy.deepcopy(settings)
-    for secret in find_plaintext(server, settings):
-        _put(masked, secret.path, _at(masked, secret.path).replace(secret.value, MASK))
+    masked, found = copy.deepcopy(settings), find_plaintext(server, settings)
+    masks = {secret.value: MASK for secret in found}
+    for path in {secret.path for secret in found}:
+        here = [secret for secret in found if secret.path == path]
+        _put(masked, path, without_secrets(_at(settings, path), here, masks))
     return masked
 
 

@@ -190,7 +190,12 @@ class Engine:
         ]
         notes = (*config.notes, *strays)
         return [
-            standing_warning(None, WarningKind.CONFIG, message.cleaned(redact), severity)
+            standing_warning(
+                None,
+                WarningKind.SECRET if message.code == "plaintext" else WarningKind.CONFIG,
+                message.cleaned(redact),
+                severity,
+            )
             for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, notes))
             for message in messages
         ]

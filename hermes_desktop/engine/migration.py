@@ -2,20 +2,31 @@
 
 import asyncio
 import contextlib
+import functools
+import operator
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from hermes_desktop.config import edits, routing
-from hermes_desktop.config.plaintext import PlaintextSecret, find_plaintext
+from hermes_desktop.config.plaintext import (
+    PlaintextSecret,
+    endpoint_plaintext,
+    find_plaintext,
+    without_secrets,
+)
 from hermes_desktop.config.reader import parse
-from hermes_desktop.config.variables import expand_text
 from hermes_desktop.control.program import own_command
 from hermes_desktop.engine.editor import Editor
 from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.drafts import SettingPath
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
 
+_Owner = str | None
+"""A server's name, or None for the sampling endpoint, which only a move of all includes."""
+_ENDPOINT = "mcp.desktop.model"
 _SHORTEST_TELLING = 6
 """A shorter value turns up in any text by chance."""
 
@@ -27,7 +38,7 @@ class Migration:
         self._secrets = engine.context.secrets
         self._all = names is None
         self._chosen = engine.chosen(names)
-        self._keys: dict[tuple[str, str], str] = {}
+        self._keys: dict[tuple[_Owner, str], str] = {}
         """The key for each server's each value."""
         self._values: dict[str, str] = {}
         self._result = ""
@@ -55,43 +66,49 @@ class Migration:
     async def _plan(self, text: str) -> list[Message]:
         """Choose the keys. "All" passes over an entry that cannot be changed, and says so."""
         skipped = []
-        for server in self._chosen:
-            name, before = server.name, (dict(self._keys), dict(self._values))
+        problems: dict[_Owner, Message | None] = {s.name: s.entry.problem for s in self._chosen}
+        for name in (*problems, None) if self._all else problems:
+            before = dict(self._keys), dict(self._values)
             found = await asyncio.to_thread(_found, text, name)
             for secret in found:
+                self._engine.context.redact.learn(secret.value)
                 if (name, secret.value) not in self._keys:
                     key = await self._secrets.free_key(secret.key, secret.value, self._values)
                     self._keys[name, secret.value] = key
                     self._values[key] = secret.value
             try:
-                if found and server.entry.problem:
-                    raise PanelError(server.entry.problem)
+                if found and (problem := problems.get(name)):
+                    raise PanelError(problem)
                 text = await asyncio.to_thread(self._moved_of, text, name)
             except PanelError as error:
                 if not self._all:
                     raise
                 self._keys, self._values = before
                 title = "The secrets of {server} stay in the config"
-                skipped.append(say(title, detail=error.message.text, server=name))
+                skipped.append(say(title, detail=error.message.text, server=name or _ENDPOINT))
         self._result = text
         return skipped
 
     def _moved(self, text: str) -> str:
-        present = parse(text).servers
+        present = _owners(text)
         for name in dict.fromkeys(name for name, _ in self._keys if name in present):
             text = self._moved_of(text, name)
         return text
 
-    def _moved_of(self, text: str, name: str) -> str:
+    def _moved_of(self, text: str, name: _Owner) -> str:
         before, found = text, _found(text, name)
+        new = {
+            value: f"${{keyring:{key}}}" for (of, value), key in self._keys.items() if of == name
+        }
         for path in dict.fromkeys(secret.path for secret in found):
             here = [secret for secret in found if secret.path == path]
-            if all((name, secret.value) in self._keys for secret in here):
-                keys = {s.key: f"${{keyring:{self._keys[name, s.value]}}}" for s in here}
-                text = edits.set_setting(
-                    text, name, path, expand_text(here[0].replacement, {}, keys)
-                )
-        return text if text == before else self._routed(text, name)
+            if all(secret.value in new for secret in here):
+                value = without_secrets(_typed(text, name, path), here, new)
+                if name is None:
+                    text = edits.set_option(text, None, f"model.{path[0]}", value)
+                else:
+                    text = edits.set_setting(text, name, path, value)
+        return text if text == before or name is None else self._routed(text, name)
 
     def _routed(self, text: str, name: str) -> str:
         try:
@@ -107,7 +124,7 @@ class Migration:
         moved = {name for name, _ in self._keys}
         others = (
             secret.value
-            for name in parse(backup).servers
+            for name in _owners(backup)
             if self._all or name in moved
             for secret in _found(backup, name)
         )
@@ -149,12 +166,23 @@ class Migration:
             )
 
 
-def _found(text: str, name: str) -> tuple[PlaintextSecret, ...]:
+def _owners(text: str) -> tuple[_Owner, ...]:
+    return (*parse(text).servers, None)
+
+
+def _typed(text: str, name: _Owner, path: SettingPath) -> str:
+    value: Any = edits.raw_endpoint(text) if name is None else edits.raw_settings(text, name)
+    return str(functools.reduce(operator.getitem, path, value))
+
+
+def _found(text: str, name: _Owner) -> tuple[PlaintextSecret, ...]:
+    if name is None:
+        return endpoint_plaintext(edits.raw_endpoint(text))
     return find_plaintext(name, edits.raw_settings(text, name))
 
 
 def _all_values(text: str) -> set[str]:
-    return {secret.value for name in parse(text).servers for secret in _found(text, name)}
+    return {secret.value for name in _owners(text) for secret in _found(text, name)}
 
 
 def _copies(config: Path) -> list[Path]:

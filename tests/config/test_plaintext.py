@@ -1,6 +1,9 @@
+import functools
+import operator
+
 import pytest
 
-from hermes_desktop.config.plaintext import find_plaintext, plaintext_in
+from hermes_desktop.config.plaintext import find_plaintext, plaintext_in, without_secrets
 from hermes_desktop.config.reader import parse_entry
 from hermes_desktop.config.splice import with_value
 from hermes_desktop.config.variables import expand
@@ -40,8 +43,11 @@ def test_secrets_are_found_and_their_replacement_means_the_same(settings, expect
     found, entry = find_plaintext("s", settings), parse_entry("s", settings)
     assert {each.key: each.value for each in found} == expected
     assert {each.key: each.value for each in plaintext_in(entry)} == expected
-    for each in found:
-        settings = with_value(settings, each.path, each.replacement)
+    references = {each.value: f"${{keyring:{each.key}}}" for each in found}
+    for path in {each.path for each in found}:
+        text = functools.reduce(operator.getitem, path, settings)
+        here = [each for each in found if each.path == path]
+        settings = with_value(settings, path, without_secrets(text, here, references))
     assert find_plaintext("s", settings) == ()
     assert expand(parse_entry("s", settings).launch, {}, expected) == entry.launch
 
@@ -60,8 +66,9 @@ def test_secrets_are_found_and_their_replacement_means_the_same(settings, expect
 )
 def test_the_path_of_a_webhook_is_a_secret_and_its_host_stays_readable(before, secret, after):
     [found] = find_plaintext("s", {"env": {"NOTIFY_URL": before + secret + after}})
-    assert (found.value, found.replacement) == (secret, f"{before}${{keyring:s/NOTIFY_URL}}{after}")
-    assert find_plaintext("s", {"env": {"NOTIFY_URL": found.replacement}}) == ()
+    assert (found.value, found.start) == (secret, len(before))
+    replaced = f"{before}${{keyring:{found.key}}}{after}"
+    assert find_plaintext("s", {"env": {"NOTIFY_URL": replaced}}) == ()
 
 
 @pytest.mark.parametrize(

@@ -105,3 +105,26 @@ def test_the_doctor_repairs_entries_after_the_program_has_moved(home):
     assert "has moved" in cli(home, "doctor", status=1).stdout
     cli(home, "doctor", "--yes")
     assert home.config.read_text() == routed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://me:MARKED-1@host/?token=MARKED-1-and-TAIL",
+        "https://me:MARKED-1-and-TAIL@host/?token=MARKED-1",
+        "https://me:MARKED-1@host/?token=password",
+        "https://me:MARKED-0123456789@host/MARKED-0123456789",
+    ],
+    ids=["short first", "long first", "one is the key of the other", "repeated"],
+)
+async def test_secrets_in_one_string_are_masked_and_stored_apart(start, home, text):
+    entry = puppet(env={"ADDRESS": text})
+    panel = await start({"typed": entry}, mcp={"desktop": {"vault": "file"}})
+    await panel.unlock_vault("a long passphrase")
+    shown = (await panel.settings("typed"))["env"]["ADDRESS"]
+
+    await panel.save([Draft("p", entry, to_vault=(("env", "ADDRESS"),))])
+
+    saved = (await panel.settings("p"))["env"]["ADDRESS"]
+    assert (await panel.data("p", "info"))["env"]["ADDRESS"] == text
+    assert not [each for each in (shown, saved) if "MARKED" in each or "TAIL" in each]

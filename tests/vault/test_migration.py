@@ -7,6 +7,7 @@ from hermes_desktop.config.reader import parse
 from hermes_desktop.config.variables import references
 from hermes_desktop.model.messages import PanelError
 from tests.support.keyring import files_holding
+from tests.support.model import scripted_model
 from tests.support.panel import cli, cli_json, read_config, text_of, write_config
 from tests.support.servers import puppet
 
@@ -168,3 +169,33 @@ def test_the_commands_store_list_move_and_remove(keyring, home):
         {"key": "k", "stored": False, "servers": ["b"]},
     ]
     assert "is empty" in cli(home, "secret", "set", "k", status=1).stderr
+
+
+async def test_a_reference_beside_a_moved_secret_keeps_its_meaning(keyring, start):
+    panel = await start({"a": puppet(env={"URL": "https://h/${keyring:a/token}?token=MARKED-1"})})
+    await panel.set_secret("a/token", "earlier")
+
+    await panel.migrate_secrets()
+
+    assert (await panel.data("a", "info"))["env"]["URL"] == "https://h/earlier?token=MARKED-1"
+
+
+async def test_the_key_of_the_sampling_model_is_found_and_moved(keyring, start, home):
+    hello = {"role": "user", "content": {"type": "text", "text": "hello"}}
+    with scripted_model(lambda request: {"content": "hi"}) as (url, requests):
+        model = {"base_url": url, "api_key": SECRET, "model": "m"}
+        panel = await start({"a": puppet(), "b": puppet()}, mcp={"desktop": {"model": model}})
+        await panel.set_enabled("b", False)  # This leaves a backup.
+        [warning] = await panel.warned("secret")
+        assert "mcp.desktop.model.api_key" in warning.message.text
+        assert (await panel.migrate_secrets(["a"])).diff == ""
+        assert SECRET not in (await panel.migrate_secrets(None, True)).diff
+
+        await panel.migrate_secrets()
+
+        params = {"messages": [hello], "maxTokens": 9}
+        await panel.data("a", "ask", method="sampling/createMessage", params=params)
+    assert requests[0]["authorization"] == f"Bearer {SECRET}"
+    assert files_holding(home.path, SECRET) == []
+    assert await panel.warned("secret") == []
+    assert not (await panel.server("a")).routed
