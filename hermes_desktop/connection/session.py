@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import re
+import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from http.client import responses
@@ -48,6 +49,8 @@ _SESSION_GONE = re.compile(r"session", re.IGNORECASE)
 _BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
 _HEALTH_SECONDS = 30
 _RELISTEN_SECONDS = 1
+_LONGEST_RELISTEN_SECONDS = 60
+"""A stream that has lasted this long was healthy, so the waits start over."""
 
 
 class Session:
@@ -274,7 +277,9 @@ class Session:
         if not self.modern or not (uris or any(wanted.values())):
             self.listening.set()
             return
-        for attempt in itertools.count():
+        wait = _RELISTEN_SECONDS
+        while True:
+            began = time.monotonic()
             with contextlib.suppress(Exception):  # The health check finds out what went wrong.
                 async with listen(
                     self._sdk, resource_subscriptions=sorted(uris), **wanted
@@ -287,7 +292,10 @@ class Session:
                         pass
             self.listening.set()
             self.wire.doubt.set()
-            await asyncio.sleep(min(_RELISTEN_SECONDS * 2**attempt, 60))
+            if time.monotonic() - began >= _LONGEST_RELISTEN_SECONDS:
+                wait = _RELISTEN_SECONDS
+            await asyncio.sleep(wait)
+            wait = min(2 * wait, _LONGEST_RELISTEN_SECONDS)
 
     def _notified(self, method: str, params: Json) -> None:
         if method == "notifications/progress":
