@@ -96,6 +96,7 @@ class SessionServer:
         self.sessions = []
         self.live = set()
         self.ran = []
+        self.rejected = []
 
     def __call__(self, handler, message):
         def reply(status=200, headers=None, **body):
@@ -113,6 +114,7 @@ class SessionServer:
             }
             return reply(result=result, headers={"Mcp-Session-Id": session})
         if handler.headers["Mcp-Session-Id"] not in self.live:
+            self.rejected.append(message["method"])
             if self.rejection == 404:
                 return 404, "text/plain", "gone"
             return reply(
@@ -170,9 +172,13 @@ async def test_an_http_refusal_fails_its_call_and_not_the_server(start, status):
 async def test_the_health_check_finds_a_lost_session_while_idle(start):
     server = SessionServer(404)
     with http_stand_in(server) as url:
-        await start({"s": {"url": url, "keepalive_interval": 5}})
+        panel = await start({"s": {"url": url, "keepalive_interval": 5}})
+        await panel.reaches("s", "connected")
         server.live.clear()
-        await eventually(lambda: len(server.sessions) == 2)
+        await eventually(lambda: server.live)
+        await panel.reaches("s", "connected")
+        assert "ping" in server.rejected
+        assert (server.sessions, server.ran) == (["s0", "s1"], [])
 
 
 async def test_a_test_connection_is_reported_apart_from_the_live_one(start, tmp_path):

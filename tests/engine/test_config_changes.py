@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from hermes_desktop.model.messages import PanelError
@@ -74,9 +76,12 @@ async def test_nothing_starts_until_someone_looks_and_monitor_false_opts_out(sta
 
 async def test_a_connection_that_nobody_wants_ends_after_lingering(start):
     panel = await start({"p": puppet()}, timing=Timing(linger=0.3), look=False)
+    called = time.monotonic()
     (pid,) = await pids(panel, "p")
     await panel.reaches("p", "idle")
+    assert time.monotonic() - called >= 0.3
     await eventually(lambda: not is_alive(pid))
+    assert await pids(panel, "p") != [pid]
 
 
 async def test_an_idle_timeout_stops_the_process_keeps_the_list_and_wakes_for_a_call(start):

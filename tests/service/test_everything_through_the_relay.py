@@ -67,13 +67,19 @@ async def test_resource_updates_and_list_changes_arrive(start, home, mode):
     heard = []
 
     async def hear(message):
-        heard.append(message.method)
+        heard.append(message)
+
+    def notices(kind):
+        return [each for each in heard if each.method == f"notifications/{kind}"]
 
     async def provoke():
         await agent.call_tool("toggle-subscriber-updates")
+        updates = await eventually(lambda: notices("resources/updated"))
+        assert {each.params.uri for each in updates} == {uri}
+        heard.clear()
         await panel.set_tools_enabled("all", ["echo"], False)
-        wanted = {"notifications/resources/updated", "notifications/tools/list_changed"}
-        await eventually(lambda: wanted <= set(heard))
+        await eventually(lambda: notices("tools/list_changed"))
+        assert "echo" not in [tool.name for tool in (await agent.list_tools()).tools]
 
     async with sdk_agent(home, "all", mode=mode, message_handler=hear) as agent:
         uri = (await agent.list_resources()).resources[0].uri
