@@ -48,9 +48,11 @@ find_python() {
   fail "Python 3.11 or newer is needed. Install it, or name it in the variable PYTHON."
 }
 
-# Debian ships venv's installer apart from Python.
-python_packages() {
-  "$PYTHON" -c 'import ensurepip' 2>/dev/null || echo python3-venv
+# need_system [PACKAGE...]: what the window needs, and these.
+need_system() {
+  # Debian ships venv's installer apart from Python.
+  "$PYTHON" -c 'import ensurepip' 2>/dev/null || set -- "$@" python3-venv
+  need_packages "${QT_PACKAGES[@]}" "$@"
 }
 
 # once STAMP KEY COMMAND...: run the command unless it has succeeded for this key.
@@ -91,8 +93,7 @@ need_test_tools() {
   local packages=(xvfb xauth xdotool dbus gnome-keyring openssl git binutils fonts-wqy-microhei)
   command -v chromium >/dev/null || packages+=(chromium)
   command -v npm >/dev/null || packages+=(nodejs npm)
-  # shellcheck disable=SC2046
-  need_packages "${QT_PACKAGES[@]}" "${packages[@]}" $(python_packages)
+  need_system "${packages[@]}"
   node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+(a * 100 + b < 1819))' ||
     fail "The checks need Node 18.19 or newer, and have been run on Node 20."
   once "$TOOLS/node/.ready" "$(cksum <"$ROOT/tests/tools/package.json")" install_node_packages

@@ -28,6 +28,7 @@ class RawAgent:
 
     def __init__(self, process, answer):
         self.process = process
+        self.greeting = None
         self.received = []
         self._replies = collections.defaultdict(list)
         self._answer = answer

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import yaml
 
 from tests.support.model import scripted_model, tool_call
+from tests.support.panel import read_config
 from tests.support.servers import installed
 
 _OFFLINE = {
@@ -70,7 +71,7 @@ def chat(home, steps, **environment):
     with scripted_model(reply) as (url, _):
         model = {"provider": "custom", "default": "m", "base_url": url, "api_key": "x"}
         settings = _OFFLINE | {"model": model | {"context_length": 128000}}
-        config = yaml.safe_load(home.config.read_text()) | settings
+        config = read_config(home) | settings
         home.config.write_text(yaml.safe_dump(config, sort_keys=False, width=10**6))
         hermes(home, "chat", "-Q", "-q", "go", **environment)
     assert not steps, f"Hermes ended the chat early: {seen}"
