@@ -29,6 +29,8 @@ _POLITE_EXIT_SECONDS = 1
 _LAST_WORDS_SECONDS = 0.2
 _FLOOD_PAUSE_SECONDS = 0.25
 _CENSUS_SECONDS = 1
+_LONGEST_STDERR_LINE = 2**16
+_SKIPPED_READS_PER_SECOND = 500
 _BURST_LINES = 100
 """More replies than this in one read are a flood, not answers."""
 
@@ -46,6 +48,8 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self._stderr: deque[str] = deque(maxlen=60)
+        self._in_cut_line = False
+        self._skipped = RateWindow(1)
         self._notices = RateWindow(1)
         self._exited = asyncio.Event()
         self._exit_code: int | None = None
@@ -190,16 +194,24 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
+        if fd == _STDERR and self._in_cut_line:
+            # Its start is logged. The rest may begin with half a secret, which nothing would mask.
+            _, newline, data = data.partition(b"\n")
+            self._in_cut_line = not newline
+            if self._in_cut_line and not self._skipped.admit(_SKIPPED_READS_PER_SECOND):
+                self._pause(fd)
         partial = self._partial[fd]
         partial += data
         if fd == _STDOUT and len(partial) > limits.MESSAGE_BYTES:
             self._refuse_oversized()
-        elif b"\n" in data or (fd == _STDERR and len(partial) > 2**16):
-            *lines, rest = partial.split(b"\n") if b"\n" in data else (partial, bytearray())
-            self._partial[fd] = rest
+        elif b"\n" in data:
+            *lines, self._partial[fd] = partial.split(b"\n")
             calm = self._read_messages(lines) if fd == _STDOUT else self._read_stderr(lines)
             if not calm:
                 self._pause(fd)
+        elif fd == _STDERR and len(partial) > _LONGEST_STDERR_LINE:
+            self._partial[fd], self._in_cut_line = bytearray(), True
+            self._read_stderr([partial])
 
     def _refuse_oversized(self) -> None:
         self._partial[_STDOUT].clear()

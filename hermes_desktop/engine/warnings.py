@@ -96,6 +96,7 @@ def _about_the_entry(server: Server) -> Iterator[WarningView]:
         message = say(
             "The config holds secrets of {server} in plain text: {places}",
             "Move them to the keyring, here or with `hermes-desktop secret migrate`.",
+            code="plaintext",
             server=server.name,
             places=", ".join(".".join(map(str, secret.path)) for secret in secrets),
         )

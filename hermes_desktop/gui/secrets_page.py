@@ -11,7 +11,7 @@ from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.model.messages import Message
-from hermes_desktop.model.views import SecretView, VaultState, VaultView, WarningKind
+from hermes_desktop.model.views import SecretView, VaultState, VaultView
 
 
 def vault_status(vault: VaultView) -> str:
@@ -93,17 +93,17 @@ class SecretsPage(LiveWidget):
         return None
 
     def _plaintext(self) -> Notice | None:
-        found = [each for each in self.session.all_warnings() if each.kind is WarningKind.SECRET]
+        found = [each for each in self.session.all_warnings() if each.message.code == "plaintext"]
         servers = list(dict.fromkeys(each.server for each in found if each.server))
+        move = self._flows.step(tr("Move secrets"), self._flows.migrate_secrets, None)
         if not servers:
-            return None
+            return Notice.of(found[0].message, Tone.WARN, move) if found else None
         title = tr_n(
             "{n} server has secrets in plain text",
             "{n} servers have secrets in plain text",
             len(servers),
         )
         names = ", ".join(servers[:8]) + ("…" if len(servers) > 8 else "")
-        move = self._flows.step(tr("Move secrets"), self._flows.migrate_secrets, None)
         return Notice(Tone.WARN, title, names, steps=(move,))
 
     def _present(self, secret: SecretView) -> Row:

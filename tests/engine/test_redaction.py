@@ -63,6 +63,19 @@ async def test_a_log_line_full_of_secrets_does_not_end_in_half_of_one(start):
     assert "MARKED" not in log
 
 
+async def test_an_endless_line_of_stderr_is_not_split_inside_a_secret(start):
+    panel = await start({"p": puppet(env={"API_TOKEN": SECRET})})
+
+    async def logged(words):
+        return any(words in line for line in (await panel.logs("p")).lines)
+
+    await panel.call("p", "emit", {"stderr": "begun".ljust(2**16, ".") + SECRET[:9]})
+    await eventually(lambda: logged("begun"))
+    await panel.call("p", "emit", {"stderr": f"{SECRET[9:]}\nnext line\n"})
+    await eventually(lambda: logged("next line"))
+    assert not await logged(SECRET[9:])
+
+
 async def test_a_secret_in_the_name_of_a_flagged_prompt_is_neither_shown_nor_stored(start, home):
     panel = await start({"p": puppet({"capabilities": ["prompts"]}, env={"API_TOKEN": SECRET})})
     prompts = [

@@ -40,6 +40,17 @@ async def test_a_plaintext_secret_moves_after_a_preview_that_hides_it(home):
         assert TOKEN not in home.config.read_text()
 
 
+async def test_the_sampling_key_moves_too(home):
+    model = {"base_url": "http://127.0.0.1:1", "api_key": TOKEN, "default": "m"}
+    async with window_on(home, {"one": puppet()}, mcp={"desktop": {"model": model}}) as user:
+        await user.api.unlock_vault("correct horse battery")
+        await user.click("Secrets")
+        await user.click("Move secrets")
+        await (await user.dialog("Move secrets")).click("Move secrets")
+        await user.stops_seeing("in plain text")
+        assert TOKEN not in home.config.read_text()
+
+
 async def test_with_no_keyring_an_encrypted_file_is_offered(home):
     async with window_on(home, {"one": puppet(env={"WORD": "${keyring:word}"})}) as user:
         await user.sees("No keyring")

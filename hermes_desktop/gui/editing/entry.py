@@ -121,8 +121,9 @@ def secret_paths(draft: Draft) -> tuple[SettingPath, ...]:
 
 def masked_target(draft: Draft) -> str:
     target = typed_from(draft.settings).target
-    for secret in find_plaintext(draft.name, draft.settings):
-        target = target.replace(secret.value, MASK)
+    secrets = {each.value for each in find_plaintext(draft.name, draft.settings)}
+    for secret in sorted(secrets, key=len, reverse=True):  # One may hold another.
+        target = target.replace(secret, MASK)
     return target
 
 

@@ -47,7 +47,8 @@ class _ListingTab(ServerPart):
         self._runners = Runners(flows)
         parts = self._title, self._description, self._runners, self._raw
         details = column(*parts, None, margins=(18, 15, 4, 12))
-        self.setLayout(column(side_by_side(self.view, scrolling(details), (300, 435))))
+        panes = side_by_side(self.view, scrolling(details), (300, 435))
+        self.setLayout(column(flows.remembered(type(self).__name__, panes)))
 
     def pick(self, listings: Listings) -> list[Listed]:
         raise NotImplementedError

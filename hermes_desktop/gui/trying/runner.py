@@ -136,7 +136,9 @@ class Runner(QWidget):
             verdict = Run(f"▲ {tr('The tool reported an error')}", Tone.WARN, bold=True)
         if self._result is None:
             self._result = ResultView(self._flows)
-            self._output_box.insertWidget(4, self._result, 1)
+            self._output_box.insertWidget(
+                self._output_box.indexOf(self._problem) + 1, self._result, 1
+            )
         self._result.present(content, verdict)
         self._result.show()
 

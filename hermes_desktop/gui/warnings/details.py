@@ -83,8 +83,8 @@ class WarningDetails(QWidget):
         if tool in self._enabled_tools:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
-        if warning.kind is WarningKind.SECRET and server:
-            move = flows.step(tr("Move secrets"), flows.migrate_secrets, server)
+        if warning.message.code == "plaintext":
+            move = flows.step(tr("Move secrets"), flows.migrate_secrets, warning.server)
             buttons.append(button(*move, "primary"))
         if warning.acceptable:
             buttons.append(button(tr("Accept"), lambda: self._accept(warning)))
