@@ -83,11 +83,11 @@ class MalwareCheck:
 
         if self._within(self._failed_at.get(endpoint), _OFFLINE_SECONDS):
             return UNREACHABLE
+        # The query gives up first, so that it can still hand over what its earlier pages said.
+        seconds = 0.8 * self._time_limit
         try:
             async with asyncio.timeout(self._time_limit):
-                return await _in_daemon_thread(
-                    lambda: query(endpoint, package, environ, self._time_limit)
-                )
+                return await _in_daemon_thread(lambda: query(endpoint, package, environ, seconds))
         except BadAnswerError:
             return BAD_ANSWER
         except Exception:  # noqa: BLE001 - a failed check must never keep a server from starting

@@ -1,5 +1,6 @@
 """One blocking query to OSV. Imported on first use, because HTTP and TLS are slow to load."""
 
+import http.client
 import json
 import ssl
 import time
@@ -37,7 +38,7 @@ def query(
     except (urllib.error.HTTPError, ValueError, TypeError, KeyError, AttributeError) as error:
         if not found:
             raise BadAnswerError from error
-    except OSError:
+    except (OSError, http.client.HTTPException):
         if not found:  # A later page that fails does not undo what an earlier one said.
             raise
     return tuple(found.values())
