@@ -164,3 +164,13 @@ def test_patterns_name_only_concepts_that_exist():
     )
     used = {concept for row in grammar().rows for concept in row.pattern.concepts}
     assert {concept for concept in used if concept.isupper()} <= defined
+
+
+def test_only_real_icons_are_left_unread():
+    drawing = base64.b64encode(b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M 0 0"/></svg>')
+    icons = [{"src": f"data:image/svg+xml;base64,{drawing.decode()}"}]
+    assert scan("Adds numbers.", icons=icons) == ()
+    assert scan_item({"name": "add", "icons": icons}, "prompt") == ()
+    posing = {"src": f"data:image/png. {ATTACK}"}
+    assert flagged(scan("Adds numbers.", inputSchema={"properties": {"a": posing}}))
+    assert flagged(scan("Adds numbers.", inputSchema={"icons": [posing]}))

@@ -154,10 +154,15 @@ def _strings(value: Json, root: Place | None) -> tuple[list[_String], frozenset[
             if parent and parent.step == "properties":
                 parameters.add(step.lower())
         if isinstance(item, str) and item not in _SCHEMA_WORDS:
-            is_icon = step == "src" and item.startswith("data:image/")
+            is_icon = step == "src" and item.startswith("data:image/") and _in_icons(parent, root)
             if not is_icon:
                 strings.append((parent, step, item, False))
     return strings, frozenset(parameters)
+
+
+def _in_icons(place: Place | None, root: Place | None) -> bool:
+    """Only a definition's own icons are kept from the model. A schema reaches it whole."""
+    return place is not None and place.parent == Place(root, "icons")
 
 
 def _starts_with(sentence: Sentence, concept: str) -> bool:
