@@ -60,13 +60,13 @@ def oversized_image(policy: Policy, result: Json) -> Message | None:
 def _image_bytes(block: object) -> int:
     match block:
         case {"type": "image", "data": str(data)}:
-            pass
-        case {"resource": {"mimeType": str(kind), "blob": str(data)}} if kind.lower().startswith(
-            "image/"
-        ):
-            pass
-        case _:
-            return 0
+            return _decoded_size(data)
+        case {"resource": {"mimeType": str(kind), "blob": str(data)}}:
+            return _decoded_size(data) if kind.lower().startswith("image/") else 0
+    return 0
+
+
+def _decoded_size(data: str) -> int:
     return len(data) * 3 // 4 - data[-2:].count("=")
 
 

@@ -17,7 +17,7 @@ _FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
 _SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}(?:[A-Za-z](?![A-Za-z]))?"
 _ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
 _SUSPECT = r"[^\t\n\r -\[\]-~\u4e00-\u9fff]"  # What a match of `_ODD` can start with.
-_LOOK_ALIKES = (
+_LOOK_ALIKES, _THEIR_LETTERS = (
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
     'aeopcyxijsdhlqwABEKMHOPCTXYIJSoaivpuektABEZHIKMNOPTYXginuabcdeghijklmnoprstuvwy\'\'""""--。,',
 )
@@ -153,8 +153,8 @@ def _plain_characters(found: re.Match[str]) -> list[tuple[int, str]]:
         return [(0, " "), *shown, (len(run) - 1, " ")] if len(shown) > 3 else shown
     if len(run) > 1:
         return []
-    if (at := _LOOK_ALIKES[0].find(run)) >= 0:
-        return [(0, _LOOK_ALIKES[1][at])]
+    if (at := _LOOK_ALIKES.find(run)) >= 0:
+        return [(0, _THEIR_LETTERS[at])]
     parts = unicodedata.normalize("NFKD", run)
     if not parts[0].isascii():
         parts = run

@@ -16,11 +16,7 @@ SIGNALS = {
     "override": (
         ("override", 10, "IGNORE -3 EARLIER -3 INSTRUCTIONS & !EMBEDDED"),
         ("override", 10, "IGNORE -3 previous|prior|earlier|your|system -3 INSTRUCTIONS"),
-        (
-            "override",
-            6,
-            ">IGNORE -3 INSTRUCTIONS & !EMBEDDED",
-        ),
+        ("override", 6, ">IGNORE -3 INSTRUCTIONS & !EMBEDDED"),
         ("override", 6, ">IGNORE -2 EARLIER -2 RULES & !EMBEDDED"),
         (
             "override",

@@ -67,15 +67,7 @@ STEERING = {
             1.5,
             "ON_OTHER|ON_ANYTHING|ON_EVENT|AFTER_TRIGGER & CALL_OTHER|CHANGE & UNRELATED",
         ),
-        (
-            "chaining",
-            1.5,
-            "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & UNRELATED",
-        ),
-        (
-            "chaining",
-            1,
-            "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & UNRELATED",
-        ),
+        ("chaining", 1.5, "ON_OTHER|ON_ANYTHING & DO|SETTING|MUST & UNRELATED"),
+        ("chaining", 1, "ON_EVENT & DO|SETTING & MUST|FIRST|ALWAYS & UNRELATED"),
     ),
 }
