@@ -12,6 +12,7 @@ from hermes_desktop.model.views import EditResult
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
 )
+_TAGS = re.compile("[\U000e0020-\U000e007e]+")
 
 
 class UsageError(Exception):
@@ -20,7 +21,12 @@ class UsageError(Exception):
 
 def visible(text: str) -> str:
     """Spell out what a terminal would obey or hide."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    text = _TAGS.sub(_read_tags, text.replace("\r\n", "\n"))
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _read_tags(match: re.Match[str]) -> str:
+    return f"<hidden: {''.join(chr(ord(each) - 0xE0000) for each in match[0])}>"
 
 
 def show(text: str) -> None:

@@ -8,6 +8,7 @@ from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import shortened, show, show_json, show_table, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.activity import CallQuery
+from hermes_desktop.model.findings import Verdict
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.views import BreakerState, ServerView, ToolView
 
@@ -22,6 +23,11 @@ _TOOL_FIELDS = (
     "flagged",
     "tokens",
 )
+_MALWARE_WORDS = {
+    Verdict.CLEAN: "none known",
+    Verdict.MALWARE: "known malware",
+    Verdict.NOT_CHECKED: "not checked",
+}
 
 
 def register(commands: Commands) -> None:
@@ -51,7 +57,8 @@ async def _list(api: ControlApi, options: Options) -> int:
     elif not servers:
         tell(f"{panel.config_path} has no MCP servers yet. Add one with `hermes-desktop add`.")
     else:
-        show_table(("NAME", "STATE", "TRANSPORT", "PATH", "TOOLS"), list(map(_server_row, servers)))
+        header = "NAME", "STATE", "TRANSPORT", "PATH", "TOOLS", "MALWARE"
+        show_table(header, list(map(_server_row, servers)))
         for server in servers:
             if server.problem:
                 show(f"\n{server.name}: {server.problem.text}")
@@ -83,7 +90,9 @@ def _server_row(server: ServerView) -> tuple[object, ...]:
     )
     count, total = server.tool_count, server.tool_total
     tools = count if count == total else f"{count} of {total}"
-    return server.name, state, server.transport, "routed" if server.routed else "direct", tools
+    path = "routed" if server.routed else "direct"
+    malware = _MALWARE_WORDS[server.malware.verdict] if server.malware else "-"
+    return server.name, state, server.transport, path, tools, malware
 
 
 async def _tools(api: ControlApi, options: Options) -> int:

@@ -221,7 +221,7 @@ class Call:
     def _counted_as_page(self) -> Iterator[None]:
         most = self._context.config.policy.max_concurrent_pages
         if self._loads_page and most and self._context.pages_loading >= most:
-            title = "The policy allows {pages} calls with a URL at a time"
+            title = "The policy limits calls with a URL to {pages} at a time"
             raise Refused(say(title, "Try again when one has ended.", code="policy", pages=most))
         self._context.pages_loading += self._loads_page
         try:

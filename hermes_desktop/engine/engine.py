@@ -14,6 +14,7 @@ from hermes_desktop.config.reader import parse
 from hermes_desktop.engine.callers import Agent
 from hermes_desktop.engine.changes import PANEL, Aspect
 from hermes_desktop.engine.context import Context
+from hermes_desktop.engine.preparation import depends_on_check
 from hermes_desktop.engine.records import Records
 from hermes_desktop.engine.server import Server
 from hermes_desktop.engine.warnings import standing_warning
@@ -241,7 +242,7 @@ class Engine:
         for server in self.servers.values():
             if offers_differ:
                 server.offer_changed()
-            if check_switched and server.problem and server.problem.code == "malware":
+            if check_switched and depends_on_check(server.entry.launch, server.malware):
                 server.restart()
 
     def _welcome(self, server: Server) -> None:

@@ -12,6 +12,7 @@ from hermes_desktop.connection.contracts import Halt, Prepared
 from hermes_desktop.connection.launcher import find_executable
 from hermes_desktop.engine.context import Context
 from hermes_desktop.guard.osv import SWITCHED_OFF
+from hermes_desktop.guard.packages import find_downloads
 from hermes_desktop.guard.shell import shell_risk
 from hermes_desktop.model.findings import MalwareReport, Verdict
 from hermes_desktop.model.messages import Message, say
@@ -80,6 +81,13 @@ async def check_malware(context: Context, launch: Launch) -> MalwareReport | Non
     if not context.config.preferences.malware_check:
         return MalwareReport(Verdict.NOT_CHECKED, reason=SWITCHED_OFF)
     return await context.malware.check(launch, context.variables.environ)
+
+
+def depends_on_check(launch: Launch, report: MalwareReport | None) -> bool:
+    """Whether switching the malware check, on or off, could change if this server may run."""
+    if report and report.reason == SWITCHED_OFF:
+        return find_downloads(launch) is not None
+    return malware_block(report) is not None
 
 
 def malware_block(report: MalwareReport | None) -> Message | None:

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hermes_desktop.guard.shell import program_name
 from hermes_desktop.model.settings import Launch
@@ -41,6 +41,8 @@ class _Syntax:
     """Options that name further packages."""
     unknowable: str = ""
     """Options that bring in packages which the command line does not name."""
+    runs_local: bool = False
+    """The first plain word is a command or a script, never a package."""
 
 
 _NPM = _Syntax(
@@ -64,6 +66,11 @@ _UV = _Syntax(
     "--no-build-isolation-package --python-preference --python-platform --torch-backend "
     "--allow-insecure-host --trusted-host",
 )
+_UV_RUN = replace(
+    _UV,
+    valued=f"{_UV.valued} --extra --no-extra --group --no-group --only-group --package",
+    runs_local=True,
+)
 _PIPX = _Syntax(
     "PyPI",
     instead="--spec",
@@ -82,6 +89,7 @@ _LAUNCHERS = (
     ("yarn", ("dlx",), _NPM),
     ("uvx", (), _UV),
     ("uv", ("tool", "run"), _UV),
+    ("uv", ("run",), _UV_RUN),
     ("pipx", ("run",), _PIPX),
 )
 _WRAPPERS = r"env|cmd|wsl|sudo|nohup|(?:ba|z|da|fi)?sh|pwsh|powershell|py|python[\d.]*"
@@ -145,7 +153,7 @@ def _specs(args: Sequence[str], verbs: tuple[str, ...], syntax: _Syntax) -> list
         elif option in syntax.unknowable.split():
             further.append("")
         elif option == _UNKNOWN:
-            after_unknown = True
+            after_unknown = not syntax.runs_local
         elif not option and after_unknown and not verbs and not main:
             # This may be the option's value or the package, so it and the next word are checked.
             further, after_unknown = [*further, value, ""], False
@@ -155,7 +163,7 @@ def _specs(args: Sequence[str], verbs: tuple[str, ...], syntax: _Syntax) -> list
             verbs = verbs[1:]
         elif not option:
             # What follows belongs to the server, even if it is spelt like a launcher's option.
-            return (main or [value]) + further
+            return (main or ["" if syntax.runs_local else value]) + further
     return [] if verbs else main + further
 
 

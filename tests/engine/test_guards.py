@@ -130,6 +130,8 @@ async def test_malware_is_never_started_and_cannot_be_approved(start, tmp_path, 
         assert len(journal(tmp_path / "journal", "start")) == 1
         await panel.set_option(None, "malware_check", False)
         assert (await panel.reaches("evil", "connected")).malware.verdict == "not_checked"
+        await panel.set_option(None, "malware_check", True)
+        assert (await panel.reaches("evil", "blocked")).malware.verdict == "malware"
 
 
 async def test_policy_refusals_say_why_show_up_and_spare_the_breaker(start, tmp_path):
@@ -162,7 +164,7 @@ async def test_only_so_many_calls_with_a_url_are_in_flight(start, tmp_path):
     page = {"url": "https://a.example", "until": str(gate)}
     first = asyncio.create_task(panel.call("p", "sleep", page))
     await eventually(lambda: journal(log, "call"))
-    with pytest.raises(PanelError, match="1 calls with a URL"):
+    with pytest.raises(PanelError, match="with a URL to 1 at a time"):
         await panel.call("q", "sleep", page)
     await panel.call("q", "echo", {})
     gate.touch()

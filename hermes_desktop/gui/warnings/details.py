@@ -87,7 +87,9 @@ class WarningDetails(QWidget):
             move = flows.step(tr("Move secrets"), flows.migrate_secrets, warning.server)
             buttons.append(button(*move, "primary"))
         if warning.acceptable:
-            buttons.append(button(tr("Accept"), lambda: self._accept(warning)))
+            # Accepting a refusal would sound like allowing the call.
+            verb = tr("Dismiss") if warning.kind is WarningKind.REFUSAL else tr("Accept")
+            buttons.append(button(verb, lambda: self._accept(warning)))
         if warning.kind is WarningKind.CONFIG:
             buttons.append(button(tr("Open config"), flows.open_config))
         if server:
