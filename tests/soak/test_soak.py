@@ -8,6 +8,7 @@ import os
 import random
 import resource
 import signal
+import time
 
 import psutil
 import pytest
@@ -18,7 +19,8 @@ from hermes_desktop.control.client import connect
 from hermes_desktop.model.messages import PanelError
 from tests.support.agents import raw_agent
 from tests.support.keyring import files_holding, keyring  # noqa: F401
-from tests.support.panel import cli, text_of, write_config
+from tests.support.panel import cli, running_panel, text_of, write_config
+from tests.support.provider import running_provider, sign_in
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually
 
@@ -56,12 +58,17 @@ class Soak:
         self.answered = collections.Counter()
         self.rewrites = 0
         self.kills = 0
+        self.asked = {}
 
     def service(self):
         return psutil.Process(int(launch.read_address(self.home)["pid"]))
 
     async def call(self, agent, prefix, server, tool="echo", arguments=None):
         mine, kills = f"id-{next(self.ids)}", self.kills
+        self.asked[f"{tool} {mine}"] = (tool, arguments)
+        if tool == "set_tools":
+            kept = ["echo", "crash", "hang", "emit", "set_tools"]
+            arguments = arguments | {"tools": [*kept, mine]}
         result = await agent.call(prefix + tool, id=mine, text=mine, **arguments or {})
         said = text_of(result)
         if tool == "echo" and not said.startswith("[TOOL CALL FAILED]"):
@@ -78,9 +85,6 @@ class Soak:
                 if server == "bad" and chance.random() < 0.5
                 else ("echo", {})
             )
-            if tool == "set_tools":
-                kept = ["echo", "crash", "hang", "emit", "set_tools"]
-                arguments = arguments | {"tools": [*kept, f"t{chance.random()}"]}
             await self.call(agent, prefix, server, tool, arguments)
             await asyncio.sleep(chance.random() * 0.02)
 
@@ -123,6 +127,17 @@ class Soak:
             )
         await self.progress()
 
+    async def commit_the_remaining_mischief(self, agent, log):
+        """The breaker and the waits between restarts turn most of the random mischief away."""
+
+        def is_done(mischief):
+            return mischief in [self.asked[call] for call in journal(log, "call")]
+
+        for mischief in MISCHIEF:
+            while not is_done(mischief):
+                await self.control(lambda api: api.restart("bad"))
+                await self.call(agent, "", "bad", *mischief)
+
     async def control(self, action):
         async with await connect(self.home) as client:
             await client.api.reset_breaker("bad")
@@ -164,6 +179,8 @@ async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
             for _ in range(ROUNDS):
                 for fault in soak.random.sample(faults, len(faults)):
                     await fault()
+            await soak.commit_the_remaining_mischief(agents["bad"], log)
+            await soak.progress()
             for task in calling:
                 task.cancel()
         for agent in agents.values():
@@ -184,3 +201,77 @@ async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
     service_log = home.data / "service.log"
     assert "Traceback" not in (service_log.read_text() if service_log.exists() else "")
     print(f"Seed {SEED}: {len(ran)} calls ran, {soak.kills // 2} services were killed.")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(120 * ROUNDS)
+async def test_a_login_that_keeps_being_renewed_outlasts_the_faults(home, keyring):  # noqa: F811
+    with running_provider() as provider:
+        # A kill between the provider's answer and the keyring loses a rotated token for anyone.
+        provider.control(seconds=2, rotate=False)
+        write_config(home, {"cloud": provider.entry(), "bad": puppet()})
+        async with running_panel(home) as panel:
+            await sign_in(panel, "cloud")
+        soak = Soak(home, keyring)
+
+        async def is_answered():
+            return text_of(await agent.call("whoami")) == "user may read"
+
+        async def outlast_the_token():
+            expiry = time.time() + 2
+
+            async def has_expired():
+                await is_answered()
+                return time.time() > expiry
+
+            await eventually(has_expired)
+
+        async def kill():
+            (service := soak.service()).kill()
+            await eventually(lambda: not is_alive(service.pid))
+
+        async def lock():
+            keyring.lock()
+            await outlast_the_token()
+            await kill()
+            await asyncio.to_thread(keyring.unlock)
+            await soak.control(lambda api: api.unlock_vault())
+
+        async def fill():
+            soak.service().rlimit(resource.RLIMIT_FSIZE, (10, resource.RLIM_INFINITY))
+            await outlast_the_token()
+            await kill()
+
+        async with raw_agent(home, "cloud", "--errors-as-text") as agent:
+            await eventually(is_answered)
+            for _ in range(ROUNDS):
+                for fault in soak.random.sample([kill, lock, fill], 3):
+                    await fault()
+                    await eventually(is_answered)
+            assert agent.all_answered_once()
+        assert provider.refreshes >= ROUNDS
+        assert provider.control()["errors"] == []
+        assert files_holding(home.path, *provider.tokens()) == []
+
+
+async def test_a_good_server_is_answered_while_others_hang_and_flood(home, tmp_path):
+    log = tmp_path / "journal"
+    endless = {
+        "hanging": ("hang", {}),
+        "changing": ("emit", {"stdout": NOTICE, "times": 10**6}),
+        "babbling": ("emit", {"stdout": "{junk\n", "times": 10**7}),
+        "complaining": ("emit", {"stderr": "flood\n", "times": 10**7}),
+    }
+    write_config(home, {"good": puppet()} | {name: puppet({"journal": log}) for name in endless})
+    cli(home, "list", "--wait")
+    async with raw_agent(home, "--all") as agent:
+        stuck = [
+            agent.begin("tools/call", name=f"mcp_{name}_{tool}", arguments=arguments)
+            for name, (tool, arguments) in endless.items()
+        ]
+        await eventually(lambda: len(journal(log, "call")) == len(endless))
+        for number in map(str, range(50)):
+            assert text_of(await agent.call("mcp_good_echo", text=number)) == number
+        assert not any(map(agent.replies, stuck))
+        for request in stuck:
+            agent.send(method="notifications/cancelled", params={"requestId": request})
