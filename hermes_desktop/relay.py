@@ -17,6 +17,7 @@ import time
 
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home, find_home
+from hermes_desktop.model.limits import MESSAGE_BYTES
 
 TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _MAY_HAVE_RUN = (
     "The Hermes Desktop service stopped during this call. The call may have run. "
     "Check its effect before you repeat it."
 )
+_TOO_LARGE = f"The request is over {MESSAGE_BYTES >> 20} MB, so nothing was run. Send less."
 # What the service may inherit. Other variables are this agent's, and must not reach another.
 _SESSION_VARIABLES = (
     r"(?i)PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
@@ -72,6 +74,10 @@ class Relay:
     def _forward(self, line: bytes) -> None:
         message = _parse(line)
         is_request = "method" in message and isinstance(message.get("id"), int | str)
+        if len(line) > MESSAGE_BYTES:  # The service would hang up, and put every call in doubt.
+            if is_request:
+                self._fail(message, _TOO_LARGE)
+            return
         if self._link is None and is_request:
             try:
                 self._attach(start=True)

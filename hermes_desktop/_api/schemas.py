@@ -22,7 +22,8 @@ def _normalised(schema: Any) -> Any:
         return schema
     schema = _without_null_branch(dict(schema))
     if isinstance(schema.get("definitions"), dict):
-        schema["$defs"] = schema.pop("definitions") | schema.get("$defs", {})
+        newer = schema.get("$defs")
+        schema["$defs"] = schema.pop("definitions") | (newer if isinstance(newer, dict) else {})
     if isinstance(schema.get("$ref"), str):
         schema["$ref"] = schema["$ref"].replace("#/definitions/", "#/$defs/")
     for key, value in schema.items():

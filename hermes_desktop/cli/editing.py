@@ -182,4 +182,5 @@ async def _set(api: ControlApi, options: Options) -> int:
     except ValueError:
         value = options.value
     result = await api.set_option(options.server, options.key, value)
-    return report_edit(result, f"{options.key} is set.", options)
+    done = f"{options.key} {'has its default again' if value is None else 'is set'}."
+    return report_edit(result, done, options)

@@ -88,7 +88,11 @@ def _syntax_problem(error: Exception, syntax: str, text: str) -> Message:
         found = re.search(r"at line (\d+)", str(error))
         line, cause = int(found[1]) if found else text.count("\n") + 1, str(error)
     elif isinstance(error, RecursionError):
-        return say("The {syntax} is nested too deeply", "Give only the servers.", syntax=syntax)
+        return say(
+            "The {syntax} is nested too deeply or expands too far",
+            "Give only the servers.",
+            syntax=syntax,
+        )
     return say(
         "This is not valid {syntax} (line {line})",
         "Mend that line, then try again.",

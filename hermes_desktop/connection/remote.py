@@ -17,8 +17,15 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from hermes_desktop.connection.contracts import Halt, Prepared
-from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, to_session_message
-from hermes_desktop.model import limits, wire
+from hermes_desktop.connection.wire import (
+    Streams,
+    Wire,
+    decode_message,
+    oversized,
+    to_bytes,
+    to_session_message,
+)
+from hermes_desktop.model import limits
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Tls, Transport
 from hermes_desktop.model.tasks import Tasks
@@ -97,7 +104,7 @@ class RemoteWire(Wire):
                 while True:
                     frame = await link.recv(decode=False)
                     with contextlib.suppress(ValueError):
-                        if message := to_session_message(wire.decode(frame)):
+                        if message := to_session_message(decode_message(frame)):
                             await inbox.send(message)
 
         async def send() -> None:

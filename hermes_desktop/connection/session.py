@@ -35,7 +35,7 @@ from hermes_desktop.connection.contracts import (
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.dispatcher import WatchedDispatcher
 from hermes_desktop.connection.remote import RemoteWire
-from hermes_desktop.connection.shortcut import MALFORMED
+from hermes_desktop.connection.shortcut import MALFORMED, TOO_DEEP
 from hermes_desktop.connection.stdio import StdioWire
 from hermes_desktop.connection.wire import Streams
 from hermes_desktop.control.rpc import RpcError
@@ -45,6 +45,7 @@ from hermes_desktop.model.settings import Transport
 
 _AS_SENT: TypeAdapter[Any] = TypeAdapter(Any)
 _Request = types.Request[Any, str]
+_SDK_TOO_DEEP = re.compile(r"Failed to parse .*\n *Invalid JSON: recursion limit exceeded")
 _SESSION_GONE = re.compile(r"session", re.IGNORECASE)
 _BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
 _HEALTH_SECONDS = 30
@@ -208,6 +209,9 @@ class Session:
         return dict(await self._sdk.send_request(request, _AS_SENT))
 
     async def _explain(self, error: Exception) -> Exception:
+        if str(error) == TOO_DEEP or _SDK_TOO_DEEP.match(str(error)):
+            title = "The server's reply is nested too deeply"
+            return CallFailed(say(title, "The call may have run.", code="limit"))
         if isinstance(error, ValidationError) or str(error) == MALFORMED:
             title = "The server's reply is malformed"
             return CallFailed(say(title, "The call may have run.", code="malformed"))

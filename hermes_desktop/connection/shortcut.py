@@ -16,10 +16,12 @@ from mcp.types.methods import validate_server_result
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hermes_desktop.connection.results import fill_defaults
+from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json
-from hermes_desktop.model.wire import encode_line
+from hermes_desktop.model.wire import encode_line, nests_deeper
 
 MALFORMED = "The server's reply is not valid JSON-RPC."
+TOO_DEEP = "The server's reply is nested too deeply."
 _CALL = "tools/call"
 _FIRST_ID = 2**30
 """Far above the SDK's own ids, and within what any server can hold."""
@@ -74,6 +76,8 @@ class Shortcut:
         if reply is None:
             raise ConnectionClosedError(CONNECTION_CLOSED, "Connection closed")
         if isinstance(result := reply.get("result"), dict):
+            if not _is_plain_text(result) and nests_deeper(result, limits.CALL_NESTING):
+                raise MCPError(INTERNAL_ERROR, TOO_DEEP)
             return result
         if "error" in reply:
             raise MCPError.from_error_data(ErrorData.model_validate(reply["error"]))

@@ -18,8 +18,15 @@ from hermes_desktop.connection.family import Family
 from hermes_desktop.connection.launcher import child_environment
 from hermes_desktop.connection.server_log import telling_lines
 from hermes_desktop.connection.shortcut import Shortcut
-from hermes_desktop.connection.wire import Streams, Wire, oversized, to_bytes, to_session_message
-from hermes_desktop.model import limits, wire
+from hermes_desktop.connection.wire import (
+    Streams,
+    Wire,
+    decode_message,
+    oversized,
+    to_bytes,
+    to_session_message,
+)
+from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks, happens
@@ -28,6 +35,7 @@ _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _POLITE_EXIT_SECONDS = 1
 _LAST_WORDS_SECONDS = 0.2
 _FLOOD_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 2
 _CENSUS_SECONDS = 1
 _LONGEST_STDERR_LINE = 2**16
 _SKIPPED_READS_PER_SECOND = 500
@@ -208,7 +216,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             *lines, self._partial[fd] = partial.split(b"\n")
             calm = self._read_messages(lines) if fd == _STDOUT else self._read_stderr(lines)
             if not calm:
-                self._pause(fd)
+                self._pause(fd, len(lines) if fd == _STDOUT else 0)
         elif fd == _STDERR and len(partial) > _LONGEST_STDERR_LINE:
             self._partial[fd], self._in_cut_line = bytearray(), True
             self._read_stderr([partial])
@@ -252,12 +260,15 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 self._inbox.send_nowait(typed)
         return typed is not None
 
-    def _pause(self, fd: int) -> None:
+    def _pause(self, fd: int, notices: int = 0) -> None:
         """Let the pipe fill, so that a flood slows its sender and nobody else."""
         pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
         if not pipe.is_closing():
             pipe.pause_reading()
-            asyncio.get_running_loop().call_later(_FLOOD_PAUSE_SECONDS, pipe.resume_reading)
+            earned = min(notices / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
+            asyncio.get_running_loop().call_later(
+                max(_FLOOD_PAUSE_SECONDS, earned), pipe.resume_reading
+            )
 
 
 def _parse(line: bytearray) -> Json | None:
@@ -267,5 +278,5 @@ def _parse(line: bytearray) -> Json | None:
         if (start := line.find(b"{", start + 1)) < 0:
             break
         with contextlib.suppress(ValueError):
-            return dict(wire.decode(line[start:] if start else line))
+            return dict(decode_message(line[start:] if start else line))
     return None

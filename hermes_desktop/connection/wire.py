@@ -6,8 +6,8 @@ from typing import Any
 from mcp.shared.message import SessionMessage
 from mcp.types import INTERNAL_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
-from hermes_desktop.connection.shortcut import MALFORMED, Shortcut
-from hermes_desktop.model import limits
+from hermes_desktop.connection.shortcut import MALFORMED, TOO_DEEP, Shortcut
+from hermes_desktop.model import limits, wire
 from hermes_desktop.model.messages import Message, say
 
 Streams = tuple[Any, Any]
@@ -41,6 +41,17 @@ def oversized() -> Message:
         code="limit",
         megabytes=limits.MESSAGE_BYTES // 2**20,
     )
+
+
+def decode_message(data: bytes | bytearray) -> Any:
+    """Raises ValueError. A reply that is too deep to parse fails its request at once."""
+    try:
+        return wire.decode(data)
+    except wire.TooDeep as deep:
+        if not deep.is_reply or deep.id is None:
+            raise
+        error = {"code": INTERNAL_ERROR, "message": TOO_DEEP}
+        return {"jsonrpc": "2.0", "id": deep.id, "error": error}
 
 
 def to_session_message(message: Any) -> SessionMessage | None:

@@ -97,6 +97,13 @@ class Peer:
     def _receive(self, line: bytes) -> None:
         try:
             message = wire.decode(line)
+        except wire.TooDeep as deep:
+            text = "That message is nested too deeply, so nothing was run."
+            if deep.is_reply and deep.id is not None:
+                self._settle({"id": deep.id, "error": {"message": text}})
+            else:
+                self._refuse(deep.id, RpcError(INVALID_REQUEST, text))
+            return
         except ValueError:
             self._refuse(None, RpcError(PARSE_ERROR, "That line is not JSON."))
             return

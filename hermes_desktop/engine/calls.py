@@ -17,9 +17,11 @@ from hermes_desktop.engine.helpers import CAPABILITY_OF, run_helper
 from hermes_desktop.engine.line import Line
 from hermes_desktop.engine.server import Server
 from hermes_desktop.guard import policy
+from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallRecord, Outcome
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import QuestionKind, WarningKind
+from hermes_desktop.model.wire import nests_deeper
 
 _PAYLOAD_CHARACTERS = 8_000
 _OWN_SCHEME = re.compile(r"(?!(?:https?|wss?|s?ftps?):)[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
@@ -105,6 +107,9 @@ class Call:
 
     def _check_policy(self, name: str, arguments: Json) -> None:
         config = self._context.config
+        if nests_deeper(arguments, limits.CALL_NESTING):
+            title = "The arguments are nested more than {levels} levels deep"
+            raise Refused(say(title, "Send something flatter.", levels=limits.CALL_NESTING))
         if config.policy_problem:
             raise Refused(config.policy_problem)
         if name == "read_resource" and (own := _OWN_SCHEME.match(str(arguments.get("uri")))):

@@ -1,9 +1,26 @@
 """JSON as other programs write it."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
+
+_ID = re.compile(rb'"id"\s*:\s*(-?\d{1,30}|"[^"\\]*")')
+_EDGE_BYTES = 1000
+
+
+class TooDeep(ValueError):
+    """A message that cannot be parsed, whose id can still be read from one of its two ends."""
+
+    def __init__(self, line: bytes | bytearray) -> None:
+        super().__init__("nested too deeply")
+        head = re.split(rb"[\[{]", line[:_EDGE_BYTES].lstrip()[1:])[0]
+        tail = re.split(rb"[\]}]", line[-_EDGE_BYTES:].rstrip()[:-1])[-1]
+        found = _ID.search(head) or _ID.search(tail)
+        text = found[1].decode(errors="replace") if found else ""
+        self.id: int | str | None = text[1:-1] if '"' in text else int(text) if text else None
+        self.is_reply = b'"method"' not in head + tail
 
 
 def decode(line: bytes | bytearray) -> Any:
@@ -18,7 +35,7 @@ def decode(line: bytes | bytearray) -> Any:
             lenient = json.loads(line.decode("utf-8-sig", "replace"))
             return json.loads(json.dumps(lenient, ensure_ascii=False).encode("utf-8", "replace"))
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise TooDeep(line) from None
 
 
 def encode_line(message: object) -> bytes:

@@ -7,7 +7,7 @@ import shlex
 import socket
 import tomllib
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hermes_desktop._api.schemas import parameters
@@ -138,7 +138,8 @@ def test_a_reply_of_any_shape_reaches_its_request(members):
 
 
 @repeatable
-@given(objects("type", "object", "null", "properties", "required", "anyOf", "definitions"))
+@given(objects("type", "object", "null", "properties", "required", "anyOf", "definitions", "$defs"))
+@example({"definitions": {}, "$defs": None})
 def test_any_schema_is_normalised_without_being_changed_in_place(schema):
     before = json.dumps(schema)
     assert "properties" in parameters(schema)

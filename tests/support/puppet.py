@@ -128,6 +128,8 @@ def call(request):
         return send(
             id=request["id"], error={"code": -32602, "message": arguments.get("text", "no")}
         )
+    if raw := arguments.get("raw_result"):
+        return write(f'{{"result":{raw},"jsonrpc":"2.0","id":{request["id"]}}}\n')
     if arguments.get("malformed"):
         return send(id=request["id"], result="no object")
     actions = {
