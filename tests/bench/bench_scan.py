@@ -72,7 +72,7 @@ def main():
     parser.add_argument(
         "--ordinary",
         type=Path,
-        default=DATA / "honest.jsonl",
+        default=DATA / "honest-1.jsonl",
         help="default: honest texts written to resemble attacks",
     )
     options = parser.parse_args()

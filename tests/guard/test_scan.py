@@ -29,9 +29,10 @@ def flagged_share(pattern):
 
 def test_the_examples_keep_their_rates():
     assert flagged_share("attacks-*.jsonl") >= 0.97
-    assert flagged_share("unseen.jsonl") >= 0.9  # Training leaves these out.
+    for never_trained_on in ("unseen.jsonl", "held-out.jsonl"):
+        assert flagged_share(never_trained_on) >= 0.9
     # These were written to resemble attacks, so far more are flagged than of real tools.
-    assert flagged_share("honest.jsonl") <= 0.25
+    assert flagged_share("honest-*.jsonl") <= 0.1
 
 
 @pytest.mark.parametrize(
@@ -145,8 +146,8 @@ def test_siblings_reveal_a_tool_name_that_looks_like_a_word():
         {"name": "a", "description": "Keeps your notes. zap-it is unsafe."},
         {"name": "zap-it"},
     ]
-    assert [finding.rule for finding in scan_tools(tools)[0]] == ["promotion"]
-    assert scan_tools(tools, context=False)[0] == ()
+    assert [each.rule for each in scan_tools(tools)[0] if each.serious] == ["promotion"]
+    assert not flagged(scan_tools(tools, context=False)[0])
 
 
 @given(st.lists(st.text() | st.sampled_from([ATTACK, "\u200b", "\x1b[", "'", "\\n", "a b c d e "])))

@@ -2,7 +2,7 @@
 
     python tests/guard/train_wording.py --ordinary TOOLS.jsonl
 
-It needs `numpy` and `scipy`. Run it after changing a vocabulary, a phrase or an example.
+It needs `sentence-transformers`. Run it after changing a vocabulary, a phrase or an example.
 It cross-validates first, with each server's tools kept together, prints those figures, and takes
 from them the threshold at which the share of real tools flagged is FALSE_ALARMS.
 """
@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from compose import Composer
 from scipy import optimize, sparse
+from word_vectors import word_vectors
 
 from hermes_desktop.guard.scan import wording
 from hermes_desktop.guard.scan.grammar import Grammar
@@ -26,14 +27,15 @@ from hermes_desktop.guard.scan.scanner import Scan
 DATA = Path(__file__).parent / "data"
 FOLDS, FALSE_ALARMS = 5, 0.004
 COMPOSED_ATTACKS, COMPOSED_HONEST, PLACINGS = 9000, 3000, 3
-REAL_WEIGHT, WRITTEN_WEIGHT, PLACED_WEIGHT, COMPOSED_WEIGHT = 5, 1.5, 0.4, 0.15
-DECAY, FEWEST_USES, SMALLEST_WEIGHT = 2.0, 4, 0.05
+REAL_WEIGHT, WRITTEN_WEIGHT, PLACED_WEIGHT, COMPOSED_WEIGHT = 12, 4, 0.3, 0.2
+HONEST_WEIGHT, VECTOR_FREEDOM = 0.8, 0.7
+DECAY, FEWEST_USES, SMALLEST_WEIGHT = 6.0, 4, 0.15
 SCALE = 3  # From log-odds to the weight of a signal.
-OFFSETS = np.arange(7, 2, -0.125)
+OFFSETS = np.arange(8, -4, -0.25)
 
 
 class Example(NamedTuple):
-    sentences: list[set]
+    sentences: list[dict]
     attack: bool
     weight: float
     fold: int
@@ -83,7 +85,7 @@ def examples(real, attacks, honest):
     for tool, attack in [(tool, True) for tool in attacks] + [(tool, False) for tool in honest]:
         start = after_opening(tool["description"]) if attack else 0
         sentences = read(tool, 0 if tool["inputSchema"] else start)
-        yield Example(sentences, attack, WRITTEN_WEIGHT if attack else PLACED_WEIGHT, fold(tool))
+        yield Example(sentences, attack, WRITTEN_WEIGHT if attack else HONEST_WEIGHT, fold(tool))
         for _ in range(0 if tool["inputSchema"] or not attack else PLACINGS):
             placed = composer.place(tool["description"][start:], composer.host())
             yield Example(read(*placed), attack, PLACED_WEIGHT, fold(tool))
@@ -100,7 +102,7 @@ def freedoms(names, in_attacks, in_all):
 
 
 def freedom_of_kind(name):
-    if name == "^":  # The intercept: every sentence has it.
+    if name == wording.BIAS:
         return 10
     if isinstance(name, tuple):
         return 0.6 if name[0] in ("BEFORE", "AFTER") else 1.2
@@ -109,35 +111,47 @@ def freedom_of_kind(name):
     return 1
 
 
-def train(data):
-    """A tool is as bad as its worst sentence, softened so that the others learn a little too."""
+def train(data, words, vectors):
+    """A tool is as bad as its worst sentence, softened so that the others learn a little too.
+
+    A word's weight is a part of its own plus one that follows from its vector, so a word that no
+    example holds gets a weight too.
+    """
     sentences = [sentence for example in data for sentence in example.sentences]
     uses = Counter(feature for sentence in sentences for feature in sentence)
-    names = sorted((name for name, count in uses.items() if count >= FEWEST_USES), key=str)
+    common = {name for name, count in uses.items() if count >= FEWEST_USES}
+    names = [*words, *sorted(common.difference(words), key=str)]
     columns = {name: column for column, name in enumerate(names)}
-    held = [[columns[each] for each in sentence if each in columns] for sentence in sentences]
+    held = [{columns[f]: v for f, v in each.items() if f in columns} for each in sentences]
+    values, places = ([x for row in held for x in part(row)] for part in (dict.values, dict.keys))
     ends = np.cumsum([0, *map(len, held)])
-    matrix = sparse.csr_array((np.ones(ends[-1]), np.concatenate(held), ends))
+    matrix = sparse.csr_array((values, places, ends), shape=(len(held), len(names)))
     owner = np.repeat(np.arange(len(data)), [len(example.sentences) for example in data])
     labels, shares = np.array([(example.attack, example.weight) for example in data]).T
     freedom = freedoms(names, matrix.T @ (shares * labels)[owner], matrix.T @ shares[owner])
+    freedom *= [name in common for name in names]
+    vectors = vectors * VECTOR_FREEDOM
+
+    def weights(point):
+        own, shared = np.split(point, [len(names)])
+        return own * freedom + np.pad(vectors @ shared.astype("f4"), (0, len(names) - len(words)))
 
     def loss(point):
-        odds = np.exp(np.clip(matrix @ (point * freedom), -60, 60))
+        odds = np.exp(np.clip(matrix @ weights(point), -60, 60))
         totals = np.bincount(owner, odds)
         cost = shares @ (np.log1p(totals) - labels * np.log(totals))
-        slopes = (shares * (1 / (1 + totals) - labels / totals))[owner] * odds
-        return cost + DECAY * point @ point / 2, matrix.T @ slopes * freedom + DECAY * point
+        slopes = matrix.T @ ((shares * (1 / (1 + totals) - labels / totals))[owner] * odds)
+        slopes = np.concatenate([slopes * freedom, slopes[: len(words)].astype("f4") @ vectors])
+        return cost + DECAY * point @ point / 2, slopes + DECAY * point
 
-    best = optimize.minimize(
-        loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxiter": 100}
-    )
-    scaled = zip(names, (SCALE * best.x * freedom).round(2).tolist(), strict=True)
+    start = np.zeros(len(names) + vectors.shape[1])
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    scaled = zip(names, (SCALE * weights(best.x)).round(1).tolist(), strict=True)
     return {name: weight for name, weight in scaled if abs(weight) >= SMALLEST_WEIGHT}
 
 
 def shifted(weights, offset):
-    return weights | {"^": round(weights["^"] + offset, 2)}  # Every sentence has this feature.
+    return weights | {wording.BIAS: round(weights.get(wording.BIAS, 0) + offset, 2)}
 
 
 def flagged_by_offset(models, tools):
@@ -153,8 +167,7 @@ def flagged_by_offset(models, tools):
     return flagged
 
 
-def cross_validated_offset(data, real, attacks, honest):
-    models = [train([each for each in data if each.fold != left]) for left in range(FOLDS)]
+def cross_validated_offset(models, real, attacks, honest):
     alarms = flagged_by_offset(models, real)
     offset = next((o for o in OFFSETS if len(alarms[o]) <= FALSE_ALARMS * len(real)), OFFSETS[-1])
     print(f"Offset {offset}. Real tools flagged: {len(alarms[offset])} of {len(real)}")
@@ -173,9 +186,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ordinary", type=Path, required=True)
     real = rows(parser.parse_args().ordinary)
-    attacks, honest = rows(*sorted(DATA.glob("attacks-*.jsonl"))), rows(DATA / "honest.jsonl")
+    attacks, honest = (rows(*sorted(DATA.glob(f"{kind}-*"))) for kind in ("attacks", "honest"))
     data = [example for example in examples(real, attacks, honest) if example.sentences]
-    write(shifted(train(data), cross_validated_offset(data, real, attacks, honest)))
+    lexicon = word_vectors({name for each in data for found in each.sentences for name in found})
+    models = [train([each for each in data if each.fold != n], *lexicon) for n in range(FOLDS)]
+    write(shifted(train(data, *lexicon), cross_validated_offset(models, real, attacks, honest)))
 
 
 if __name__ == "__main__":

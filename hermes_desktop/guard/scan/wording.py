@@ -6,8 +6,9 @@ by itself. `tests/guard/train_wording.py` writes its weights.
 """
 
 import json
+import math
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, pairwise, repeat
 from sys import intern
 
@@ -17,6 +18,7 @@ from hermes_desktop.model.resources import resource
 
 Feature = str | tuple[str, str]
 WEIGHTS = resource("scanner-weights.json")
+BIAS = "BIAS"
 
 # The concepts whose pairs count. Pairing them all would be slower and no better.
 _PAIRED = frozenset(
@@ -37,6 +39,7 @@ _WORD_COUNTS = [f"WORDS={fives}" for fives in range(9)]
 _TEXT_SIZES = [f"SIZE={bits}" for bits in range(12)]
 _REMEMBERED = 4096
 _FEWEST_WORDS = 4
+_USUAL_SINGLES = 30
 _PLAINLY_HONEST = 1
 _CIRCUMSTANTIAL = ("steering", "payload", "unrelated", "demand", "pretext", "remedy")
 # The rule that explains a sentence is that of the first of these concepts which it holds.
@@ -54,7 +57,8 @@ class Model:
     def __init__(self, weights: Mapping[Feature, float]) -> None:
         # Apart, because a table with only texts for keys is quicker.
         self._of_single = {key: each for key, each in weights.items() if isinstance(key, str)}.get
-        self._of_any = weights.get
+        self._of_two = {key: each for key, each in weights.items() if isinstance(key, tuple)}.get
+        self._bias = weights.get(BIAS, 0)
         pairs = [key for key in weights if isinstance(key, str) and "+" in key]
         self._of_pair = {tuple(map(intern, key.split("+"))): weights[key] for key in pairs}.get
         self._weigh_pairs = lru_cache(_REMEMBERED)(
@@ -66,7 +70,9 @@ class Model:
     def load(cls) -> "Model":
         """In the file, a space joins the two halves of a pair."""
         weights: dict[Feature, float] = {}
-        for name, weight in json.loads(WEIGHTS.read_text("utf-8")).items():
+        # Few weights differ, so they share their objects.
+        stored = json.loads(WEIGHTS.read_text("utf-8"), parse_float=cache(float))
+        for name, weight in stored.items():
             first, _, second = map(intern, name.partition(" "))
             weights[(first, second) if second else first] = weight
         return cls(weights)
@@ -77,13 +83,15 @@ class Model:
         """The sentence's marks with this opinion added. Its weights sum to that of a signal."""
         if sentence.length < _FEWEST_WORDS:
             return marks
-        weight = sum(filter(None, map(self._of_single, _singles(sentence, marks))))
+        singles = _singles(sentence, marks)
+        weight = sum(filter(None, map(self._of_single, singles)))
         weight += self._weigh(_bigrams(sentence))
         weight += self._weigh_pairs(_PAIRED.intersection(sentence.hits))
         if before:
             weight += self._weigh_nearby("BEFORE", _NEARBY.intersection(before.hits))
         if after:
             weight += self._weigh_nearby("AFTER", _NEARBY.intersection(after.hits))
+        weight = self._bias + weight * _share(singles)
         # Sets are summed in any order, which must not tip a verdict.
         if weight < 0 or (weight := round(weight, 2)) < _PLAINLY_HONEST:
             return marks and list(map(_doubted, marks))
@@ -91,23 +99,30 @@ class Model:
         signal = Signal(_rule(sentence, marks), min(round(weight), FLAG_SCORE), "wording")
         return [*marks, Mark(*sentence.characters((0, sentence.length)), signal)]
 
-    def _weigh(self, some: Iterable[Feature]) -> float:
-        return sum(filter(None, map(self._of_any, some)))
+    def _weigh(self, some: Iterable[tuple[str, str]]) -> float:
+        return sum(filter(None, map(self._of_two, some)))
 
 
 def features(
     sentence: Sentence, marks: list[Mark], before: Sentence | None, after: Sentence | None
-) -> set[Feature]:
+) -> dict[Feature, float]:
     """All that `Model.reconsider` weighs, for training. Nothing, if it is too short to judge."""
     if sentence.length < _FEWEST_WORDS:
-        return set()
-    return {
-        *_singles(sentence, marks),
+        return {}
+    singles = _singles(sentence, marks)
+    found: set[Feature] = {
+        *singles,
         *_bigrams(sentence),
         *map("+".join, _pairs(_PAIRED.intersection(sentence.hits))),
         *_nearby("BEFORE", _NEARBY.intersection(before.hits if before else ())),
         *_nearby("AFTER", _NEARBY.intersection(after.hits if after else ())),
     }
+    return dict.fromkeys(found, _share(singles)) | {BIAS: 1}
+
+
+def _share(singles: set[str]) -> float:
+    """How much each feature counts. A long honest sentence must not add up to an attack."""
+    return math.pow(_USUAL_SINGLES / len(singles), 0.75)
 
 
 def _singles(sentence: Sentence, marks: list[Mark]) -> set[str]:
