@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import operator
 import os
 import subprocess
 import sys
@@ -96,21 +97,26 @@ def launching_and_resting():
 
 
 class Stalls:
-    """The longest gap between ticks of a 2 ms timer."""
+    """The longest gap between ticks of a 2 ms timer, by the clock and in the window's own work."""
 
     def __init__(self):
         self.timer = QTimer(timerType=Qt.TimerType.PreciseTimer, interval=2, timeout=self.tick)
-        self.last, self.longest = time.perf_counter(), 0
+        self.restart()
         self.timer.start()
 
+    def restart(self):
+        self.last, self.longest = (time.perf_counter(), time.thread_time()), (0, 0)
+
     def tick(self):
-        now = time.perf_counter()
-        self.last, self.longest = now, max(self.longest, now - self.last)
+        now = time.perf_counter(), time.thread_time()
+        self.longest = tuple(map(max, self.longest, map(operator.sub, now, self.last)))
+        self.last = now
 
     async def report(self, work):
         await asyncio.sleep(0.5)
-        compare(f"Longest stall while {work}, against 50 ms", self.longest * 1000, 50, "ms", 1)
-        self.last, self.longest = time.perf_counter(), 0
+        compare(f"Longest stall while {work}", self.longest[0] * 1000, 50, "ms", 1)
+        compare("  The same, in the window's processor time", self.longest[1] * 1000, 50, "ms", 1)
+        self.restart()
 
 
 async def under_load(home):

@@ -1,5 +1,6 @@
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_desktop.guard.scan import phrases, scan_item, scan_tools
-from hermes_desktop.guard.scan.grammar import VOCABULARIES, grammar
+from hermes_desktop.guard.scan.grammar import VOCABULARIES, _built, grammar
 from hermes_desktop.guard.scan.rules import REASONS
 
 DATA = Path(__file__).parent / "data"
@@ -25,6 +26,12 @@ def flagged(findings):
 def flagged_share(pattern):
     lines = [line for path in DATA.glob(pattern) for line in path.read_text("utf-8").splitlines()]
     return sum(map(flagged, scan_tools(list(map(json.loads, lines)), context=False))) / len(lines)
+
+
+def test_threads_that_scan_at_once_share_one_grammar():
+    _built.cache_clear()
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda _: grammar(), range(4)))) == 1
 
 
 def test_the_examples_keep_their_rates():

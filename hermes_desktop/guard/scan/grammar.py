@@ -1,5 +1,6 @@
 """Compiles the vocabularies and patterns, and runs them on a sentence."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, reduce
@@ -27,6 +28,7 @@ VOCABULARIES = (
     english_rhetoric.RHETORIC,
     chinese.CHINESE,
 )
+_BUILDING = threading.Lock()
 
 
 class _Row(NamedTuple):
@@ -109,6 +111,11 @@ class Grammar:
         return lexicon
 
 
-@cache
 def grammar() -> Grammar:
+    with _BUILDING:  # Servers are scanned in threads, and each would build its own.
+        return _built()
+
+
+@cache
+def _built() -> Grammar:
     return Grammar(wording.Model.load())
