@@ -4,6 +4,7 @@ import asyncio
 import gc
 import operator
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -17,7 +18,7 @@ from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.widgets.row_list import RowList
-from tests.bench.harness import compare, median_of, npm_servers, pss, scratch_home, service_of
+from tests.bench.harness import compare, npm_servers, pss, scratch_home, service_of
 from tests.gui.driver import window_on
 from tests.support.panel import PROGRAM, cli, write_config
 from tests.support.servers import filesystem, puppet
@@ -57,26 +58,22 @@ def seconds_to_exit(*arguments):
 
 
 def launching_and_resting():
+    def warm():
+        return seconds_to_exit(_OURS, *home.arguments)
+
     def cold():
         cli(home, "service", "stop")
-        return seconds_to_exit(_OURS, *home.arguments)
+        return warm()
 
     with scratch_home() as home:
         write_config(home, npm_servers(home, 8))
         cli(home, "list", "--wait")
         (home.data / "welcomed").touch()
-        bare = median_of(lambda: seconds_to_exit(_BARE), 9)
-        warm = median_of(lambda: seconds_to_exit(_OURS, *home.arguments), 9)
-        compare(
-            "Launch to a painted list, against a bare window: service running", warm, bare, "s", 2
-        )
-        compare(
-            "Launch to a painted list, against a bare window: service stopped",
-            median_of(cold),
-            bare,
-            "s",
-            2,
-        )
+        for state, launch in (("running", warm), ("stopped", cold)):
+            # In turns, so that the machine's wandering speed falls on both alike.
+            turns = [(launch(), seconds_to_exit(_BARE)) for _ in range(11)]
+            work = f"Launch to a painted list, against a bare window: service {state}"
+            compare(work, *map(statistics.median, zip(*turns, strict=True)), "s", 2)
         with subprocess.Popen([PROGRAM, *home.arguments], stderr=subprocess.DEVNULL) as window:
             cli(home, "list", "--wait")
             time.sleep(5)
