@@ -55,5 +55,5 @@ else:
                 self._reaper.watch(self._inode, found)
 
         async def end(self) -> None:
-            await asyncio.to_thread(process_tree.end, self._sessions)
+            await asyncio.to_thread(process_tree.end, {self._inode: self._sessions})
             self._reaper.watch(self._inode, {})

@@ -9,6 +9,7 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Mapping
 
 import psutil
 
@@ -16,6 +17,7 @@ Sessions = dict[int, float]
 """Session id to its leader's start time, which tells a reused id from ours."""
 
 _GRACE_SECONDS = 2
+_SWEEPS = 3
 
 
 def session_led_by(pid: int) -> Sessions:
@@ -39,8 +41,16 @@ def census(sessions: Sessions, stderr_inode: int) -> Sessions:
     return found
 
 
-def end(sessions: Sessions) -> None:
-    """Ask, wait a little, then kill. Blocks."""
+def end(servers: Mapping[int, Sessions]) -> None:
+    """End the families of these servers, each given by its stderr's inode. Blocks."""
+    for _ in range(_SWEEPS):  # A process may start another on its way out.
+        servers = {inode: census(sessions, inode) for inode, sessions in servers.items()}
+        if not any(servers.values()):
+            return
+        _ask_then_kill({key: each[key] for each in servers.values() for key in each})
+
+
+def _ask_then_kill(sessions: Sessions) -> None:
     for member in _members(sessions):
         with contextlib.suppress(psutil.Error):
             member.terminate()

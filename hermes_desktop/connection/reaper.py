@@ -55,9 +55,10 @@ def reap_when_orphaned() -> int:
     if watched:
         from hermes_desktop.connection import process_tree
 
-        found: process_tree.Sessions = {}
-        for inode, each in watched.items():
-            sessions = {int(session): started for session, started in each.items()}
-            found |= sessions | process_tree.census(sessions, int(inode))
-        process_tree.end(found)
+        process_tree.end(
+            {
+                int(inode): {int(session): started for session, started in sessions.items()}
+                for inode, sessions in watched.items()
+            }
+        )
     return 0

@@ -169,6 +169,16 @@ def test_no_process_outlives_the_service(home, tmp_path, ending):
     until(lambda: not any(map(is_alive, family)))
 
 
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_nor_does_one_that_a_server_starts_on_its_way_out(home, tmp_path, ending):
+    log = tmp_path / "journal"
+    write_config(home, {"p": puppet({"journal": log, "children_at_exit": True, "stubborn": True})})
+    cli(home, "list", "--wait")
+    os.kill(cli_json(home, "service", "status")["pid"], ending)
+    until(lambda: len(journal(log, "child")) == 2)
+    until(lambda: not any(map(is_alive, journal(log, "child"))))
+
+
 async def test_a_risky_shell_command_is_blocked_until_approved_and_again_when_it_changes(
     start, home, tmp_path
 ):

@@ -207,6 +207,9 @@ def main():
             threading.Thread(target=handle, args=(message,), daemon=True).start()
         else:
             journal(message["method"])
+    if OPTIONS.get("children_at_exit"):
+        time.sleep(0.3)  # Until after a census that is taken as stdin closes.
+        start_children()
     if OPTIONS.get("stubborn"):
         time.sleep(300)
 
