@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import functools
-import operator
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +20,7 @@ from hermes_desktop.control.program import own_command
 from hermes_desktop.engine.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.probe import probe
-from hermes_desktop.model.drafts import Draft, SettingPath
+from hermes_desktop.model.drafts import Draft, SettingPath, value_at
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import EditResult, ProbeResult
 from hermes_desktop.vault.redaction import MASK
@@ -42,7 +41,7 @@ class Drafts:
         for secret in plaintext_in(entry):
             self._context.redact.learn(secret.value)
         for path in draft.to_vault:
-            self._context.redact.learn(str(_at(settings, path)))
+            self._context.redact.learn(str(value_at(settings, path)))
         return await probe(self._context, entry, None, {})
 
     async def save(
@@ -105,10 +104,12 @@ class Drafts:
             return draft.settings
         raw = await self._raw(replacing) if replacing else {}
         masked = _masked(replacing or "", raw)
-        originals = {path: (_at(masked, path), _at(raw, path)) for path in _masked_paths(masked)}
+        originals = {
+            path: (value_at(masked, path), value_at(raw, path)) for path in _masked_paths(masked)
+        }
         settings = copy.deepcopy(draft.settings)
         for path in _masked_paths(settings):
-            typed = _at(settings, path)
+            typed = value_at(settings, path)
             # An argument may have moved up or down its list; then it is known by its text alone.
             same = [p for p, (shown, _) in originals.items() if (shown, p[0]) == (typed, path[0])]
             if path in same and (
@@ -126,7 +127,7 @@ class Drafts:
         """`settings` with references in place of the chosen values, which go into `secrets`."""
         found, settings = find_plaintext(draft.name, settings), copy.deepcopy(settings)
         for path in dict.fromkeys(draft.to_vault):
-            text = str(_at(settings, path))
+            text = str(value_at(settings, path))
             # In "Bearer TOKEN" or a URL, only the credential is a secret.
             parts = [each for each in found if each.path == path]
             if not parts and text and "${" not in text:
@@ -153,7 +154,7 @@ def _masked(server: str, settings: Json) -> Json:
     masks = {secret.value: MASK for secret in found}
     for path in {secret.path for secret in found}:
         here = [secret for secret in found if secret.path == path]
-        _put(masked, path, without_secrets(_at(settings, path), here, masks))
+        _put(masked, path, without_secrets(value_at(settings, path), here, masks))
     return masked
 
 
@@ -164,15 +165,8 @@ def _masked_paths(value: Any, path: SettingPath = ()) -> list[SettingPath]:
     return [path] if isinstance(value, str) and MASK in value else []
 
 
-def _at(settings: Json, path: SettingPath) -> Any:
-    try:
-        return functools.reduce(operator.getitem, path, settings)  # type: ignore[arg-type]
-    except (LookupError, TypeError):
-        raise PanelError(say("The entry has no {place}", place=".".join(map(str, path)))) from None
-
-
 def _siblings(settings: Json, path: SettingPath) -> Any:
-    return _at(settings, path[:-1])
+    return value_at(settings, path[:-1])
 
 
 def _put(settings: Json, path: SettingPath, value: str) -> None:

@@ -2,12 +2,9 @@
 
 import asyncio
 import contextlib
-import functools
-import operator
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from hermes_desktop.config import edits, routing
 from hermes_desktop.config.plaintext import (
@@ -20,7 +17,7 @@ from hermes_desktop.config.reader import parse
 from hermes_desktop.control.program import own_command
 from hermes_desktop.engine.editor import Editor
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.model.drafts import SettingPath
+from hermes_desktop.model.drafts import SettingPath, value_at
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
 
@@ -171,8 +168,8 @@ def _owners(text: str) -> tuple[_Owner, ...]:
 
 
 def _typed(text: str, name: _Owner, path: SettingPath) -> str:
-    value: Any = edits.raw_endpoint(text) if name is None else edits.raw_settings(text, name)
-    return str(functools.reduce(operator.getitem, path, value))
+    settings = edits.raw_endpoint(text) if name is None else edits.raw_settings(text, name)
+    return str(value_at(settings, path))
 
 
 def _found(text: str, name: _Owner) -> tuple[PlaintextSecret, ...]:

@@ -1,12 +1,10 @@
-import functools
-import operator
-
 import pytest
 
 from hermes_desktop.config.plaintext import find_plaintext, plaintext_in, without_secrets
 from hermes_desktop.config.reader import parse_entry
 from hermes_desktop.config.splice import with_value
 from hermes_desktop.config.variables import expand
+from hermes_desktop.model.drafts import value_at
 
 SHAPED = "ghp_" + "a1B2" * 9
 OPAQUE = "a1B2" * 6
@@ -45,7 +43,7 @@ def test_secrets_are_found_and_their_replacement_means_the_same(settings, expect
     assert {each.key: each.value for each in plaintext_in(entry)} == expected
     references = {each.value: f"${{keyring:{each.key}}}" for each in found}
     for path in {each.path for each in found}:
-        text = functools.reduce(operator.getitem, path, settings)
+        text = value_at(settings, path)
         here = [each for each in found if each.path == path]
         settings = with_value(settings, path, without_secrets(text, here, references))
     assert find_plaintext("s", settings) == ()
