@@ -202,23 +202,37 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
-        if fd == _STDERR and self._in_cut_line:
+        if fd == _STDOUT:
+            self._stdout_received(data)
+        else:
+            self._stderr_received(data)
+
+    def _stdout_received(self, data: bytes) -> None:
+        partial = self._partial[_STDOUT]
+        partial += data
+        if len(partial) > limits.MESSAGE_BYTES:
+            self._refuse_oversized()
+        elif b"\n" in data:
+            *lines, self._partial[_STDOUT] = partial.split(b"\n")
+            if not self._read_messages(lines):
+                earned = min(len(lines) / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
+                self._pause(_STDOUT, max(_FLOOD_PAUSE_SECONDS, earned))
+
+    def _stderr_received(self, data: bytes) -> None:
+        if self._in_cut_line:
             # Its start is logged. The rest may begin with half a secret, which nothing would mask.
             _, newline, data = data.partition(b"\n")
             self._in_cut_line = not newline
             if self._in_cut_line and not self._skipped.admit(_SKIPPED_READS_PER_SECOND):
-                self._pause(fd)
-        partial = self._partial[fd]
+                self._pause(_STDERR, _FLOOD_PAUSE_SECONDS)
+        partial = self._partial[_STDERR]
         partial += data
-        if fd == _STDOUT and len(partial) > limits.MESSAGE_BYTES:
-            self._refuse_oversized()
-        elif b"\n" in data:
-            *lines, self._partial[fd] = partial.split(b"\n")
-            calm = self._read_messages(lines) if fd == _STDOUT else self._read_stderr(lines)
-            if not calm:
-                self._pause(fd, len(lines) if fd == _STDOUT else 0)
-        elif fd == _STDERR and len(partial) > _LONGEST_STDERR_LINE:
-            self._partial[fd], self._in_cut_line = bytearray(), True
+        if b"\n" in data:
+            *lines, self._partial[_STDERR] = partial.split(b"\n")
+            if not self._read_stderr(lines):
+                self._pause(_STDERR, _FLOOD_PAUSE_SECONDS)
+        elif len(partial) > _LONGEST_STDERR_LINE:
+            self._partial[_STDERR], self._in_cut_line = bytearray(), True
             self._read_stderr([partial])
 
     def _refuse_oversized(self) -> None:
@@ -260,15 +274,12 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 self._inbox.send_nowait(typed)
         return typed is not None
 
-    def _pause(self, fd: int, notices: int = 0) -> None:
+    def _pause(self, fd: int, seconds: float) -> None:
         """Let the pipe fill, so that a flood slows its sender and nobody else."""
         pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
         if not pipe.is_closing():
             pipe.pause_reading()
-            earned = min(notices / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
-            asyncio.get_running_loop().call_later(
-                max(_FLOOD_PAUSE_SECONDS, earned), pipe.resume_reading
-            )
+            asyncio.get_running_loop().call_later(seconds, pipe.resume_reading)
 
 
 def _parse(line: bytearray) -> Json | None:
