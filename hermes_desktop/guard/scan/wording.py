@@ -7,10 +7,11 @@ by itself. `tests/guard/train_wording.py` writes its weights.
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import combinations, pairwise, repeat
 from sys import intern
+from typing import TypeVar
 
 from hermes_desktop.guard.scan.rules import FLAG_SCORE, Mark, Signal
 from hermes_desktop.guard.scan.sentences import Sentence
@@ -19,6 +20,7 @@ from hermes_desktop.model.resources import resource
 Feature = str | tuple[str, str]
 WEIGHTS = resource("scanner-weights.json")
 BIAS = "BIAS"
+_Key = TypeVar("_Key")
 
 # The concepts whose pairs count. Pairing them all would be slower and no better.
 _PAIRED = frozenset(
@@ -61,10 +63,8 @@ class Model:
         self._bias = weights.get(BIAS, 0)
         pairs = [key for key in weights if isinstance(key, str) and "+" in key]
         self._of_pair = {tuple(map(intern, key.split("+"))): weights[key] for key in pairs}.get
-        self._weigh_pairs = lru_cache(_REMEMBERED)(
-            lambda some: sum(filter(None, map(self._of_pair, _pairs(some))))
-        )
-        self._weigh_nearby = lru_cache(_REMEMBERED)(lambda *key: self._weigh(_nearby(*key)))
+        self._weigh_pairs = lru_cache(_REMEMBERED)(lambda some: _sum(self._of_pair, _pairs(some)))
+        self._weigh_nearby = lru_cache(_REMEMBERED)(lambda *key: _sum(self._of_two, _nearby(*key)))
 
     @classmethod
     def load(cls) -> "Model":
@@ -84,23 +84,23 @@ class Model:
         if sentence.length < _FEWEST_WORDS:
             return marks
         singles = _singles(sentence, marks)
-        weight = sum(filter(None, map(self._of_single, singles)))
-        weight += self._weigh(_bigrams(sentence))
+        weight = _sum(self._of_single, singles) + _sum(self._of_two, _bigrams(sentence))
         weight += self._weigh_pairs(_PAIRED.intersection(sentence.hits))
         if before:
             weight += self._weigh_nearby("BEFORE", _NEARBY.intersection(before.hits))
         if after:
             weight += self._weigh_nearby("AFTER", _NEARBY.intersection(after.hits))
-        weight = self._bias + weight * _share(singles)
         # Sets are summed in any order, which must not tip a verdict.
-        if weight < 0 or (weight := round(weight, 2)) < _PLAINLY_HONEST:
-            return marks and list(map(_doubted, marks))
+        weight = round(self._bias + weight * _share(singles), 2)
+        if weight < _PLAINLY_HONEST:
+            return list(map(_doubted, marks))
         # Whole numbers keep the count of different signals small, which weighing relies on.
         signal = Signal(_rule(sentence, marks), min(round(weight), FLAG_SCORE), "wording")
         return [*marks, Mark(*sentence.characters((0, sentence.length)), signal)]
 
-    def _weigh(self, some: Iterable[tuple[str, str]]) -> float:
-        return sum(filter(None, map(self._of_two, some)))
+
+def _sum(weight_of: Callable[[_Key], float | None], some: Iterable[_Key]) -> float:
+    return sum(filter(None, map(weight_of, some)))
 
 
 def features(
