@@ -1,15 +1,15 @@
-"""Whatever arrives on a line, the readers raise nothing that their callers do not expect."""
+"""A message's id is read rightly where the message is not parsed."""
 
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_desktop import relay
 from hermes_desktop.model import wire
+from tests.properties.test_parsers import repeatable
 
-repeatable = settings(deadline=None, derandomize=True, max_examples=200)
 IDS = st.integers(-(2**63), 2**63) | st.text(max_size=20)
 
 

@@ -10,13 +10,7 @@ from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
-from hermes_desktop.gui.widgets.basic import (
-    button,
-    column,
-    fill_height,
-    row,
-    side_by_side,
-)
+from hermes_desktop.gui.widgets.basic import button, column, fill_height, row, side_by_side
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.table import Table

@@ -4,9 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.text import clock, milliseconds, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.basic import (
-    row,
-)
+from hermes_desktop.gui.widgets.basic import row
 from hermes_desktop.gui.widgets.plot import SLOTS, Plot
 from hermes_desktop.model.activity import CallBucket
 

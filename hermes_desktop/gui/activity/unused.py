@@ -6,10 +6,7 @@ from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.basic import (
-    add,
-    paragraph,
-)
+from hermes_desktop.gui.widgets.basic import add, paragraph
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
