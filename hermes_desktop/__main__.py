@@ -10,7 +10,7 @@ GC_THRESHOLD = 20_000
 def main() -> int:
     arguments = sys.argv[1:]
     if arguments == ["_reaper"]:
-        from hermes_desktop.connection.reaper import reap_when_orphaned
+        from hermes_desktop.connection.process.reaper import reap_when_orphaned
 
         return reap_when_orphaned()
     if len(arguments) == 2 and arguments[0] == "_sample":

@@ -12,18 +12,18 @@ from typing import Any, Self, TypeVar
 
 from hermes_desktop._api.schemas import parameters
 from hermes_desktop._api.values import Event, Result, ServerStatus, Tool
-from hermes_desktop.config.reader import parse_entry
-from hermes_desktop.control.rpc import RpcError
-from hermes_desktop.engine import resolution
-from hermes_desktop.engine.callers import Caller
-from hermes_desktop.engine.calls import Call, server_error
-from hermes_desktop.engine.changes import PANEL, Aspect
+from hermes_desktop.config.read.reader import parse_entry
+from hermes_desktop.engine.calls.pipeline import Call, server_error
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.views import server_view
+from hermes_desktop.engine.health.views import server_view
+from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.engine.tools import resolution
+from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
 from hermes_desktop.model.views import BreakerState, Resolution, State
+from hermes_desktop.rpc.peer import RpcError
 
 Arguments = Mapping[str, Any]
 Place = str | os.PathLike[str] | None

@@ -19,11 +19,11 @@ from hermes_desktop.cli.console import (
     tell,
 )
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.control.program import own_command
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.program import own_command
 
 if TYPE_CHECKING:
     from hermes_desktop.clients.importing import Source
@@ -112,7 +112,7 @@ def _import(home: Home, options: Options) -> int:
 
 def _sources(options: Options) -> list["Source"]:
     from hermes_desktop.clients import importing
-    from hermes_desktop.config.edits import import_list_form
+    from hermes_desktop.config.edit.edits import import_list_form
 
     if options.file:
         source = importing.read_file(options.file, respell=functools.partial(import_list_form, ""))
@@ -163,7 +163,7 @@ async def _refusal(api: ControlApi, draft: Draft, taken: set[str]) -> Message | 
 
 
 def _with_vault(draft: Draft) -> Draft:
-    from hermes_desktop.config.plaintext import find_plaintext
+    from hermes_desktop.config.read.plaintext import find_plaintext
 
     paths = (secret.path for secret in find_plaintext(draft.name, draft.settings))
     return replace(draft, to_vault=tuple(dict.fromkeys(paths)))

@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
-from hermes_desktop.clients.offers import Offer, offer_of
+from hermes_desktop.clients.registry_entry import Offer, offer_of
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.resources import resource

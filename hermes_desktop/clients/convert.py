@@ -8,8 +8,8 @@ from typing import Any
 
 from hermes_desktop.clients.values import Origin, Values
 from hermes_desktop.model.drafts import Draft, SettingPath
+from hermes_desktop.model.entry_words import NO_TOOL, is_relative_path
 from hermes_desktop.model.messages import Json, PanelError, say
-from hermes_desktop.model.words import NO_TOOL, is_relative_path
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
 _TRANSPORTS = {

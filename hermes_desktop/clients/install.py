@@ -16,7 +16,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from hermes_desktop.clients import documents, jsonc, toml_edit
 from hermes_desktop.clients.known import ClientApp, config_path, find_client
-from hermes_desktop.clients.ours import runs_us
+from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say

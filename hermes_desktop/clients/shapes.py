@@ -8,7 +8,7 @@ from typing import Any
 from hermes_desktop.clients.convert import URL_KEYS, to_draft
 from hermes_desktop.clients.documents import Document
 from hermes_desktop.clients.naming import guess_name
-from hermes_desktop.clients.ours import runs_us
+from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.clients.values import Origin
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from hermes_desktop.connection.contracts import LIST_KINDS, Catalogue, Halt, Owner, Prepared
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.session import Session
-from hermes_desktop.connection.stdio import StdioWire
-from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks, happens, within
+from hermes_desktop.rpc.peer import RpcError
 
 _SIDE_LIST_SECONDS = 3
 _REFRESH_GAP_SECONDS = 0.25

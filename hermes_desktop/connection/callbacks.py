@@ -6,8 +6,8 @@ from mcp import types
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from hermes_desktop.connection.contracts import ELICITATION, ROOTS, SAMPLING, Owner
-from hermes_desktop.connection.listing import as_json
-from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.connection.paging import as_json
+from hermes_desktop.rpc.peer import RpcError
 
 _RESULTS: dict[str, TypeAdapter[Any]] = {
     SAMPLING: TypeAdapter(types.CreateMessageResult | types.CreateMessageResultWithTools),

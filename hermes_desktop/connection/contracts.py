@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from hermes_desktop.connection.reaper import Reaper
+from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.connection.server_log import ServerLog
 from hermes_desktop.model.messages import Json, Message, PanelError
 from hermes_desktop.model.settings import Launch, ServerEntry

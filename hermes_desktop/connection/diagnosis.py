@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mcp.client.oauth import OAuthError
 
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.wire import Wire
+from hermes_desktop.connection.transports.base import Wire
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import State
 

@@ -15,10 +15,10 @@ from mcp.types.methods import validate_server_result
 from hermes_desktop.connection.contracts import Owner
 from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.connection.shortcut import Shortcut
-from hermes_desktop.connection.wire import Streams
+from hermes_desktop.connection.transports.base import Streams
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
-from hermes_desktop.model.wire import nests_deeper
+from hermes_desktop.rpc.json_lines import nests_deeper
 
 _FOR_THE_SDK = ("notifications/cancelled", "notifications/subscriptions/acknowledged")
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from hermes_desktop.control.rpc import INTERNAL_ERROR, RpcError
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.settings import SamplingSettings
 from hermes_desktop.model.views import SamplingView
+from hermes_desktop.rpc.peer import INTERNAL_ERROR, RpcError
 
 _MISSING_CAPABILITY = -32021
 AskAgent = Callable[[Json], Awaitable[Json]]

@@ -19,7 +19,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
 
 from hermes_desktop import __version__
-from hermes_desktop.connection import listing
+from hermes_desktop.connection import paging
 from hermes_desktop.connection.callbacks import client_callbacks
 from hermes_desktop.connection.contracts import (
     LIST_KINDS,
@@ -34,14 +34,14 @@ from hermes_desktop.connection.contracts import (
 )
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.dispatcher import WatchedDispatcher
-from hermes_desktop.connection.remote import RemoteWire
 from hermes_desktop.connection.shortcut import MALFORMED, TOO_DEEP
-from hermes_desktop.connection.stdio import StdioWire
-from hermes_desktop.connection.wire import Streams
-from hermes_desktop.control.rpc import RpcError
+from hermes_desktop.connection.transports.base import Streams
+from hermes_desktop.connection.transports.remote import RemoteWire
+from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Transport
+from hermes_desktop.rpc.peer import RpcError
 
 _AS_SENT: TypeAdapter[Any] = TypeAdapter(Any)
 _Request = types.Request[Any, str]
@@ -84,7 +84,7 @@ class Session:
         async with self.wire.open(prepared) as streams, self._attach(streams):
             await (negotiate_auto(self._sdk) if probe else self._sdk.initialize())
             self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
-            self.capabilities = listing.as_json(self._sdk.server_capabilities)
+            self.capabilities = paging.as_json(self._sdk.server_capabilities)
             self.wire.used()
             yield
 
@@ -119,7 +119,7 @@ class Session:
 
     async def _tools(self) -> tuple[Json, ...]:
         try:
-            return await listing.all_tools(self._sdk, self._dispatcher)
+            return await paging.all_tools(self._sdk, self._dispatcher)
         except MCPError as error:
             # Some servers have tools and do not declare them, so all are asked.
             if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
@@ -132,7 +132,7 @@ class Session:
             return result[key], result.get("nextCursor")
 
         try:
-            return await listing.all_pages(page)
+            return await paging.all_pages(page)
         except MCPError as error:
             if error.code == types.METHOD_NOT_FOUND:
                 return ()

@@ -18,7 +18,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json
-from hermes_desktop.model.wire import encode_line, nests_deeper
+from hermes_desktop.rpc.json_lines import encode_line, nests_deeper
 
 MALFORMED = "The server's reply is not valid JSON-RPC."
 TOO_DEEP = "The server's reply is nested too deeply."

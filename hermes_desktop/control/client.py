@@ -11,12 +11,12 @@ import msgspec
 
 from hermes_desktop.control import launch
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.control.rpc import METHOD_NOT_FOUND, Peer, RequestId, RpcError
 from hermes_desktop.model import limits
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks, within
 from hermes_desktop.model.views import Update
+from hermes_desktop.rpc.peer import METHOD_NOT_FOUND, Peer, RequestId, RpcError
 
 OnUpdate = Callable[[Update], None]
 _ANSWER_SECONDS = 20

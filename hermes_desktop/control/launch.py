@@ -12,8 +12,8 @@ import sys
 import time
 
 from hermes_desktop import __version__
-from hermes_desktop.control.program import own_command, own_environment
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.program import own_command, own_environment
 
 API_VERSION = 1
 ADDRESS_FILE = "service.json"

@@ -12,10 +12,10 @@ import yaml
 
 from hermes_desktop.control import launch
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.control.program import own_command, own_environment
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.views import WarningKind
+from hermes_desktop.platform.program import own_command, own_environment
 
 _NOTICE_SECONDS = 5
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from hermes_desktop.connection.reaper import Reaper
-from hermes_desktop.engine.changes import Changes
-from hermes_desktop.engine.history import History
-from hermes_desktop.engine.logins import Logins
-from hermes_desktop.engine.naming import Names
-from hermes_desktop.engine.questions import Questions
-from hermes_desktop.engine.secrets import Secrets
-from hermes_desktop.engine.variables import Variables
+from hermes_desktop.connection.process.reaper import Reaper
+from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.calls.history import History
+from hermes_desktop.engine.calls.questions import Questions
+from hermes_desktop.engine.launch.variables import Variables
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.tools.names import Names
 from hermes_desktop.guard.osv import MalwareCheck
 from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.changes import Changes
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.settings import Config
 from hermes_desktop.model.tasks import Tasks
@@ -20,7 +20,7 @@ from hermes_desktop.model.timing import Timing
 from hermes_desktop.vault.redaction import Redactor
 
 if TYPE_CHECKING:
-    from hermes_desktop.engine.server import Server
+    from hermes_desktop.engine.servers.server import Server
 
 Tracer = Callable[[str, str, str, Any], None]
 """Given the server, the kind of message, its method and its body."""

@@ -8,16 +8,16 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from hermes_desktop.config.file import ConfigFile
-from hermes_desktop.config.plaintext import plaintext_in
-from hermes_desktop.config.reader import parse
-from hermes_desktop.engine.callers import Agent
-from hermes_desktop.engine.changes import PANEL, Aspect
+from hermes_desktop.config.edit.file import ConfigFile
+from hermes_desktop.config.read.plaintext import plaintext_in
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.preparation import depends_on_check
-from hermes_desktop.engine.records import Records
-from hermes_desktop.engine.server import Server
-from hermes_desktop.engine.warnings import standing_warning
+from hermes_desktop.engine.health.warnings import standing_warning
+from hermes_desktop.engine.launch.steps import depends_on_check
+from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.engine.tools.inspector import Records
+from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say

@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 
-from hermes_desktop.engine.editor import Editor
+from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
-from hermes_desktop.service.control_session import serve_control
-from hermes_desktop.service.face import Face
+from hermes_desktop.service.api.session import serve_control
+from hermes_desktop.service.gateway.session import Face
 from hermes_desktop.service.listener import is_ours, listening, new_token
 
 _HOME_CHECK_SECONDS = 5

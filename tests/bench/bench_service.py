@@ -7,7 +7,7 @@ import sys
 import time
 
 from hermes_desktop.control import launch
-from hermes_desktop.engine.history import History
+from hermes_desktop.engine.calls.history import History
 from hermes_desktop.model.activity import CallQuery, CallRecord, Outcome
 from tests.bench.harness import (
     Connecting,

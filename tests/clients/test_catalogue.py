@@ -8,10 +8,10 @@ import pytest
 
 from hermes_desktop.clients.blanks import fill
 from hermes_desktop.clients.catalogue import bundled, search_registry
-from hermes_desktop.clients.offers import offer_of
-from hermes_desktop.config.edits import add_server
-from hermes_desktop.config.reader import parse
-from hermes_desktop.config.variables import references
+from hermes_desktop.clients.registry_entry import offer_of
+from hermes_desktop.config.edit.edits import add_server
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.config.read.variables import references
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import cli, cli_json
 

@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
-from hermes_desktop.config import edits
-from hermes_desktop.config.reader import parse
+from hermes_desktop.config.edit import edits
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Policy
 

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from hermes_desktop.config import backups, edits
-from hermes_desktop.config.file import ConfigFile
-from hermes_desktop.config.reader import parse
+from hermes_desktop.config.edit import backups, edits
+from hermes_desktop.config.edit.file import ConfigFile
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError, say
 

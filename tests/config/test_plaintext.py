@@ -1,9 +1,9 @@
 import pytest
 
-from hermes_desktop.config.plaintext import find_plaintext, plaintext_in, without_secrets
-from hermes_desktop.config.reader import parse_entry
-from hermes_desktop.config.splice import with_value
-from hermes_desktop.config.variables import expand
+from hermes_desktop.config.read.plaintext import find_plaintext, plaintext_in, without_secrets
+from hermes_desktop.config.read.reader import parse_entry
+from hermes_desktop.config.read.variables import expand
+from hermes_desktop.config.yaml.splice import with_value
 from hermes_desktop.model.drafts import value_at
 
 SHAPED = "ghp_" + "a1B2" * 9

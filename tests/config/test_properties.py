@@ -8,9 +8,9 @@ import re
 import pytest
 import yaml
 
-from hermes_desktop.config import edits
-from hermes_desktop.config.reader import parse
-from hermes_desktop.config.routing import route, unroute
+from hermes_desktop.config.edit import edits
+from hermes_desktop.config.edit.routing import route, unroute
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 

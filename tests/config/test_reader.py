@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_desktop.config.reader import parse, parse_entry
+from hermes_desktop.config.read.reader import parse, parse_entry
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import (
     ElicitationSettings,

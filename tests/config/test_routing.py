@@ -1,9 +1,15 @@
 import pytest
 import yaml
 
-from hermes_desktop.config import edits
-from hermes_desktop.config.reader import parse
-from hermes_desktop.config.routing import repair, route, routing_notes, unroute, unrouting_notes
+from hermes_desktop.config.edit import edits
+from hermes_desktop.config.edit.routing import (
+    repair,
+    route,
+    routing_notes,
+    unroute,
+    unrouting_notes,
+)
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_desktop.config.variables import References, expand, read_dotenv, references
+from hermes_desktop.config.read.variables import References, expand, read_dotenv, references
 from hermes_desktop.model.settings import Launch, OAuthSettings, Tls
 
 LAUNCH = Launch(

@@ -12,7 +12,7 @@ import uvicorn
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
-from hermes_desktop.control.rpc import Peer, RpcError
+from hermes_desktop.rpc.peer import Peer, RpcError
 
 STREAM_KEY = "io.modelcontextprotocol/subscriptionId"
 

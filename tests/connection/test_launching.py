@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.launcher import child_environment, find_executable
 from hermes_desktop.connection.server_log import telling_lines
-from hermes_desktop.connection.stdio import StdioWire
+from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually, until

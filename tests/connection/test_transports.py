@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hermes_desktop.connection.remote import proxy_for
+from hermes_desktop.connection.transports.remote import proxy_for
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import PanelError
 from tests.support.model import http_stand_in

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_desktop.engine.naming import Names
+from hermes_desktop.engine.tools.names import Names
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import read_config
 from tests.support.servers import journal, puppet, sample

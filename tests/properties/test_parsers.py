@@ -15,8 +15,9 @@ from hermes_desktop.bridge import content
 from hermes_desktop.cli.tool_file import read_tools
 from hermes_desktop.clients import toml_edit
 from hermes_desktop.clients.paste import read_pasted
-from hermes_desktop.config import encoding, variables
-from hermes_desktop.connection.wire import to_session_message
+from hermes_desktop.config import encoding
+from hermes_desktop.config.read import variables
+from hermes_desktop.connection.transports.base import to_session_message
 from hermes_desktop.guard import hosts
 from hermes_desktop.guard.packages import Package, find_downloads
 from hermes_desktop.guard.shell import shell_risk

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from hermes_desktop.config.reader import parse
-from hermes_desktop.config.variables import references
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.config.read.variables import references
 from hermes_desktop.model.messages import PanelError
 from tests.support.keyring import files_holding
 from tests.support.model import scripted_model

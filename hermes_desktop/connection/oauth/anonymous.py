@@ -6,7 +6,7 @@ import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, Challenge
 
 from hermes_desktop.connection.contracts import Prepared
-from hermes_desktop.connection.remote import http_options
+from hermes_desktop.connection.transports.remote import http_options
 
 _LOOK_SECONDS = 5
 

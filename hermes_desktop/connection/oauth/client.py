@@ -25,7 +25,7 @@ from mcp.client.oauth import (
 from hermes_desktop.connection.contracts import Halt, Prepared
 from hermes_desktop.connection.oauth.hermes import HermesGrant
 from hermes_desktop.connection.oauth.store import TokenStore
-from hermes_desktop.connection.remote import http_options, proxy_for
+from hermes_desktop.connection.transports.remote import http_options, proxy_for
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import State
 

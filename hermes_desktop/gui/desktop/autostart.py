@@ -11,9 +11,9 @@ from typing import Protocol
 
 from PySide6.QtCore import QSettings
 
-from hermes_desktop.control.program import own_command, own_environment
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.program import own_command, own_environment
 
 _RUN_KEY = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run"
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.config.plaintext import find_plaintext
+from hermes_desktop.config.read.plaintext import find_plaintext
 from hermes_desktop.gui.browser import web_host
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.forms.schema import mapping

@@ -6,7 +6,6 @@ from functools import partial
 
 from hermes_desktop.clients import install
 from hermes_desktop.clients.known import CLIENTS, ClientApp
-from hermes_desktop.control.program import own_command
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.flows import Flows
@@ -18,6 +17,7 @@ from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.program import own_command
 
 _ONE = "server:"
 

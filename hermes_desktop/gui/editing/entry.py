@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hermes_desktop.config.plaintext import find_plaintext
+from hermes_desktop.config.read.plaintext import find_plaintext
 from hermes_desktop.gui.forms.fields import parse_limit
 from hermes_desktop.gui.forms.schema import mapping
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath

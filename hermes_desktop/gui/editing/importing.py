@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.clients import importing
 from hermes_desktop.clients.known import CLIENTS
-from hermes_desktop.config.edits import import_list_form
+from hermes_desktop.config.edit.edits import import_list_form
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.editing.entry import masked_target, secret_paths
 from hermes_desktop.gui.editing.form import unfilled

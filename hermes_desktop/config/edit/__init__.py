@@ -1,0 +1,1 @@
+"""Changes to the config that lose nothing, and their undo."""

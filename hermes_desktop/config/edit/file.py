@@ -1,0 +1,219 @@
+"""The config file on disk: reading it, and changing it so that nothing is ever lost."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hermes_desktop.config.edit.backups import Backup, Backups
+from hermes_desktop.config.edit.revert import revert
+from hermes_desktop.config.encoding import Encoding, decode
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.config.yaml.document import MAX_SIZE, check_size
+from hermes_desktop.model.files import write_atomically
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Message, PanelError, say
+
+Edit = Callable[[str], str]
+
+_ATTEMPTS = 8
+_LOCK_SECONDS = 30
+
+
+class ConfigFile:
+    """Blocking, and safe to call from several threads and processes."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._path = home.config
+        self._backups = Backups(home)
+
+    def read(self) -> str | None:
+        data = self._bytes()
+        return None if data is None else decode(data)[0]
+
+    def encoding_note(self) -> Message | None:
+        """A warning if the file is in an encoding that we read but Hermes does not."""
+        name = decode(self._bytes() or b"")[1].name
+        if name == "utf-8":
+            return None
+        return say(
+            "The config file is saved as {encoding}, which Hermes cannot read",
+            "Save it as UTF-8.",
+            encoding=name,
+        )
+
+    def stamp(self) -> object:
+        try:
+            status = self._path.stat()
+        except OSError as error:
+            return error.errno
+        return (
+            status.st_dev,
+            status.st_ino,
+            status.st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+        )
+
+    def preview(self, edit: Edit) -> tuple[str, str]:
+        before = self.read() or ""
+        return before, _edited(before, edit)
+
+    def apply(
+        self, edit: Edit, label: Message, *, rewrite_backups: Edit | None = None
+    ) -> tuple[str, str]:
+        """Returns the text before and after. `edit` runs again if the file changes meanwhile."""
+        with self._locked():
+            path = self._backups.next_path()
+
+            def back_up(before: str, after: str) -> None:
+                backup: Backup | None = Backup(path, label, before, after)
+                if backup and rewrite_backups:
+                    backup = backup.rewritten(rewrite_backups)
+                if backup:
+                    backup.save()
+
+            texts = self._change(edit, back_up, lambda: path.unlink(missing_ok=True))
+            if rewrite_backups:
+                self._backups.rewrite(rewrite_backups, spared=path)
+            self._backups.trim()
+            return texts
+
+    def undo(self, preview: bool = False) -> tuple[str, str]:
+        if preview:
+            return self.preview(_undoing(self._latest()))
+        with self._locked():
+            backup = self._latest()
+            texts = self._change(_undoing(backup))
+            backup.discard()
+            return texts
+
+    def undo_label(self) -> Message | None:
+        try:
+            backup = self._backups.latest()
+        except (PanelError, OSError):
+            return None  # `undo` itself says what is wrong.
+        return backup.label if backup else None
+
+    def _latest(self) -> Backup:
+        backup = self._backups.latest()
+        if backup is None:
+            raise PanelError(
+                say("There is nothing to undo", "Only changes made here are kept.", code="undo")
+            )
+        return backup
+
+    def _change(
+        self,
+        edit: Edit,
+        prepare: Callable[[str, str], None] = lambda before, after: None,
+        abandon: Callable[[], None] = lambda: None,
+    ) -> tuple[str, str]:
+        for _ in range(_ATTEMPTS):
+            data = self._bytes()
+            before, encoding = decode(data or b"")
+            after = _edited(before, edit)
+            if after == before:
+                return before, after
+            written = False
+            try:
+                prepare(before, after)
+                written = self._write(after, encoding, replacing=data)
+            finally:
+                if not written:
+                    abandon()
+            if written:
+                return before, after
+        raise PanelError(
+            say(
+                "Another program keeps changing {path}",
+                "Nothing was saved. Try again when it has finished.",
+                path=self._path,
+            )
+        )
+
+    def _write(self, text: str, encoding: Encoding, replacing: bytes | None) -> bool:
+        target = Path(os.path.realpath(self._path))
+        if replacing is None:
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        elif target.exists() and not _writable(target):
+            # Renaming over a read-only file would succeed, against its owner's wish.
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        data = encoding.encode(text)
+        check_size(len(data))
+        return write_atomically(target, data, still_wanted=lambda: self._bytes() == replacing)
+
+    def _bytes(self) -> bytes | None:
+        try:
+            if not stat.S_ISREG(self._path.stat().st_mode):
+                raise PanelError(
+                    say("{path} is not a file", "Move it away, or name another.", path=self._path)
+                )
+            with self._path.open("rb") as file:
+                data = file.read(MAX_SIZE + 1)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise PanelError(
+                say(
+                    "{path} cannot be read",
+                    "Check its owner and permissions.",
+                    detail=error.strerror or "",
+                    path=self._path,
+                )
+            ) from error
+        check_size(len(data))
+        return data
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock  # Slow to import, and most runs never edit.
+
+        try:
+            self._home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder = self._home.private_folder("backups")
+            with FileLock(folder.parent / "config.lock", timeout=_LOCK_SECONDS, mode=0o600):
+                yield
+        except OSError as error:
+            raise PanelError(_not_saved(error, self._path)) from error
+
+
+def _edited(before: str, edit: Edit) -> str:
+    parse(before)
+    after = edit(before)
+    parse(after)
+    return after
+
+
+def _undoing(backup: Backup) -> Edit:
+    return lambda current: revert(current, backup.before, backup.after)
+
+
+def _writable(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o222) and os.access(path, os.W_OK)
+
+
+def _not_saved(error: OSError, path: Path) -> Message:
+    if isinstance(error, TimeoutError):
+        return say("Another edit of {path} has not finished", "Try again in a moment.", path=path)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return say(
+            "There is no room on the disk to save {path}",
+            "The file is unchanged. Free some space and try again.",
+            path=path,
+        )
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return say(
+            "{path} or its folder is read-only",
+            "The file is unchanged. Make it writable and try again.",
+            path=path,
+        )
+    return say(
+        "{path} could not be saved",
+        "Check the disk and the folder, then try again.",
+        detail=error.strerror or "",
+        path=path,
+    )

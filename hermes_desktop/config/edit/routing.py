@@ -1,0 +1,218 @@
+"""Putting the relay between Hermes and a server, and taking it out again."""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hermes_desktop.config.edit import nesting, relay_settings
+from hermes_desktop.config.edit.tool_switches import merged
+from hermes_desktop.config.read.entry import RoutedEntry
+from hermes_desktop.config.read.server_places import OUTSIDE_KEYS, Place, locate
+from hermes_desktop.config.read.variables import references
+from hermes_desktop.config.yaml import splice
+from hermes_desktop.config.yaml.nodes import same
+from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.model.entry_words import is_relative_path
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.settings import Launch, ServerEntry, Transport
+
+_RELAY_KEYS = (
+    "command",
+    "args",
+    "env",
+    "tools",
+    *relay_settings.TIMEOUT_KEYS,
+    *relay_settings.COPIED_KEYS,
+)
+_STATEFUL = re.compile(
+    r"(?i)playwright|puppeteer|browser|chrome|selenium|sequential-?thinking|desktop-commander"
+)
+
+
+def route(text: str, name: str, program: Sequence[str], home: Home) -> str:
+    place, source = locate(text, name), Source(text)
+    if place.routed:
+        return repair(text, name, program, home)
+    _check_routable(place)
+    relay = {**_relay_command(name, program, home), **relay_settings.derived_settings(place)}
+    pair = place.own_pair(source.root)
+    if pair is None:  # The entry itself comes through a merge key, so it needs a copy here first.
+        return route(splice.put(text, place.path, place.node.data()), name, program, home)
+    with suppress(PanelError):
+        routed = nesting.nested(source, *pair, relay)
+        result = locate(routed, name)
+        if result.routed and same(_meaning(result), _meaning(place)):
+            return _only_entry_changed(source, place, routed)
+    raise splice.refusal(source.root, place.path)
+
+
+def _check_routable(place: Place) -> None:
+    if not place.for_hermes or place.listed:
+        raise PanelError(
+            say(
+                "Hermes does not read the entry of {name}, so routing it would do nothing",
+                "Import or move it into mcp_servers first.",
+                code="list_form",
+                name=place.name,
+            )
+        )
+    if problem := place.entry().problem:
+        raise PanelError(problem)
+    if any(place.node.find("desktop", key) for key in nesting.ROUTING_KEYS):
+        raise PanelError(
+            say(
+                "{name} still holds part of an earlier routing (line {line})",
+                "Remove desktop.server and desktop.layout from it, then try again.",
+                name=place.name,
+                line=place.line,
+            )
+        )
+
+
+def unroute(text: str, name: str) -> str:
+    place, source = locate(text, name), Source(text)
+    if not place.routed:
+        return text
+    wanted = _meaning(place)
+    pair = place.own_pair(source.root)
+    if pair and (lifted := nesting.lifted(source, *pair)):
+        with suppress(PanelError):
+            lifted = _only_entry_changed(source, place, lifted)
+            found = locate(lifted, name)
+            if same(found.settings(), place.settings()):
+                # What changed while it was routed is carried over like any other edit.
+                return splice.update(lifted, place.path, _meaning(found), wanted)
+    return splice.put(text, place.path, wanted)
+
+
+def _meaning(place: Place) -> Json:
+    """The entry as a direct one."""
+    data: Json = place.node.data()
+    if not place.routed:
+        return {key: value for key, value in data.items() if key != "desktop" or value}
+    direct = {key: value for key, value in data.items() if key not in (*_RELAY_KEYS, "desktop")}
+    direct.update((k, v) for k, v in place.own.data().items() if k not in OUTSIDE_KEYS)
+    if isinstance(data.get("tools"), dict) and data["tools"]:
+        inner = direct.get("tools")
+        direct["tools"] = merged(inner if isinstance(inner, dict) else {}, data["tools"])
+    outside, inside = data.get("env"), direct.get("env") or {}
+    if isinstance(outside, dict) and isinstance(inside, dict):
+        # What the user typed beside the relay's command was meant for the server.
+        typed = {name: value for name, value in outside.items() if value != f"${{{name}}}"}
+        direct |= {"env": typed | inside} if typed else {}
+    options = {k: v for k, v in data["desktop"].items() if k not in nesting.ROUTING_KEYS}
+    return {**direct, "desktop": options} if options else direct
+
+
+def _only_entry_changed(source: Source, place: Place, text: str) -> str:
+    entry = locate(text, place.name).node.data()
+    expected = splice.with_value(source.root.data(), place.path, entry)
+    return splice.checked(source, place.path, [text], expected)
+
+
+def repair(text: str, name: str, program: Sequence[str], home: Home) -> str:
+    """Make the outer part fit the program, the home and the inner part. Healthy text is kept."""
+    place = locate(text, name)
+    if not place.routed:
+        return text
+    typed = place.node.data()
+    for key, value in _relay_command(name, program, home).items():
+        text = splice.update(text, (*place.path, key), typed.get(key), value)
+    return relay_settings.bring_in_step(text, name)
+
+
+def _relay_command(name: str, program: Sequence[str], home: Home) -> Json:
+    args = [*program[1:], "connect", name, *home.arguments, "--errors-as-text"]
+    return {"command": program[0], "args": args}
+
+
+def has_relative_path(launch: Launch) -> bool:
+    words = (launch.cwd,) if launch.cwd else (launch.command, *launch.args)
+    return any(map(is_relative_path, words))
+
+
+def leads_here(entry: ServerEntry, home: Home) -> bool:
+    """False for a relay that names another server or home, as in a copied entry or profile."""
+    following = dict(itertools.pairwise(entry.relay))
+    named = Home(following.get("--home", home.path), following.get("--config"))
+    same_file = os.path.realpath(named.config) == os.path.realpath(home.config)
+    return following.get("connect") == entry.name and same_file
+
+
+def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
+    """What the user should weigh before all agents share one process of this server."""
+    launch, notes = entry.launch, []
+    if not entry.share or launch.transport is not Transport.STDIO:
+        return ()
+    if _STATEFUL.search(" ".join((entry.name, launch.command, *launch.args))):
+        notes.append(
+            say(
+                "{name} seems to keep state, such as open pages, which agents would share",
+                "Set desktop.share to false to give each agent its own.",
+                code="share",
+                name=entry.name,
+            )
+        )
+    if has_relative_path(launch):
+        notes.append(
+            say(
+                "{name} uses a relative path, which would no longer follow the agent's folder",
+                "Write the path in full, or set desktop.share to false.",
+                code="share",
+                name=entry.name,
+            )
+        )
+    return tuple(notes)
+
+
+def unrouting_notes(entry: ServerEntry) -> tuple[Message, ...]:
+    """What would stop working once Hermes reaches the server by itself."""
+    launch, name = entry.launch, entry.name
+    losses = (
+        (
+            references(launch).secrets,
+            say(
+                "{name} would fail, because Hermes cannot read secrets from the keyring",
+                "Keep it routed, or put the secrets in the .env file and refer to them there.",
+                name=name,
+            ),
+        ),
+        (
+            launch.transport is Transport.WEBSOCKET,
+            say(
+                "{name} would fail, because Hermes cannot use WebSocket",
+                "Keep it routed.",
+                name=name,
+            ),
+        ),
+        (
+            launch.cwd,
+            say("Hermes would ignore the cwd of {name}", "Write its paths in full.", name=name),
+        ),
+        (
+            launch.oauth.required,
+            say(
+                "Hermes would have to sign in to {name} again",
+                "Run hermes mcp login {name} afterwards.",
+                name=name,
+            ),
+        ),
+        (
+            entry.hold or entry.ask,
+            say(
+                "Hermes would call the tools of {name} without holds or asking first",
+                "Keep it routed to have them enforced.",
+                name=name,
+            ),
+        ),
+        (
+            entry.roots,
+            say("Hermes would not tell {name} its roots", "Pass the folders in args.", name=name),
+        ),
+    )
+    dormant = entry.notes_if_direct if isinstance(entry, RoutedEntry) else ()
+    misread = [note for note in dormant if note.code != "route"]  # Those are said above.
+    return (*(message for applies, message in losses if applies), *misread)

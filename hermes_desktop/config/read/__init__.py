@@ -1,0 +1,1 @@
+"""From the config's text to settings."""

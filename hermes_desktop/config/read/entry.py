@@ -1,0 +1,258 @@
+"""Reading one server's entry, direct or routed."""
+
+from dataclasses import dataclass, replace
+from dataclasses import fields as dataclass_fields
+
+from hermes_desktop.config.read.fields import Fields, Report, flag_value
+from hermes_desktop.config.read.launch import is_relay, read_command, read_launch
+from hermes_desktop.config.read.variables import references
+from hermes_desktop.config.yaml.nodes import Node
+from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.settings import (
+    ElicitationSettings,
+    SamplingSettings,
+    ServerEntry,
+    ToolFilter,
+)
+
+HERMES_TIMEOUT = 300
+_MIN_KEEPALIVE = 5
+_LIFECYCLE_KEYS = ("idle_timeout_seconds", "max_lifetime_seconds")
+_DESKTOP_KEYS = ("share", "monitor", "hold", "ask", "roots", "server", "layout", "tools_before")
+_ENTRY_KEYS = (
+    *("name", "description", "tags", "enabled", "disabled", "desktop"),
+    *("tools", "sampling", "elicitation"),
+    *("command", "args", "env", "cwd", "url", "headers", "transport", "type", "auth", "oauth"),
+    *("ssl_verify", "client_cert", "client_key", "tls", "skip_preflight"),
+    *("timeout", "connect_timeout", "keepalive_interval", "lifecycle", *_LIFECYCLE_KEYS),
+    *("supports_parallel_tool_calls", "auto_restart", "reconnect_on_failure"),
+    *("max_reconnect_attempts", "health_check_interval_seconds"),
+)
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What an entry takes from the rest of the file."""
+
+    hold: bool = False
+    connect_timeout: float = 60
+    enabled: bool = True
+    list_form: bool = False
+
+
+@dataclass(frozen=True)
+class RoutedEntry(ServerEntry):
+    notes_if_direct: tuple[Message, ...] = ()
+    """What Hermes would misread in the server's own settings, were they unrouted."""
+
+
+def is_routed(node: Node) -> bool:
+    inner = node.find("desktop", "server")
+    if inner is None or inner.real.kind != "map":
+        return False
+    return "connect" in read_command(Fields(node, Report()))
+
+
+def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEntry:
+    report = Report(for_hermes=not defaults.list_form)
+    outer = Fields(node, report, line=line)
+    if node.real.kind != "map":
+        outer.fail(
+            "",
+            say(
+                "The entry has no settings (line {line})",
+                "Indent command or url below the server's name, or remove the entry.",
+            ),
+        )
+    enabled = _enabled(outer) and defaults.enabled
+    desktop = outer.section("desktop", _DESKTOP_KEYS)
+    entry = ServerEntry(
+        name,
+        line,
+        enabled,
+        connect_timeout=defaults.connect_timeout,
+        share=desktop.flag("share", True),
+        monitor=desktop.flag("monitor", True),
+        hold=desktop.flag("hold", defaults.hold),
+        ask=desktop.names("ask"),
+        roots=desktop.names("roots"),
+        filters=_filters(outer),
+    )
+    entry = _routed(entry, outer, desktop) if is_routed(node) else _direct(entry, outer, desktop)
+    problems = [replace(problem, code="entry") for problem in report.problems]
+    notes = _distinct([*problems[1:], *report.notes])
+    return replace(entry, problem=next(iter(problems), None), notes=notes)
+
+
+def _enabled(fields: Fields) -> bool:
+    # Entries pasted from other apps say `disabled`; starting such a server would be a surprise.
+    disabled = not fields.node("enabled") and fields.flag("disabled", False)
+    if disabled:
+        fields.hermes_note(
+            "disabled", say("Hermes ignores {key} (line {line})", "Write enabled: false instead.")
+        )
+    return fields.flag("enabled", not disabled)
+
+
+def _distinct(messages: list[Message]) -> tuple[Message, ...]:
+    return tuple({message.text: message for message in messages}.values())
+
+
+def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
+    entry = _own_settings(entry, fields)
+    if desktop.node("server"):
+        desktop.note(
+            "server",
+            say(
+                "{key} is ignored because the entry does not run the relay (line {line})",
+                "Remove it, or move its settings up in place of the entry's own.",
+            ),
+        )
+    if references(entry.launch).secrets:
+        fields.hermes_note(
+            "",
+            say(
+                "Hermes cannot read secrets from the keyring (line {line})",
+                "Route this server.",
+                code="route",
+            ),
+        )
+    return entry
+
+
+def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
+    relay = read_command(outer)
+    outer.report.for_hermes = False
+    inner = desktop.section("server")
+    filters = (*_filters(inner), *entry.filters)
+    entry = replace(entry, relay=relay, filters=filters, timeout=HERMES_TIMEOUT)
+    node = desktop.node("server")
+    by_hand = node and node.own("enabled") and not node.shared  # Else routing had to leave it.
+    if by_hand and inner.flag("enabled", entry.enabled) != entry.enabled:
+        inner.note(
+            "enabled",
+            say("{key} is ignored (line {line})", "The one beside the relay's command counts."),
+        )
+    entry = _own_settings(entry, inner)
+    outer_env, needed = outer.section("env"), references(entry.launch).variables
+    for name, (_, value) in outer_env.members.items():
+        if name not in needed and value.text != f"${{{name}}}":
+            title = "{key} goes to the relay and not to the server (line {line})"
+            outer_env.note(name, say(title, "Move it under desktop.server.env."))
+    return RoutedEntry(**vars(entry), notes_if_direct=_distinct(outer.report.dormant))
+
+
+def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
+    fields.check_spelling(_ENTRY_KEYS)
+    launch = read_launch(fields)
+    if is_relay((launch.command, *launch.args)):
+        fields.fail(
+            "command",
+            say(
+                "The entry runs the relay, but names no server behind it (line {line})",
+                "Put the server's own command or url under desktop.server, or undo the last edit.",
+            ),
+        )
+    timeout = fields.node("timeout")
+    if timeout and isinstance(timeout.value, str) and timeout.text.strip().isdecimal():
+        fields.hermes_note(
+            "timeout", say("Hermes fails on a quoted {key} (line {line})", "Remove the quotes.")
+        )
+    lifecycle = fields.section("lifecycle", _LIFECYCLE_KEYS)
+    idle, lifetime = (
+        fields.number(key, lifecycle.number(key, 0, zero=True), zero=True)
+        for key in _LIFECYCLE_KEYS
+    )
+    interval = fields.number("health_check_interval_seconds", 0, zero=True)
+    interval = fields.number("keepalive_interval", interval or entry.keepalive_interval, zero=True)
+    restarts = fields.flag("auto_restart", True) and fields.flag("reconnect_on_failure", True)
+    return replace(
+        entry,
+        launch=launch,
+        timeout=fields.number("timeout", entry.timeout),
+        connect_timeout=fields.number("connect_timeout", entry.connect_timeout),
+        keepalive_interval=max(interval, _MIN_KEEPALIVE),
+        idle_timeout=idle,
+        max_lifetime=lifetime,
+        skip_preflight=fields.flag("skip_preflight", False),
+        parallel_calls=fields.flag("supports_parallel_tool_calls", False),
+        reconnects=fields.count("max_reconnect_attempts", entry.reconnects) if restarts else 0,
+        sampling=_sampling(fields),
+        elicitation=_elicitation(fields),
+    )
+
+
+def _filters(fields: Fields) -> tuple[ToolFilter, ...]:
+    tools = fields.section("tools", ("include", "exclude", "resources", "prompts"))
+    if not tools.members:
+        return ()
+    include, exclude = tools.names("include"), tools.names("exclude")
+    if tools.node("include") and not include:
+        tools.note(
+            "include",
+            say(
+                "An empty {key} means all tools to Hermes 0.19, and here too (line {line})",
+                "To have none, switch every tool off here. To have all, remove the key.",
+            ),
+        )
+    if exclude and include not in ((), (NO_TOOL,)):
+        tools.note(
+            "exclude", say("{key} is ignored beside include (line {line})", "Keep one of the two.")
+        )
+    if any(sign in name for name in include or exclude for sign in "*?,"):
+        tools.note(
+            "include" if include else "exclude",
+            say(
+                "{key} takes exact names, not patterns (line {line})",
+                "List each tool by itself, as [one, two].",
+            ),
+        )
+    return (
+        ToolFilter(include, exclude, tools.flag("resources", True), tools.flag("prompts", True)),
+    )
+
+
+def _feature(fields: Fields, key: str, settings: type) -> tuple[Fields, bool]:
+    """A section that has an `enabled` key, or a bare flag typed in its place."""
+    node = fields.node(key)
+    if node and (flag := flag_value(node.text)) is not None:
+        fields.hermes_note(
+            key,
+            say(
+                "Hermes fails on {key} given as a flag (line {line})",
+                "Write enabled: true or enabled: false below it.",
+            ),
+        )
+        return Fields(None, fields.report), flag
+    section = fields.section(key, [each.name for each in dataclass_fields(settings)])
+    typed = section.node("enabled")
+    if typed and type(typed.value) is int:
+        return section, bool(typed.value)
+    enabled = section.flag("enabled", True)
+    if typed and typed.value and not enabled:
+        section.hermes_note(
+            "enabled",
+            say("Hermes takes a quoted {key} as true (line {line})", "Remove the quotes."),
+        )
+    return section, enabled
+
+
+def _sampling(fields: Fields) -> SamplingSettings:
+    section, enabled = _feature(fields, "sampling", SamplingSettings)
+    usual = SamplingSettings()
+    return SamplingSettings(
+        enabled=enabled,
+        model=section.text("model"),
+        max_tokens_cap=section.count("max_tokens_cap", usual.max_tokens_cap, zero=False),
+        timeout=section.number("timeout", usual.timeout),
+        max_rpm=section.count("max_rpm", usual.max_rpm),
+        max_tool_rounds=section.count("max_tool_rounds", usual.max_tool_rounds),
+        allowed_models=section.names("allowed_models"),
+        log_level=section.text("log_level", usual.log_level).lower(),
+    )
+
+
+def _elicitation(fields: Fields) -> ElicitationSettings:
+    section, enabled = _feature(fields, "elicitation", ElicitationSettings)
+    return ElicitationSettings(enabled, section.number("timeout", ElicitationSettings().timeout))

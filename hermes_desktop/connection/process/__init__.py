@@ -1,0 +1,1 @@
+"""Keeping track of a server's processes, and ending them."""

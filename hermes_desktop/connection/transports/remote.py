@@ -1,0 +1,227 @@
+"""The network transports: Streamable HTTP, SSE and WebSocket."""
+
+import asyncio
+import contextlib
+import ipaddress
+import ssl
+import urllib.request
+from collections.abc import AsyncIterator, Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+
+from hermes_desktop.connection.contracts import Halt, Prepared
+from hermes_desktop.connection.transports.base import (
+    Streams,
+    Wire,
+    decode_message,
+    oversized,
+    to_bytes,
+    to_session_message,
+)
+from hermes_desktop.model import limits
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.settings import Tls, Transport
+from hermes_desktop.model.tasks import Tasks
+
+# Calls have their own deadlines, and streams are quiet for hours.
+_TIMEOUT = httpx2.Timeout(30, read=None, pool=None)
+_GOODBYE_SECONDS = 3
+
+
+class RemoteWire(Wire):
+    def __init__(self, transport: Transport) -> None:
+        super().__init__()
+        self._transport = transport
+
+    @contextlib.asynccontextmanager
+    async def open(self, prepared: Prepared) -> AsyncIterator[Streams]:
+        launch = prepared.launch
+        if self._transport is Transport.WEBSOCKET:
+            async with self._websocket(prepared) as streams:
+                yield streams
+            return
+        client = _WatchedClient(
+            self,
+            headers=launch.headers,
+            auth=prepared.auth,
+            **await asyncio.to_thread(http_options, launch.url, launch.tls, prepared.environ),
+        )
+        if self._transport is Transport.SSE:
+            async with sse_client(
+                launch.url,
+                httpx_client_factory=lambda headers=None, timeout=None, auth=None: client,
+                max_sse_event_size=limits.MESSAGE_BYTES,
+            ) as streams:
+                yield streams
+            return
+        async with (
+            client,
+            streamable_http_client(
+                launch.url,
+                http_client=client,
+                max_sse_event_size=limits.MESSAGE_BYTES,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            try:
+                yield streams
+            finally:
+                client.timeout = httpx2.Timeout(_GOODBYE_SECONDS)
+
+    @contextlib.asynccontextmanager
+    async def _websocket(self, prepared: Prepared) -> AsyncIterator[Streams]:
+        from websockets import ConnectionClosed, InvalidStatus, Subprotocol
+        from websockets.asyncio.client import connect
+
+        launch = prepared.launch
+        secure = launch.url.lower().startswith("wss:")
+        try:
+            link = await connect(
+                launch.url,
+                subprotocols=[Subprotocol("mcp")],
+                additional_headers=launch.headers,
+                max_size=limits.MESSAGE_BYTES,
+                open_timeout=None,
+                close_timeout=_GOODBYE_SECONDS,
+                proxy=proxy_for(launch.url, prepared.environ),
+                ssl=tls_context(launch.tls, prepared.environ) if secure else None,
+            )
+        except InvalidStatus as error:
+            self.error_status = error.response.status_code
+            raise
+        inbox, incoming = anyio.create_memory_object_stream[SessionMessage]()
+        outgoing, outbox = anyio.create_memory_object_stream[SessionMessage]()
+
+        async def receive() -> None:
+            with inbox, contextlib.suppress(ConnectionClosed, anyio.BrokenResourceError):
+                while True:
+                    frame = await link.recv(decode=False)
+                    with contextlib.suppress(ValueError):
+                        if message := to_session_message(decode_message(frame)):
+                            await inbox.send(message)
+
+        async def send() -> None:
+            with outbox, contextlib.suppress(ConnectionClosed):
+                async for message in outbox:
+                    await link.send(to_bytes(message), text=True)
+
+        pumps = Tasks()
+        pumps.spawn(receive(), "websocket in")
+        pumps.spawn(send(), "websocket out")
+        try:
+            with incoming, outgoing:
+                yield incoming, outgoing
+        finally:
+            await pumps.close()
+            await link.close()
+
+
+class _WatchedClient(httpx2.AsyncClient):
+    """The SDK hides HTTP statuses and failed background streams; this sees both."""
+
+    def __init__(self, watcher: Wire, **options: Any) -> None:
+        super().__init__(**options)
+        self._watcher = watcher
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            response = await super().send(request, **options)
+        except httpx2.TransportError:
+            self._watcher.doubt.set()
+            raise
+        if "text/event-stream" not in response.headers.get("content-type", ""):
+            response.stream = _Bounded(response.stream)  # The SDK bounds events by itself.
+        if request.method == "POST" or "mcp-session-id" not in request.headers:
+            self._watcher.error_status = response.status_code if response.is_error else None
+        elif request.method == "GET" and response.is_error and response.status_code != 405:
+            self._watcher.doubt.set()
+        return response
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > limits.MESSAGE_BYTES:
+                raise httpx2.ReadError("oversized") from PanelError(oversized())
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def http_options(url: str, tls: Tls, environ: Mapping[str, str]) -> dict[str, Any]:
+    """Arguments for an HTTP client that follows the user's TLS and proxy settings."""
+    return {
+        "verify": tls_context(tls, environ),
+        "proxy": proxy_for(url, environ),
+        "trust_env": False,
+        "timeout": _TIMEOUT,
+    }
+
+
+def proxy_for(url: str, environ: Mapping[str, str]) -> str | None:
+    parts = urlsplit(url)
+    proxies = {
+        name.lower().removesuffix("_proxy"): value
+        for name, value in sorted(environ.items())
+        if name.lower().endswith("_proxy") and value
+    } or urllib.request.getproxies()
+    host = parts.netloc.rpartition("@")[2]
+    if _is_loopback(parts.hostname or "") or urllib.request.proxy_bypass_environment(host, proxies):  # type: ignore[attr-defined]
+        return None
+    proxy = proxies.get(parts.scheme.replace("ws", "http")) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def tls_context(tls: Tls, environ: Mapping[str, str]) -> ssl.SSLContext:
+    authority = environ.get("SSL_CERT_FILE", "") if tls.verify is True else tls.verify
+    if authority == "" and not tls.client_cert:
+        return _system_context()
+    try:
+        if authority is False:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.check_hostname = False
+            context.verify_mode = ssl.CERT_NONE
+        elif authority:
+            context = ssl.create_default_context(cafile=authority)
+        else:
+            context = httpx2.create_ssl_context(trust_env=False)
+        if tls.client_cert:
+            key = tls.client_key or None
+            context.load_cert_chain(tls.client_cert, key, tls.key_password)
+    except OSError as error:
+        raise Halt(
+            say(
+                "A certificate file could not be read",
+                "Check ssl_verify, client_cert and client_key: {files}",
+                code="certificate",
+                detail=str(error),
+                files=", ".join(
+                    each for each in (authority, tls.client_cert, tls.client_key) if each
+                ),
+            )
+        ) from error
+    return context
+
+
+@cache
+def _system_context() -> ssl.SSLContext:
+    return httpx2.create_ssl_context(trust_env=False)

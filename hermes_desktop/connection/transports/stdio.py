@@ -1,0 +1,293 @@
+"""The stdio transport. Ours, since the SDK's leaks children and hides why a server died."""
+
+import asyncio
+import contextlib
+import math
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import AsyncIterator
+from typing import Self, cast
+
+import anyio
+from mcp.shared.message import SessionMessage
+
+from hermes_desktop.connection.contracts import Halt, Owner, Prepared
+from hermes_desktop.connection.process.family import Family
+from hermes_desktop.connection.server_log import telling_lines
+from hermes_desktop.connection.shortcut import Shortcut
+from hermes_desktop.connection.transports.base import (
+    Streams,
+    Wire,
+    decode_message,
+    oversized,
+    to_bytes,
+    to_session_message,
+)
+from hermes_desktop.engine.launch.executable import child_environment
+from hermes_desktop.model import limits
+from hermes_desktop.model.messages import Json, Message, say
+from hermes_desktop.model.rate import RateWindow
+from hermes_desktop.model.tasks import Tasks, happens
+
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_POLITE_EXIT_SECONDS = 1
+_LAST_WORDS_SECONDS = 0.2
+_FLOOD_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 2
+_CENSUS_SECONDS = 1
+_LONGEST_STDERR_LINE = 2**16
+_SKIPPED_READS_PER_SECOND = 500
+_BURST_LINES = 100
+"""More replies than this in one read are a flood, not answers."""
+
+
+class StdioWire(Wire, asyncio.SubprocessProtocol):
+    """The child's pipes. It is also the write stream that the SDK sends to."""
+
+    _process: asyncio.SubprocessTransport
+    _family: Family
+
+    def __init__(self, owner: Owner) -> None:
+        super().__init__()
+        self._owner = owner
+        self.shortcut: Shortcut = Shortcut(self._write, owner.traced)
+        self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
+        self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
+        self._stderr: deque[str] = deque(maxlen=60)
+        self._in_cut_line = False
+        self._skipped = RateWindow(1)
+        self._notices = RateWindow(1)
+        self._exited = asyncio.Event()
+        self._exit_code: int | None = None
+        self._fault: Message | None = None
+        self._stdin_copy: int | None = None
+        self._census_due = False
+        self._stopping = False
+        self._tasks = Tasks()
+
+    @contextlib.asynccontextmanager
+    async def open(self, prepared: Prepared) -> AsyncIterator[Streams]:
+        with self._inbox, self._messages:
+            await self._spawn(prepared)
+            try:
+                yield self._messages, self
+            finally:
+                # Its own task, so that a second cancellation cannot leave a process behind.
+                stopping = Tasks().spawn(self._stop(), "stop server")
+                while not stopping.done():
+                    with (
+                        anyio.CancelScope(shield=True),
+                        contextlib.suppress(asyncio.CancelledError),
+                    ):
+                        await asyncio.wait([stopping])
+
+    def explain_end(self) -> Message | None:
+        if self._fault or self._exit_code is None:
+            return self._fault
+        advice = "See its log for the whole output."
+        detail = self.last_words()
+        if self._exit_code < 0:
+            title = "The server was ended by signal {signal}"
+            return say(title, advice, code="crash", detail=detail, signal=-self._exit_code)
+        title = "The server exited with code {status}"
+        return say(title, advice, code="crash", detail=detail, status=self._exit_code)
+
+    def last_words(self) -> str:
+        return telling_lines([self._owner.log.clean(line) for line in self._stderr])
+
+    def used(self) -> None:
+        if not self._census_due and not self._stopping:
+            self._census_due = True
+            self._tasks.spawn(self._take_census(), "census")
+
+    async def _take_census(self) -> None:
+        await asyncio.sleep(_CENSUS_SECONDS)
+        self._census_due = False
+        await self._family.count()
+
+    async def _spawn(self, prepared: Prepared) -> None:
+        launch = prepared.launch
+        try:
+            await asyncio.get_running_loop().subprocess_exec(
+                lambda: self,
+                prepared.executable,
+                *launch.args,
+                env=child_environment(prepared.environ, launch.env, prepared.executable),
+                cwd=prepared.cwd,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except (OSError, ValueError) as error:
+            raise Halt(
+                say(
+                    "{file} could not be started",
+                    "Check the command, its arguments and its first line.",
+                    code="launcher",
+                    detail=str(error),
+                    file=prepared.executable,
+                )
+            ) from error
+
+    async def _stop(self) -> None:
+        self._stopping = True
+        await self._tasks.close()
+        await self._family.count()
+        self._release_stdin_copy()
+        self._stdin.close()
+        await self._wait_for_exit(_POLITE_EXIT_SECONDS)
+        await self._family.end()
+        await self._wait_for_exit(_POLITE_EXIT_SECONDS)
+        self._process.close()
+
+    async def _wait_for_exit(self, seconds: float) -> None:
+        await happens(self._exited, seconds)
+
+    @property
+    def _stdin(self) -> asyncio.WriteTransport:
+        return cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
+
+    async def send(self, message: SessionMessage) -> None:
+        self._write(to_bytes(message) + b"\n")
+
+    def _write(self, line: bytes) -> None:
+        if not self._stdin.is_closing():
+            self._stdin.write(line)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """The pipe is closed by `_stop`, after the census."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = cast(asyncio.SubprocessTransport, transport)
+        self._family = Family(self._process, self._owner.reaper)
+        self.heard_us = not self._stdin.is_closing()
+        if sys.platform == "linux" and self.heard_us:
+            self._stdin_copy = os.dup(self._stdin.get_extra_info("pipe").fileno())
+
+    def process_exited(self) -> None:
+        if not self._stopping:
+            self._exit_code = self._process.get_returncode()
+        if sys.platform == "linux" and self._stdin_copy is not None:
+            import fcntl
+            import termios
+
+            unread = fcntl.ioctl(self._stdin_copy, termios.FIONREAD, bytes(4))
+            self.heard_us = not any(unread)
+            self._release_stdin_copy()  # A start that is cancelled never comes to `_stop`.
+        self._exited.set()
+        # A grandchild may hold the pipes open for ever, so their end is not waited for.
+        asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == _STDOUT:
+            asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        for fd, partial in self._partial.items():
+            if partial:
+                self.pipe_data_received(fd, b"\n")
+        self._inbox.close()
+
+    def _release_stdin_copy(self) -> None:
+        if self._stdin_copy is not None:
+            os.close(self._stdin_copy)
+            self._stdin_copy = None
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if fd == _STDOUT:
+            self._stdout_received(data)
+        else:
+            self._stderr_received(data)
+
+    def _stdout_received(self, data: bytes) -> None:
+        partial = self._partial[_STDOUT]
+        partial += data
+        if len(partial) > limits.MESSAGE_BYTES:
+            self._refuse_oversized()
+        elif b"\n" in data:
+            *lines, self._partial[_STDOUT] = partial.split(b"\n")
+            if not self._read_messages(lines):
+                earned = min(len(lines) / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
+                self._pause(_STDOUT, max(_FLOOD_PAUSE_SECONDS, earned))
+
+    def _stderr_received(self, data: bytes) -> None:
+        if self._in_cut_line:
+            # Its start is logged. The rest may begin with half a secret, which nothing would mask.
+            _, newline, data = data.partition(b"\n")
+            self._in_cut_line = not newline
+            if self._in_cut_line and not self._skipped.admit(_SKIPPED_READS_PER_SECOND):
+                self._pause(_STDERR, _FLOOD_PAUSE_SECONDS)
+        partial = self._partial[_STDERR]
+        partial += data
+        if b"\n" in data:
+            *lines, self._partial[_STDERR] = partial.split(b"\n")
+            if not self._read_stderr(lines):
+                self._pause(_STDERR, _FLOOD_PAUSE_SECONDS)
+        elif len(partial) > _LONGEST_STDERR_LINE:
+            self._partial[_STDERR], self._in_cut_line = bytearray(), True
+            self._read_stderr([partial])
+
+    def _refuse_oversized(self) -> None:
+        self._partial[_STDOUT].clear()
+        self._fault = oversized()
+        self.shortcut.close()
+        self._inbox.close()
+
+    def _read_stderr(self, lines: list[bytearray]) -> bool:
+        texts = [line.decode(errors="replace").rstrip() for line in lines]
+        self._stderr.extend(texts)
+        return self._owner.log.record(texts)
+
+    def _read_messages(self, lines: list[bytearray]) -> bool:
+        calm = True
+        noise = []
+        for line in lines:
+            message = _parse(line)
+            if message and ("method" in message or len(lines) > _BURST_LINES):
+                calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
+            if not (message and self._deliver(message)) and line.strip():
+                noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
+        if noise:
+            calm = self._owner.log.record(noise) and calm
+            self._owner.complain(
+                say(
+                    "The server prints other text on stdout",
+                    "Those lines are skipped and logged. It should print them on stderr.",
+                    code="noise",
+                )
+            )
+        return calm
+
+    def _deliver(self, message: Json) -> bool:
+        if self.shortcut.takes(message):
+            return True
+        if typed := to_session_message(message):
+            with contextlib.suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+                self._inbox.send_nowait(typed)
+        return typed is not None
+
+    def _pause(self, fd: int, seconds: float) -> None:
+        """Let the pipe fill, so that a flood slows its sender and nobody else."""
+        pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
+        if not pipe.is_closing():
+            pipe.pause_reading()
+            asyncio.get_running_loop().call_later(seconds, pipe.resume_reading)
+
+
+def _parse(line: bytearray) -> Json | None:
+    """The message in a line, even after junk that was printed without a newline."""
+    start = -1
+    for _ in range(4 if b'"jsonrpc"' in line else 0):
+        if (start := line.find(b"{", start + 1)) < 0:
+            break
+        with contextlib.suppress(ValueError):
+            return dict(decode_message(line[start:] if start else line))
+    return None

@@ -1,0 +1,1 @@
+"""Changes to the config, which take effect before they are reported as done."""

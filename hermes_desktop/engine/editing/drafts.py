@@ -1,0 +1,173 @@
+"""Saving and trying servers that come from a form, a snippet or another app."""
+
+import asyncio
+import copy
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from hermes_desktop.config.edit import edits, routing
+from hermes_desktop.config.read.plaintext import (
+    PlaintextSecret,
+    find_plaintext,
+    plaintext_in,
+    without_secrets,
+)
+from hermes_desktop.config.read.reader import parse, parse_entry
+from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.health.probe import probe
+from hermes_desktop.model.drafts import Draft, SettingPath, value_at
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.views import EditResult, ProbeResult
+from hermes_desktop.platform.program import own_command
+from hermes_desktop.vault.redaction import MASK
+
+
+class Drafts:
+    def __init__(self, engine: Engine, editor: Editor) -> None:
+        self._engine = engine
+        self._editor = editor
+        self._context = engine.context
+
+    async def settings(self, server: str) -> Json:
+        return _masked(server, await self._raw(server))
+
+    async def try_out(self, draft: Draft, replacing: str | None) -> ProbeResult:
+        settings = await self._unmasked(draft, replacing)
+        entry = parse_entry(draft.name, settings)
+        for secret in plaintext_in(entry):
+            self._context.redact.learn(secret.value)
+        for path in draft.to_vault:
+            self._context.redact.learn(str(value_at(settings, path)))
+        return await probe(self._context, entry, None, {})
+
+    async def save(
+        self, drafts: Sequence[Draft], replacing: str | None, preview: bool
+    ) -> EditResult:
+        if replacing and len(drafts) != 1:
+            raise PanelError(say("One server can be replaced by one only"))
+        secrets: dict[str, str] = {}
+        ready = [
+            replace(
+                draft,
+                settings=await self._vaulted(
+                    draft, await self._unmasked(draft, replacing), secrets
+                ),
+            )
+            for draft in drafts
+        ]
+        edit = functools.partial(self._saved, ready, replacing)
+        names = ", ".join(draft.name for draft in drafts)
+        label = (
+            say("Edit {server}", server=names) if replacing else say("Add {server}", server=names)
+        )
+        notes = [note for draft in drafts for note in draft.notes]
+        if secrets:
+            title = "Hermes cannot read the keyring, so this also routes {servers}"
+            notes.append(say(title, servers=", ".join(d.name for d in drafts if d.to_vault)))
+        planned = await self._editor.apply(edit, label, preview=True, notes=notes)
+        if preview:
+            return planned
+        for key, value in secrets.items():
+            await self._context.secrets.set(key, value)
+        # Pins are copied, not moved: `undo` brings the old name back.
+        if replacing and replacing != names and (pinned := self._context.pins.pinned(replacing)):
+            await asyncio.to_thread(self._context.pins.approve, names, pinned)
+        return await self._editor.apply(edit, label, notes=notes)
+
+    async def duplicate(self, server: str, name: str, preview: bool) -> EditResult:
+        return await self.save([Draft(name, await self._raw(server))], None, preview)
+
+    def _saved(self, drafts: Sequence[Draft], replacing: str | None, text: str) -> str:
+        for draft in drafts:
+            if replacing is None:
+                text = edits.add_server(text, draft.name, draft.settings)
+            else:
+                text = edits.replace_settings(text, replacing, draft.settings)
+                if draft.name != replacing:
+                    text = edits.rename_server(text, replacing, draft.name)
+            if "${keyring:" in str(draft.settings) and not parse(text).list_form:
+                text = routing.route(text, draft.name, own_command(), self._context.home)
+        return text
+
+    async def _raw(self, server: str) -> Json:
+        self._engine.server(server)
+        return await asyncio.to_thread(
+            lambda: edits.raw_settings(self._engine.file.read() or "", server)
+        )
+
+    async def _unmasked(self, draft: Draft, replacing: str | None) -> Json:
+        if MASK not in str(draft.settings):
+            return draft.settings
+        raw = await self._raw(replacing) if replacing else {}
+        masked = _masked(replacing or "", raw)
+        originals = {
+            path: (value_at(masked, path), value_at(raw, path)) for path in _masked_paths(masked)
+        }
+        settings = copy.deepcopy(draft.settings)
+        for path in _masked_paths(settings):
+            typed = value_at(settings, path)
+            # An argument may have moved up or down its list; then it is known by its text alone.
+            same = [p for p, (shown, _) in originals.items() if (shown, p[0]) == (typed, path[0])]
+            if path in same and (
+                isinstance(path[-1], str) or _siblings(settings, path) == _siblings(masked, path)
+            ):
+                same = [path]
+            if len(same) != 1:
+                advice = "Type the whole value again, with the secret in it."
+                place = ".".join(map(str, path))
+                raise PanelError(say("{place} still holds a masked secret", advice, place=place))
+            _put(settings, path, originals[same[0]][1])
+        return settings
+
+    async def _vaulted(self, draft: Draft, settings: Json, secrets: dict[str, str]) -> Json:
+        """`settings` with references in place of the chosen values, which go into `secrets`."""
+        found, settings = find_plaintext(draft.name, settings), copy.deepcopy(settings)
+        for path in dict.fromkeys(draft.to_vault):
+            text = str(value_at(settings, path))
+            # In "Bearer TOKEN" or a URL, only the credential is a secret.
+            parts = [each for each in found if each.path == path]
+            if not parts and text and "${" not in text:
+                parts = [PlaintextSecret(path, f"{draft.name}/{_label(path)}", text, 0)]
+            references: dict[str, str] = {}
+            for part in parts:
+                if part.value in references:
+                    continue
+                self._context.redact.learn(part.value)
+                key = await self._context.secrets.free_key(part.key, part.value, secrets)
+                secrets[key] = part.value
+                references[part.value] = f"${{keyring:{key}}}"
+            _put(settings, path, without_secrets(text, parts, references))
+        return settings
+
+
+def _label(path: SettingPath) -> str:
+    steps = path[-2:] if isinstance(path[-1], int) else path[-1:]
+    return re.sub(r"[^\w.-]", "_", "_".join(map(str, steps)))
+
+
+def _masked(server: str, settings: Json) -> Json:
+    masked, found = copy.deepcopy(settings), find_plaintext(server, settings)
+    masks = {secret.value: MASK for secret in found}
+    for path in {secret.path for secret in found}:
+        here = [secret for secret in found if secret.path == path]
+        _put(masked, path, without_secrets(value_at(settings, path), here, masks))
+    return masked
+
+
+def _masked_paths(value: Any, path: SettingPath = ()) -> list[SettingPath]:
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return [found for key, item in items for found in _masked_paths(item, (*path, key))]
+    return [path] if isinstance(value, str) and MASK in value else []
+
+
+def _siblings(settings: Json, path: SettingPath) -> Any:
+    return value_at(settings, path[:-1])
+
+
+def _put(settings: Json, path: SettingPath, value: str) -> None:
+    _siblings(settings, path)[path[-1]] = value

@@ -1,0 +1,1 @@
+"""What front ends are told: views, warnings, the doctor and test connections."""

@@ -1,0 +1,63 @@
+"""Where `${VAR}` comes from, in order: `.env`, the environment, then the login shell's."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+
+from hermes_desktop.config.read.variables import read_dotenv
+from hermes_desktop.model.home import Home
+from hermes_desktop.platform.shell_environment import login_environment
+
+
+class Variables:
+    def __init__(self, home: Home, environ: Mapping[str, str]) -> None:
+        self._home = home
+        self._own = dict(environ)
+        self._dotenv: dict[str, str] = {}
+        self._login: dict[str, str] = {}
+        self.environ: dict[str, str] = dict(environ)
+        """All sources merged."""
+        self.complete = asyncio.Event()
+
+    def read_dotenv(self) -> None:
+        self._dotenv = read_dotenv(self._home.dotenv)
+        self._merge()
+
+    async def read_login_shell(self) -> None:
+        self._login = await login_environment(self._own)
+        self._merge()
+        self.complete.set()
+
+    def learn(self, environ: Mapping[str, str], *, override: bool) -> None:
+        """Take in a front end's variables: it may have been started after an `export`."""
+        path = _joined(self._own.get("PATH", ""), environ.get("PATH", ""))
+        self._own = {**self._own, **environ} if override else {**environ, **self._own}
+        self._own["PATH"] = path
+        self._merge()
+
+    def differing(self, names: tuple[str, ...], forwarded: Mapping[str, str]) -> dict[str, str]:
+        """Those of an agent's values that call for a connection of their own."""
+        return {
+            name: value
+            for name in names
+            # Hermes leaves a variable that it does not have as the literal reference.
+            if (value := forwarded.get(name)) and value not in (f"${{{name}}}", f"${{env:{name}}}")
+            if value != self.environ.get(name) and not self._dotenv.get(name)
+        }
+
+    def _merge(self) -> None:
+        sources = (self._login, self._own, self._dotenv)
+        self.environ = {name: value for each in sources for name, value in each.items() if value}
+        # What the login shell lacks was put first on purpose, as a virtual environment is.
+        login = self._login.get("PATH", "")
+        added = [
+            each
+            for each in self._own.get("PATH", "").split(os.pathsep)
+            if each not in login.split(os.pathsep)
+        ]
+        self.environ["PATH"] = _joined(self._dotenv.get("PATH", ""), *added, login) or os.defpath
+
+
+def _joined(*paths: str) -> str:
+    folders = (folder for path in paths for folder in path.split(os.pathsep) if folder)
+    return os.pathsep.join(dict.fromkeys(folders))

@@ -1,0 +1,1 @@
+"""The secrets that `${keyring:KEY}` refers to."""

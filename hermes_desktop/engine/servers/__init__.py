@@ -1,0 +1,1 @@
+"""Keeping the running servers equal to the config."""

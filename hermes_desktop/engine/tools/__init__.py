@@ -1,0 +1,1 @@
+"""Who may use what (`access`), what one caller sees (`catalog`), names, pins and review."""

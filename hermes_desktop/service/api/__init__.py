@@ -1,0 +1,1 @@
+"""What front ends reach: the control API."""

@@ -1,0 +1,123 @@
+"""Gathering the engine's changes into `Update`s for one subscriber."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.health import views
+from hermes_desktop.engine.health.warnings import server_warnings
+from hermes_desktop.model.activity import TracedMessage
+from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.views import Update
+
+_GATHER_SECONDS = 0.05
+_TOOLS_PER_UPDATE = 500
+_TRACED_PER_UPDATE = 100
+_TRACED_CHARACTERS = 4_000
+
+
+class Publisher:
+    def __init__(self, engine: Engine, send: Callable[[Update], None]) -> None:
+        self._engine = engine
+        self._send = send
+        self._dirty = dict.fromkeys(engine.servers, Aspect.VIEW)
+        self._dirty[PANEL] = Aspect.VIEW | Aspect.QUESTIONS
+        self._sent: dict[tuple[str, Aspect], object] = {}
+        self._traced: list[TracedMessage] = []
+        self._numbers = itertools.count(1)
+        self._timer: asyncio.TimerHandle | None = None
+        engine.context.changes.listeners.append(self._changed)
+
+    def close(self) -> None:
+        self._engine.context.changes.listeners.remove(self._changed)
+        self.trace(False)
+        if self._timer:
+            self._timer.cancel()
+
+    def trace(self, on: bool) -> None:
+        tracers = self._engine.context.tracers
+        if self._trace in tracers:
+            tracers.remove(self._trace)
+        if on:
+            tracers.append(self._trace)
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        dirty, self._dirty = self._dirty, {}
+        panel = dirty.pop(PANEL, Aspect(0))
+        dirty = {name: aspect for name, aspect in dirty.items() if name in self._engine.servers}
+        if dirty or panel or self._traced:
+            self._send(self._overview(dirty, panel))
+        self._send_tools([name for name, aspect in dirty.items() if Aspect.TOOLS in aspect])
+
+    def _overview(self, dirty: dict[str, Aspect], panel: Aspect) -> Update:
+        engine = self._engine
+
+        def having(aspect: Aspect) -> tuple[str, ...]:
+            return tuple(name for name, changed in dirty.items() if aspect in changed)
+
+        warnings = {
+            name: tuple(server_warnings(engine.servers[name])) for name in having(Aspect.WARNINGS)
+        }
+        if Aspect.WARNINGS in panel:
+            warnings[PANEL] = tuple(engine.file_warnings())
+            self._sent = {
+                key: sent for key, sent in self._sent.items() if key[0] in (PANEL, *engine.servers)
+            }
+        traced, self._traced = tuple(self._traced), []
+        return Update(
+            panel=engine.panel() if Aspect.STATE in panel else None,
+            order=tuple(engine.servers) if Aspect.STATE in panel else None,
+            servers=tuple(views.server_view(engine.servers[name]) for name in having(Aspect.STATE)),
+            warnings={
+                name: each
+                for name, each in warnings.items()
+                if self._is_news(name, Aspect.WARNINGS, each)
+            },
+            questions=engine.context.questions.open if Aspect.QUESTIONS in panel else None,
+            logged=having(Aspect.LOG),
+            listings=having(Aspect.LISTINGS),
+            active=having(Aspect.ACTIVITY),
+            traced=traced,
+        )
+
+    def _send_tools(self, names: list[str]) -> None:
+        """In portions, so that the window never stalls on one huge message."""
+        portion = {}
+        for name in names:
+            tools = tuple(views.tool_views(self._engine.servers[name]))
+            if self._is_news(name, Aspect.TOOLS, tools):
+                portion[name] = tools
+            if sum(map(len, portion.values())) >= _TOOLS_PER_UPDATE:
+                self._send(Update(tools=portion))
+                portion = {}
+        if portion:
+            self._send(Update(tools=portion))
+
+    def _is_news(self, name: str, aspect: Aspect, value: object) -> bool:
+        digest = hash(msgspec.json.encode(value))
+        known, self._sent[name, aspect] = self._sent.get((name, aspect)), digest
+        return known != digest
+
+    def _changed(self, server: str, aspect: Aspect) -> None:
+        self._dirty[server] = self._dirty.get(server, aspect) | aspect
+        self._flush_soon()
+
+    def _trace(self, server: str, kind: str, method: str, body: Any) -> None:
+        if len(self._traced) < _TRACED_PER_UPDATE:
+            text = self._engine.context.redact.excerpt(body, _TRACED_CHARACTERS)
+            self._traced.append(
+                TracedMessage(next(self._numbers), time.time(), server, kind, method, text)
+            )
+            self._flush_soon()
+
+    def _flush_soon(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_GATHER_SECONDS, self.flush)

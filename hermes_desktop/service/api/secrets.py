@@ -1,0 +1,62 @@
+"""The control API: secrets and logins."""
+
+import contextlib
+
+from hermes_desktop.connection.contracts import Prepared
+from hermes_desktop.control.api import Names
+from hermes_desktop.engine.editing.secret_migration import Migration
+from hermes_desktop.engine.launch.steps import expanded_launch
+from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.settings import ServerEntry
+from hermes_desktop.model.views import EditResult, SecretView
+from hermes_desktop.service.api.base import Desk
+
+
+class SecretDesk(Desk):
+    async def secrets(self) -> list[SecretView]:
+        return await self._context.secrets.listing()
+
+    async def set_secret(self, key: str, value: str) -> None:
+        await self._context.secrets.set(key, value)
+
+    async def remove_secret(self, key: str) -> None:
+        await self._context.secrets.remove(key)
+
+    async def migrate_secrets(self, names: Names = None, preview: bool = False) -> EditResult:
+        return await Migration(self._engine, self._editor, names).run(preview)
+
+    async def unlock_vault(self, passphrase: str | None = None) -> None:
+        secrets = self._context.secrets
+        if passphrase is None:
+            await secrets.unlock()
+            return
+        await secrets.unlock_file(passphrase)
+        if secrets.kind != "file":
+            await self._editor.set_option(None, "vault", "file")
+
+    async def start_login(self, server: str) -> str:
+        found = self._engine.server(server)
+        return await self._context.logins.start(found.entry, await self._prepared(found))
+
+    async def await_login(self, server: str) -> None:
+        await self._context.logins.under_way(server).wait()
+
+    async def paste_login(self, server: str, url: str) -> None:
+        self._context.logins.under_way(server).paste(url)
+
+    async def logout(self, server: str) -> bool:
+        logins = self._context.logins
+        if server not in self._engine.servers and logins.has_login(server):
+            return await logins.logout(ServerEntry(server), None)  # Its entry has been removed.
+        found, prepared = self._engine.server(server), None
+        with contextlib.suppress(PanelError):  # A broken entry must not keep tokens stored.
+            prepared = await self._prepared(found)
+        return await logins.logout(found.entry, prepared)
+
+    async def _prepared(self, server: Server) -> Prepared:
+        if server.entry.problem:
+            raise PanelError(server.entry.problem)
+        forwarded = dict(server.main.key.variables)
+        launch = await expanded_launch(self._context, server.entry.launch, forwarded)
+        return Prepared(launch, self._context.variables.environ)

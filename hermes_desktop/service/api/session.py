@@ -1,0 +1,73 @@
+"""One connection to the control API."""
+
+import asyncio
+import functools
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+import msgspec
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.files import file_failure
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
+from hermes_desktop.service.api.actions import ActionDesk
+from hermes_desktop.service.api.edits import EditDesk
+from hermes_desktop.service.api.secrets import SecretDesk
+from hermes_desktop.service.api.state import StateDesk
+from hermes_desktop.service.api.upkeep import UpkeepDesk
+
+_FAILED = 1
+
+
+class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk, UpkeepDesk):
+    @property
+    def api(self) -> ControlApi:
+        """Itself, so that the type checker holds it to the declared API."""
+        return self
+
+
+async def serve_control(
+    streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+    engine: Engine,
+    editor: Editor,
+    stopping: asyncio.Event,
+    environ: Mapping[str, str],
+) -> None:
+    async def handle(method: str, params: Json, request_id: RequestId) -> Any:
+        arguments = _arguments(method, params)
+        try:
+            return await getattr(desk.api, method)(**arguments)
+        except PanelError as error:
+            message = error.message.cleaned(engine.context.redact)
+        except OSError as error:
+            message = file_failure(error)
+        finally:
+            desk.flush()  # So that the client has the new state when the reply arrives.
+        raise RpcError(_FAILED, message.text, message)
+
+    peer = Peer(streams, handle, lambda method, params: None)
+    desk = _WholeDesk(engine, editor, stopping, environ, functools.partial(peer.notify, "update"))
+    engine.learn(environ)
+    try:
+        await engine.catch_up()
+        await peer.run()
+    finally:
+        desk.leave()
+
+
+def _arguments(method: str, params: Json) -> Json:
+    if method.startswith("_") or method not in dir(ControlApi):
+        raise RpcError(METHOD_NOT_FOUND, f"The service has no method {method!r}.")
+    hints = _declared(method)
+    try:
+        return {name: msgspec.convert(value, hints[name]) for name, value in params.items()}
+    except (KeyError, msgspec.ValidationError) as error:
+        raise RpcError(INVALID_PARAMS, f"Wrong parameters for {method}: {error}") from None
+
+
+@functools.cache
+def _declared(method: str) -> dict[str, Any]:
+    return get_type_hints(getattr(ControlApi, method))

@@ -1,0 +1,1 @@
+"""What agents reach: the MCP server behind every relay."""

@@ -1,0 +1,134 @@
+"""Telling one agent what has changed, in the way that its protocol revision has for that."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from hermes_desktop.connection.contracts import LIST_KINDS
+from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.rpc.peer import RequestId, RpcError
+from hermes_desktop.service.gateway.listings import LISTS, Offer
+from hermes_desktop.service.gateway.revisions import RESERVED, own_meta
+
+
+class Notices:
+    def __init__(
+        self, engine: Engine, agent: Agent, offer: Offer, send: Callable[[str, Json], None]
+    ) -> None:
+        self._engine = engine
+        self._agent = agent
+        self._offer = offer
+        self._send = send
+        self._shown: dict[str, object] = {}
+        self._listens: dict[RequestId, Json] = {}
+        self._subscribed: set[str] = set()
+        self._due: asyncio.Handle | None = None
+        self.unprompted = False
+        """A handshake-era client is told everything; a stateless one only what it listens for."""
+        engine.context.changes.listeners.append(self._changed)
+
+    def close(self) -> None:
+        self._engine.context.changes.listeners.remove(self._changed)
+        if self._due:
+            self._due.cancel()
+
+    def showing(self, kind: str, *, unless_shown: bool = False) -> None:
+        """The client is being sent this list now, so it will want to know of changes."""
+        if not (unless_shown and kind in self._shown):
+            self._shown[kind] = self._current(kind)
+
+    def resume(self) -> None:
+        """The service has been replaced, and the client's lists may be out of date."""
+        self._shown = dict.fromkeys(LIST_KINDS)
+        self._changed(PANEL, Aspect.TOOLS)
+
+    async def listen(self, request_id: RequestId, wanted: Json) -> None:
+        honoured = {
+            f"{kind}ListChanged": True for kind in LIST_KINDS if wanted.get(f"{kind}ListChanged")
+        }
+        uris = [uri for uri in wanted.get("resourceSubscriptions") or () if isinstance(uri, str)]
+        filters: Json = honoured | ({"resourceSubscriptions": uris} if uris else {})
+        self._listens[request_id] = filters
+        try:
+            with contextlib.suppress(RpcError, PanelError):
+                await self._update_subscriptions()
+            self._stream(
+                request_id, "notifications/subscriptions/acknowledged", {"notifications": filters}
+            )
+            for kind in LIST_KINDS:
+                self.showing(kind, unless_shown=True)
+            self._changed(PANEL, Aspect.TOOLS)
+            await asyncio.Event().wait()
+        finally:
+            del self._listens[request_id]
+
+    async def subscribe(self, uri: str, on: bool) -> None:
+        (self._subscribed.add if on else self._subscribed.discard)(uri)
+        await self._update_subscriptions()
+
+    def forward(self, method: str, params: Json) -> None:
+        """Pass on a notification that belongs to no call."""
+        params = {key: value for key, value in params.items() if key != "_meta"}
+        if self.unprompted:
+            self._send(method, params)
+        for request_id, filters in self._listens.items():
+            kind = method.split("/")[1]
+            if method.endswith("/list_changed"):
+                wanted = filters.get(f"{kind}ListChanged")
+            else:
+                uris = tuple(filters.get("resourceSubscriptions", ()))
+                wanted = kind == "resources" and str(params.get("uri")).startswith(uris)
+            if wanted:
+                self._stream(request_id, method, params)
+
+    def _stream(self, request_id: RequestId, method: str, params: Json) -> None:
+        meta = own_meta(params) | {f"{RESERVED}subscriptionId": request_id}
+        self._send(method, {**params, "_meta": meta})
+
+    async def _update_subscriptions(self) -> None:
+        listened = (each.get("resourceSubscriptions", ()) for each in self._listens.values())
+        before, self._agent.subscriptions = (
+            self._agent.subscriptions,
+            self._subscribed.union(*listened),
+        )
+        for server in {
+            self._offer.resource_owner(uri) for uri in before ^ self._agent.subscriptions
+        }:
+            line = server.line_for(self._agent)
+            wanted = {
+                uri
+                for agent in line.agents
+                for uri in agent.subscriptions
+                if agent.server
+                or uri in line.supervisor.subscriptions
+                or self._owns(server.name, uri)
+            }
+            async with asyncio.timeout(server.entry.timeout):
+                await line.supervisor.subscribe(frozenset(wanted))
+
+    def _owns(self, server: str, uri: str) -> bool:
+        with contextlib.suppress(RpcError, PanelError):
+            return self._offer.resource_owner(uri).name == server
+        return False
+
+    def _current(self, kind: str) -> object:
+        if kind == "tools":
+            return self._offer.tools()
+        return [self._offer.known_items(method) for method in LISTS if method.startswith(kind)]
+
+    def _changed(self, server: str, aspect: Aspect) -> None:
+        concerns_us = self._agent.server in (None, server) or server == PANEL
+        if Aspect.TOOLS in aspect and concerns_us and self._due is None:
+            self._due = asyncio.get_running_loop().call_soon(self._announce)
+
+    def _announce(self) -> None:
+        self._due = None
+        if not self.unprompted and not self._listens:
+            return
+        for kind, shown in list(self._shown.items()):
+            self.showing(kind)
+            if self._shown[kind] != shown:
+                self.forward(f"notifications/{kind}/list_changed", {})
