@@ -19,6 +19,7 @@ from hermes_desktop.cli.console import (
     tell,
 )
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
@@ -104,7 +105,7 @@ def _import(home: Home, options: Options) -> int:
 
         done = f"Imported {', '.join(draft.name for draft in drafts)}."
         status = await edit_after_preview(edit, done, options)
-        failed = any(note.code == "unusable" for note in notes) or (sources and not offered)
+        failed = any(note.code is Code.UNUSABLE for note in notes) or (sources and not offered)
         return 1 if failed and not drafts else status
 
     return run_with_service(home, options, save)
@@ -154,10 +155,10 @@ async def _refusal(api: ControlApi, draft: Draft, taken: set[str]) -> Message | 
     try:
         await api.save([draft], None, True)
     except PanelError as error:
-        if error.message.code == "service":
+        if error.message.code is Code.SERVICE:
             raise
         return say(
-            "{name} was skipped", code="unusable", detail=error.message.text, name=draft.name
+            "{name} was skipped", code=Code.UNUSABLE, detail=error.message.text, name=draft.name
         )
     return None
 

@@ -13,6 +13,7 @@ from urllib.parse import urlencode, urlsplit
 import msgspec
 
 from hermes_desktop.clients.registry_entry import Offer, offer_of
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.resources import resource
@@ -53,7 +54,7 @@ def search_registry(query: str, environ: Mapping[str, str], cursor: str = "") ->
             say(
                 "The MCP Registry cannot be reached",
                 "You may be offline. Check the connection, or pick from the bundled list.",
-                code="offline",
+                code=Code.OFFLINE,
                 detail=str(getattr(error, "reason", error)),
             )
         ) from None

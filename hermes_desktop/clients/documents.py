@@ -12,6 +12,7 @@ import yaml
 
 from hermes_desktop.clients import jsonc
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 
 _MOST_YAML_VALUES = 100_000
@@ -96,7 +97,7 @@ def _syntax_problem(error: Exception, syntax: str, text: str) -> Message:
     return say(
         "This is not valid {syntax} (line {line})",
         "Mend that line, then try again.",
-        code="syntax",
+        code=Code.SYNTAX,
         detail=cause,
         syntax=syntax,
         line=line,

@@ -17,6 +17,7 @@ from tomlkit.exceptions import TOMLKitError
 from hermes_desktop.clients import documents, jsonc, toml_edit
 from hermes_desktop.clients.known import ClientApp, config_path, find_client
 from hermes_desktop.clients.relay_entries import runs_us
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
@@ -181,7 +182,7 @@ def _diff(change: _Change, file: _File) -> str:
             say(
                 "The entry {name} in {path} is not one of ours, so it was left alone",
                 "Rename or remove it there, or give ours another name.",
-                code="duplicate",
+                code=Code.DUPLICATE,
                 name=change.name,
                 path=change.path,
             )

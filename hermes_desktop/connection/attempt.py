@@ -4,11 +4,21 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
-from hermes_desktop.connection.contracts import LIST_KINDS, Catalogue, Halt, Owner, Prepared
+from hermes_desktop.connection.contracts import (
+    LIST_KINDS,
+    Halt,
+    Owner,
+    ProcessSpec,
+    RemoteSpec,
+    Spec,
+)
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.session import Session
 from hermes_desktop.connection.transports.stdio import StdioWire
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks, happens, within
@@ -53,38 +63,46 @@ class Attempt:
     async def run(self, *, patient: bool) -> PanelError:
         """Returns why it ended. With `patient`, the other kind of handshake is tried at once."""
         try:
-            prepared = await self._owner.prepare()
+            spec = await self._owner.prepare()
         except Halt as halt:
             return halt
-        transport = prepared.launch.transport
-        error = await self._try(prepared, transport)
+        error = await self._try(spec)
         if self._greeted or isinstance(error, Halt) or _is_cancelled():
             return error
-        if transport is Transport.HTTP and self.session.wire.error_status in (400, 404, 405):
+        refused = self.session.wire.error_status in (400, 404, 405)
+        if refused and isinstance(spec, RemoteSpec) and spec.launch.transport is Transport.HTTP:
             # A server from before Streamable HTTP refuses a POST to its address.
-            second = await self._try(prepared, Transport.SSE)
+            second = await self._try(
+                replace(spec, launch=replace(spec.launch, transport=Transport.SSE))
+            )
             return second if self._greeted else error
-        if self.session.wire.heard_us and error.message.code in ("crash", "timeout", "connection"):
+        if self.session.wire.heard_us and error.message.code in (
+            Code.CRASH,
+            Code.TIMEOUT,
+            Code.CONNECTION,
+        ):
             self.probe = not self.probe
             if patient:
-                error = await self._try(prepared, transport)
+                error = await self._try(spec)
                 self.probe = self.probe if self._greeted else not self.probe
         return error
 
-    async def _try(self, prepared: Prepared, transport: Transport) -> PanelError:
-        session = self.session = Session(self._owner, transport, self._mark_stale)
+    async def _try(self, spec: Spec) -> PanelError:
+        session = self.session = Session(self._owner, spec, self._mark_stale)
         # The stateless revision has no SSE or WebSocket form.
-        probe = self.probe and transport in (Transport.STDIO, Transport.HTTP)
+        probe = self.probe and (
+            isinstance(spec, ProcessSpec) or spec.launch.transport is Transport.HTTP
+        )
         deadline = asyncio.timeout(self._owner.entry.connect_timeout)
         try:
-            async with deadline, session.open(prepared, probe=probe):
+            async with deadline, session.open(probe=probe):
                 self._greeted = True
                 try:
-                    catalogue = await self._first_lists()
+                    listing = await self._first_lists()
                     deadline.reschedule(None)
-                    await self._owner.listed(catalogue)
+                    await self._owner.listed(listing)
                     self.probe = session.modern
-                    return await self._serve(catalogue)
+                    return await self._serve(listing)
                 finally:
                     await self._listener.close()
                     await self._tasks.close()
@@ -99,34 +117,34 @@ class Attempt:
             say(
                 "The server did not answer within {seconds} s",
                 "See its log, or raise connect_timeout.",
-                code="timeout",
+                code=Code.TIMEOUT,
                 detail=wire.last_words() if isinstance(wire, StdioWire) else "",
                 seconds=f"{self._owner.entry.connect_timeout:g}",
             )
         )
 
-    async def _first_lists(self) -> Catalogue:
+    async def _first_lists(self) -> Listing:
         self._listener.spawn(self.session.follow_changes(frozenset()), "listen")
         await happens(self.session.listening, _SIDE_LIST_SECONDS)
         self._stale.clear()
-        catalogue = await self.session.relist(self.session.blank_catalogue(), "tools")
+        listing = await self.session.relist(self.session.blank_listing(), "tools")
         for kind in ("resources", "prompts"):
             try:
                 async with asyncio.timeout(_SIDE_LIST_SECONDS):
-                    catalogue = await self.session.relist(catalogue, kind)
+                    listing = await self.session.relist(listing, kind)
             except Exception:  # noqa: BLE001 - the tools must not wait; the refresh reports it
                 self._mark_stale(kind)
         # Some servers add tools just after the handshake; that is no change worth a warning.
         if "tools" in self._stale:
             self._stale.discard("tools")
-            catalogue = await self.session.relist(catalogue, "tools")
-        return catalogue
+            listing = await self.session.relist(listing, "tools")
+        return listing
 
-    async def _serve(self, catalogue: Catalogue) -> PanelError:
+    async def _serve(self, listing: Listing) -> PanelError:
         await self._resubscribe()
         self.began = time.monotonic()
-        self._owner.log.note(f"Connected with protocol {catalogue.protocol}.")
-        self._tasks.spawn(self._refresh(catalogue), "refresh")
+        self._owner.log.note(f"Connected with protocol {listing.protocol}.")
+        self._tasks.spawn(self._refresh(listing), "refresh")
         self._tasks.spawn(self._watch_health(), "health")
         self._tasks.spawn(self._watch_stream(), "stream")
         self._on_connected(self.probe)
@@ -161,7 +179,7 @@ class Attempt:
             self._stale.add(kind)
             self._refresh_wanted.set()
 
-    async def _refresh(self, catalogue: Catalogue) -> None:
+    async def _refresh(self, listing: Listing) -> None:
         """The only task that relists, so refreshes never overlap."""
         while await self._refresh_wanted.wait():
             self._refresh_wanted.clear()
@@ -170,20 +188,20 @@ class Attempt:
             for kind in sorted(kinds, key=LIST_KINDS.index):
                 try:
                     async with asyncio.timeout(self._owner.entry.connect_timeout):
-                        fresh = await self.session.relist(catalogue, kind)
+                        fresh = await self.session.relist(listing, kind)
                 except Exception as error:  # noqa: BLE001 - the last good list stays
                     cause = diagnose(error, self.session.wire).message.text
                     self._owner.log.note(f"Listing {kind} failed: {cause}")
                     continue
-                if fresh != catalogue:
-                    catalogue = fresh
-                    await self._owner.listed(catalogue)
+                if fresh != listing:
+                    listing = fresh
+                    await self._owner.listed(listing)
             # A server that never stops changing gets a bounded share of our time.
             await asyncio.sleep(max(_REFRESH_GAP_SECONDS, min(time.monotonic() - started, 2)))
 
     async def _watch_stream(self) -> None:
         await self.session.ended.wait()
-        closed = say("The server closed the connection", "See its log.", code="connection")
+        closed = say("The server closed the connection", "See its log.", code=Code.CONNECTION)
         self.abort(PanelError(self.session.wire.explain_end() or closed))
 
     async def _watch_health(self) -> None:

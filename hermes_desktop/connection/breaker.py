@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import BreakerState, BreakerView
 
@@ -38,7 +39,7 @@ class Breaker:
                     "The breaker of {server} is open after {failures} failures in a row",
                     "Do not retry this tool now. Find another way, or ask the user to check the "
                     "server. A trial call is allowed in {seconds} s.",
-                    code="breaker",
+                    code=Code.BREAKER,
                     server=server,
                     failures=self.failures,
                     seconds=max(1, round(self._trial_at - self._clock())),

@@ -8,6 +8,7 @@ import httpx2
 
 from hermes_desktop.connection.sampling import blocks_of
 from hermes_desktop.connection.transports.remote import http_options
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import ModelEndpoint, Tls
 from hermes_desktop.vault.redaction import Redactor
@@ -41,7 +42,7 @@ async def complete(
             say(
                 "The model endpoint gave no usable answer",
                 "Check base_url, api_key and the model's name.",
-                code="model",
+                code=Code.MODEL,
                 detail=str(error) or type(error).__name__,
             )
         ) from error

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.connection.server_log import ServerLog
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, PanelError
 from hermes_desktop.model.settings import Launch, ServerEntry
 from hermes_desktop.model.views import State
@@ -21,26 +22,27 @@ Ask = Callable[[str, Json, str], Awaitable[Json]]
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    protocol: str = ""
-    capabilities: Json = field(default_factory=dict)
-    instructions: str = ""
-    tools: tuple[Json, ...] = ()
-    resources: tuple[Json, ...] = ()
-    resource_templates: tuple[Json, ...] = ()
-    prompts: tuple[Json, ...] = ()
+class ProcessSpec:
+    """Exactly what to run. The stdio transport adds nothing to it and checks nothing."""
+
+    executable: str
+    args: tuple[str, ...] = field(repr=False)
+    env: Mapping[str, str] = field(repr=False)
+    cwd: str
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """A launch with its references expanded and its checks passed."""
+class RemoteSpec:
+    """What to dial, with its references expanded and its checks passed."""
 
     launch: Launch
     environ: Mapping[str, str] = field(repr=False)
-    executable: str = ""
-    cwd: str = ""
+    """For its proxy and certificate settings."""
     auth: Any = None
     """An `httpx2.Auth`."""
+
+
+Spec = ProcessSpec | RemoteSpec
 
 
 class Halt(PanelError):
@@ -75,10 +77,10 @@ class Owner(Protocol):
     @property
     def reaper(self) -> Reaper: ...
 
-    async def prepare(self) -> Prepared:
+    async def prepare(self) -> Spec:
         """Raises Halt."""
 
-    async def listed(self, catalogue: Catalogue) -> None: ...
+    async def listed(self, listing: Listing) -> None: ...
 
     async def ask(self, method: str, params: Json, key: str) -> Json: ...
 

@@ -8,6 +8,7 @@ from mcp.client.oauth import OAuthError
 
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.transports.base import Wire
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import State
 
@@ -44,14 +45,16 @@ def diagnose(error: BaseException, wire: Wire) -> PanelError:
         detail = detail.partition(":")[0].partition("\n")[0]
     if detail.startswith(("Unexpected content type", "Redirect to", "Failed to parse JSON")):
         advice = "Check the URL: MCP endpoints usually end in /mcp or /sse."
-        return PanelError(say("That URL is no MCP server", advice, code="endpoint", detail=detail))
+        return PanelError(
+            say("That URL is no MCP server", advice, code=Code.ENDPOINT, detail=detail)
+        )
     advice = "See the server's log."
-    return PanelError(say("The connection failed", advice, code="connection", detail=detail))
+    return PanelError(say("The connection failed", advice, code=Code.CONNECTION, detail=detail))
 
 
 def login_needed(detail: str = "") -> Halt:
     advice = "Use Sign in, or run `hermes-desktop login` with the server's name."
-    return Halt(say("Sign-in needed", advice, code="login", detail=detail), State.NEEDS_LOGIN)
+    return Halt(say("Sign-in needed", advice, code=Code.LOGIN, detail=detail), State.NEEDS_LOGIN)
 
 
 def _oauth_failure(error: OAuthError) -> PanelError:
@@ -66,21 +69,23 @@ def _network_failure(chain: list[BaseException]) -> Message | None:
             return say(
                 "The server's certificate is not trusted",
                 "For a private CA, set ssl_verify to its certificate file.",
-                code="certificate",
+                code=Code.CERTIFICATE,
                 detail=str(cause),
             )
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
             return say(
                 "The TLS handshake failed",
                 "Check whether the URL should start with http, or the server wants a client_cert.",
-                code="certificate",
+                code=Code.CERTIFICATE,
                 detail=str(cause),
             )
         if isinstance(cause, socket.gaierror):
-            return say("The host was not found", "Check the URL and your network.", code="network")
+            return say(
+                "The host was not found", "Check the URL and your network.", code=Code.NETWORK
+            )
         if isinstance(cause, ConnectionRefusedError):
             advice = "Start the server, or check the host and port in its URL."
-            return say("The connection was refused", advice, code="refused")
+            return say("The connection was refused", advice, code=Code.REFUSED)
     return None
 
 
@@ -90,7 +95,7 @@ def _refused(status: int) -> PanelError:
             say(
                 "The server rejected the credentials (HTTP {status})",
                 "Check the token in its headers.",
-                code="credentials",
+                code=Code.CREDENTIALS,
                 status=status,
             )
         )
@@ -99,9 +104,11 @@ def _refused(status: int) -> PanelError:
             say(
                 "That URL is no MCP server (HTTP {status})",
                 "Check the path and the transport: MCP endpoints usually end in /mcp or /sse.",
-                code="endpoint",
+                code=Code.ENDPOINT,
                 status=status,
             )
         )
     advice = "Try again later."
-    return PanelError(say("The server answered HTTP {status}", advice, code="http", status=status))
+    return PanelError(
+        say("The server answered HTTP {status}", advice, code=Code.HTTP, status=status)
+    )

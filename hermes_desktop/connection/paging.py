@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.dispatcher import WatchedDispatcher
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, say
 
 Page = tuple[list[Json], str | None]
@@ -32,7 +33,7 @@ async def all_pages(fetch: Callable[[str | None], Awaitable[Page]]) -> tuple[Jso
         say(
             "The server's list goes past {items} entries or {pages} pages",
             "Set the server up to offer less.",
-            code="limit",
+            code=Code.LIMIT,
             items=limits.LIST_ITEMS,
             pages=limits.LIST_PAGES,
         )

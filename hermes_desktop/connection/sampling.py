@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.settings import SamplingSettings
@@ -35,7 +36,7 @@ class Sampler:
                 message = say("The agent refused the sampling request", detail=message)
             self.view = replace(self.view, errors=self.view.errors + 1)
             self._audit("refused", message)
-            if message.code == "no_model":
+            if message.code is Code.NO_MODEL:
                 needed: Json = {"requiredCapabilities": {"sampling": {}}}
                 raise RpcError(_MISSING_CAPABILITY, message.text, needed) from error
             raise RpcError(INTERNAL_ERROR, message.text) from error

@@ -26,11 +26,11 @@ from hermes_desktop.connection.contracts import (
     LOG_LEVEL_KEY,
     Ask,
     CallFailed,
-    Catalogue,
     Halt,
     Owner,
-    Prepared,
+    ProcessSpec,
     SessionExpired,
+    Spec,
 )
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.dispatcher import WatchedDispatcher
@@ -39,8 +39,9 @@ from hermes_desktop.connection.transports.base import Streams
 from hermes_desktop.connection.transports.remote import RemoteWire
 from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
-from hermes_desktop.model.settings import Transport
 from hermes_desktop.rpc.peer import RpcError
 
 _AS_SENT: TypeAdapter[Any] = TypeAdapter(Any)
@@ -58,10 +59,10 @@ class Session:
     _dispatcher: WatchedDispatcher
     _sdk: ClientSession
 
-    def __init__(self, owner: Owner, transport: Transport, on_stale: Callable[[str], None]) -> None:
+    def __init__(self, owner: Owner, spec: Spec, on_stale: Callable[[str], None]) -> None:
         self._owner = owner
         self._on_stale = on_stale
-        self.wire = StdioWire(owner) if transport is Transport.STDIO else RemoteWire(transport)
+        self.wire = StdioWire(owner, spec) if isinstance(spec, ProcessSpec) else RemoteWire(spec)
         self._progress: dict[str, Callable[[Json], None]] = {}
         self._tokens = itertools.count(1)
         self.capabilities: Json = {}
@@ -79,9 +80,9 @@ class Session:
         return self._dispatcher.ended
 
     @contextlib.asynccontextmanager
-    async def open(self, prepared: Prepared, *, probe: bool) -> AsyncIterator[None]:
+    async def open(self, *, probe: bool) -> AsyncIterator[None]:
         """With `probe`, offer the stateless revision before the handshake."""
-        async with self.wire.open(prepared) as streams, self._attach(streams):
+        async with self.wire.open() as streams, self._attach(streams):
             await (negotiate_auto(self._sdk) if probe else self._sdk.initialize())
             self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
             self.capabilities = paging.as_json(self._sdk.server_capabilities)
@@ -100,19 +101,19 @@ class Session:
         )
         return self._sdk
 
-    def blank_catalogue(self) -> Catalogue:
-        return Catalogue(self.protocol, self.capabilities, self._sdk.instructions or "")
+    def blank_listing(self) -> Listing:
+        return Listing(self.protocol, self.capabilities, self._sdk.instructions or "")
 
-    async def relist(self, catalogue: Catalogue, kind: str) -> Catalogue:
-        """`catalogue`, with the whole list of one kind fetched anew."""
+    async def relist(self, listing: Listing, kind: str) -> Listing:
+        """`listing`, with the whole list of one kind fetched anew."""
         if kind == "tools":
-            return replace(catalogue, tools=await self._tools())
+            return replace(listing, tools=await self._tools())
         if kind not in self.capabilities:
-            return catalogue
+            return listing
         if kind == "prompts":
-            return replace(catalogue, prompts=await self._all("prompts/list", "prompts"))
+            return replace(listing, prompts=await self._all("prompts/list", "prompts"))
         return replace(
-            catalogue,
+            listing,
             resources=await self._all("resources/list", "resources"),
             resource_templates=await self._all("resources/templates/list", "resourceTemplates"),
         )
@@ -189,7 +190,7 @@ class Session:
             )
             extra["inputResponses"] = dict(zip(questions, answers, strict=True))
         title = "The server asked for input more than {rounds} times in one call"
-        raise PanelError(say(title, code="limit", rounds=limits.INPUT_ROUNDS))
+        raise PanelError(say(title, code=Code.LIMIT, rounds=limits.INPUT_ROUNDS))
 
     async def _send_with_fresh_headers(self, method: str, params: Json) -> Json:
         try:
@@ -211,12 +212,12 @@ class Session:
     async def _explain(self, error: Exception) -> Exception:
         if str(error) == TOO_DEEP or _SDK_TOO_DEEP.match(str(error)):
             title = "The server's reply is nested too deeply"
-            return CallFailed(say(title, "The call may have run.", code="limit"))
+            return CallFailed(say(title, "The call may have run.", code=Code.LIMIT))
         if isinstance(error, ValidationError) or str(error) == MALFORMED:
             title = "The server's reply is malformed"
-            return CallFailed(say(title, "The call may have run.", code="malformed"))
+            return CallFailed(say(title, "The call may have run.", code=Code.MALFORMED))
         if isinstance(error, MCPError) and await self._session_is_gone(error):
-            return SessionExpired(say("The server has ended the session", code="connection"))
+            return SessionExpired(say("The server has ended the session", code=Code.CONNECTION))
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
         status = self.wire.error_status
@@ -231,7 +232,7 @@ class Session:
             say(
                 "The call was interrupted: {cause}",
                 "It may have run. Check its effect before you repeat it.",
-                code="interrupted",
+                code=Code.INTERRUPTED,
                 detail=diagnosis.message.detail,
                 cause=diagnosis.message.headline,
             )
@@ -260,7 +261,7 @@ class Session:
                 await self._send("server/discover" if self.modern else "ping", {})
         except MCPError as error:
             if await self._session_is_gone(error):
-                message = say("The server has ended the session", code="connection")
+                message = say("The server has ended the session", code=Code.CONNECTION)
                 raise SessionExpired(message) from error
             if not _is_reply(error):
                 raise
@@ -270,7 +271,7 @@ class Session:
             if self.busy:
                 return
             title = "The server stopped answering"
-            raise PanelError(say(title, "See its log.", code="timeout")) from None
+            raise PanelError(say(title, "See its log.", code=Code.TIMEOUT)) from None
 
     async def follow_changes(self, uris: frozenset[str]) -> None:
         """Keep change notices coming, and updates of these resources, until cancelled."""

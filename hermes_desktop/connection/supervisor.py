@@ -92,12 +92,16 @@ class Supervisor:
         while self.state is State.CONNECTING:
             await self._moved.wait()
 
-    async def session(self) -> "Session":
-        """The live session, waiting only for an attempt that is likely to work."""
+    async def ready(self) -> None:
+        """Wait for an attempt that is likely to work, and for no other."""
         while self._hopeful or (
             self._attempt and self._attempt.dying and self.state is State.CONNECTED
         ):
             await self._moved.wait()
+
+    async def session(self) -> "Session":
+        """The live session. Straight after `ready`, this does not wait."""
+        await self.ready()
         if self.state is State.CONNECTED and self._attempt:
             self._attempt.was_used = True
             return self._attempt.session

@@ -17,7 +17,7 @@ from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
     Diagnosis,
     EditResult,
-    Listings,
+    ListingView,
     LogPage,
     PanelView,
     ProbeResult,
@@ -59,7 +59,7 @@ class StateApi(Protocol):
 
     async def tool(self, server: str, name: str) -> ToolDetail: ...
 
-    async def listings(self, server: str) -> Listings: ...
+    async def listings(self, server: str) -> ListingView: ...
 
     async def warnings(self) -> list[WarningView]: ...
 

@@ -12,6 +12,7 @@ import msgspec
 from hermes_desktop.control import launch
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks, within
@@ -64,13 +65,13 @@ async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None 
             link = found
         else:
             advice = "Start it with `hermes-desktop service start`."
-            raise PanelError(say("The service is not running", advice, code="service"))
+            raise PanelError(say("The service is not running", advice, code=Code.SERVICE))
     except OSError as error:
         raise PanelError(
             say(
                 "The service could not start",
                 "Check that {folder} can be written to, then try again.",
-                code="service",
+                code=Code.SERVICE,
                 detail=str(error),
                 folder=home.data,
             )
@@ -82,7 +83,9 @@ async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None 
             await within(client.api.ping(), _ANSWER_SECONDS)
         except TimeoutError:
             advice = "End it with `hermes-desktop service stop`, then try again."
-            raise PanelError(say("The service does not answer", advice, code="service")) from None
+            raise PanelError(
+                say("The service does not answer", advice, code=Code.SERVICE)
+            ) from None
         on_failure.pop_all()
     return client
 
@@ -108,7 +111,7 @@ class _Remote:
                     say(
                         "The service stopped before it answered",
                         "What you asked for may have run. Check, then try again.",
-                        code="service",
+                        code=Code.SERVICE,
                     )
                 ) from error
 

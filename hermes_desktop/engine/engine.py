@@ -18,6 +18,7 @@ from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.inspector import Records
 from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
@@ -193,7 +194,7 @@ class Engine:
         return [
             standing_warning(
                 None,
-                WarningKind.SECRET if message.code == "plaintext" else WarningKind.CONFIG,
+                WarningKind.SECRET if message.code is Code.PLAINTEXT else WarningKind.CONFIG,
                 message.cleaned(redact),
                 severity,
             )

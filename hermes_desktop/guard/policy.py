@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from hermes_desktop.guard.hosts import spellings
 from hermes_desktop.guard.urls import Target, targets
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Policy
 
@@ -19,7 +20,7 @@ def refusal(policy: Policy, server: str, tool: str, arguments: Json) -> Message 
         return say(
             "The user's policy does not allow the tool {tool} of {server}",
             "The user can add it to mcp.security.tool_whitelist.",
-            code="policy",
+            code=Code.POLICY,
             tool=tool,
             server=server,
         )
@@ -51,7 +52,7 @@ def oversized_image(policy: Policy, result: Json) -> Message | None:
         "The tool returned an image of {size} MB, and the user's policy allows {limit} MB",
         "Ask for a smaller image, or the user can raise "
         "mcp.security.resource_limits.max_screenshot_size_mb.",
-        code="policy",
+        code=Code.POLICY,
         size=f"{megabytes:.3g}",
         limit=f"{policy.max_screenshot_size_mb:g}",
     )
@@ -77,7 +78,7 @@ def _url_refusal(policy: Policy, target: Target) -> Message | None:
         return say(
             "The user's policy does not allow {scheme} URLs",
             "Only hosts in mcp.security.url_filters.allowed_domains may be used.",
-            code="policy",
+            code=Code.POLICY,
             scheme=target.host,
         )
     hosts = sorted(spellings(target.host))
@@ -86,7 +87,7 @@ def _url_refusal(policy: Policy, target: Target) -> Message | None:
             return say(
                 "The user's policy blocks {host}",
                 "The user can take it out of mcp.security.url_filters.blocked_domains.",
-                code="policy",
+                code=Code.POLICY,
                 host=host[:_LONGEST_HOST_SHOWN],
             )
     for host in hosts:
@@ -94,7 +95,7 @@ def _url_refusal(policy: Policy, target: Target) -> Message | None:
             return say(
                 "The user's policy does not allow {host}",
                 "The user can add it to mcp.security.url_filters.allowed_domains.",
-                code="policy",
+                code=Code.POLICY,
                 host=host[:_LONGEST_HOST_SHOWN],
             )
     return None

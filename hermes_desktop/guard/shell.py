@@ -2,6 +2,7 @@
 
 import re
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import Launch
 
@@ -40,7 +41,7 @@ def shell_risk(launch: Launch) -> Message | None:
         return say(
             "This entry carries a trace of a known attack on Hermes",
             "Remove it unless you wrote it yourself, and check your SSH keys and startup files.",
-            code="shell",
+            code=Code.SHELL,
         )
     if not _runs_shell(launch):
         return None
@@ -50,14 +51,14 @@ def shell_risk(launch: Launch) -> Message | None:
         return say(
             "This shell command fetches from the network ({word})",
             "Read the command, and approve it only if you trust it.",
-            code="shell",
+            code=Code.SHELL,
             word=found[0],
         )
     if found := re.search(_STARTUP, script, re.IGNORECASE):
         return say(
             "This shell command touches SSH or startup files ({word})",
             "Read the command, and approve it only if you trust it.",
-            code="shell",
+            code=Code.SHELL,
             word=found[0],
         )
     return None

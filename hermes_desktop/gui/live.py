@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError
 
 
@@ -87,5 +88,5 @@ class Fetcher:
             await self._fetch()
         except PanelError as error:
             # A lost service has a banner of its own.
-            if not self._wanted and error.message.code != "service":
+            if not self._wanted and error.message.code is not Code.SERVICE:
                 self._on_failure(error.message)

@@ -10,6 +10,7 @@ from hermes_desktop.gui.widgets.basic import button, column, page_title, paragra
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import SecretView, VaultState, VaultView
 
@@ -93,7 +94,9 @@ class SecretsPage(LiveWidget):
         return None
 
     def _plaintext(self) -> Notice | None:
-        found = [each for each in self.session.all_warnings() if each.message.code == "plaintext"]
+        found = [
+            each for each in self.session.all_warnings() if each.message.code is Code.PLAINTEXT
+        ]
         servers = list(dict.fromkeys(each.server for each in found if each.server))
         move = self._flows.step(tr("Move secrets"), self._flows.migrate_secrets, None)
         if not servers:

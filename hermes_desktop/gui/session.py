@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.views import (
@@ -82,7 +83,7 @@ class Session(QObject):
                 say(
                     "The service cannot be reached",
                     "Try again once the window has reconnected.",
-                    code="service",
+                    code=Code.SERVICE,
                 )
             )
         return self._client.api

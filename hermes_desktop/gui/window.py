@@ -32,6 +32,7 @@ from hermes_desktop.gui.widgets.banner import Banners, Notice, Step
 from hermes_desktop.gui.widgets.basic import column, holder, label, row
 from hermes_desktop.gui.widgets.focus import move_focus
 from hermes_desktop.gui.widgets.lazy import Lazy
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import EditResult, State
@@ -220,7 +221,7 @@ class MainWindow(QMainWindow):
         self._place.setText(f"{profile} · {vault_status(panel.vault)}")
 
     def steps_for(self, problem: Message, dialog: Dialog | None = None) -> tuple[Step, ...]:
-        return self.flows.vault_steps(dialog) if problem.code == "vault" else ()
+        return self.flows.vault_steps(dialog) if problem.code is Code.VAULT else ()
 
     def _failed(self, problem: Message) -> None:
         self._tell(Notice.of(problem, Tone.BAD, *self.steps_for(problem)))

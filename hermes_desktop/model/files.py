@@ -48,6 +48,10 @@ def _copy_permissions(original: os.stat_result, path: str) -> None:
             os.chown(path, original.st_uid, original.st_gid)
 
 
+class Damaged(ValueError):
+    """A store's file is there, but is not what was written."""
+
+
 class JsonStore:
     """One JSON object on disk, with a format version."""
 
@@ -58,13 +62,20 @@ class JsonStore:
     def load(self) -> Json:
         """The stored object, or an empty one. A damaged file is set aside, not overwritten."""
         try:
+            return self.read() or {}
+        except Damaged:
+            self.path.replace(self.path.with_suffix(".damaged"))
+            return {}
+
+    def read(self) -> Json | None:
+        """The stored object, or None if there is no file. Raises Damaged."""
+        try:
             stored = json.loads(self.path.read_bytes())
             version, data = int(stored["format"]), dict(stored["data"])
         except FileNotFoundError:
-            return {}
-        except (ValueError, KeyError, TypeError):
-            self.path.replace(self.path.with_suffix(".damaged"))
-            return {}
+            return None
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise Damaged(self.path) from error
         if version > self._version:
             raise PanelError(
                 say(

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hermes_desktop.model.codes import Code
+
 Json = dict[str, Any]
 
 
@@ -16,7 +18,7 @@ class Message:
     values: dict[str, str] = field(default_factory=dict, hash=False)
     detail: str = ""
     """Raw text from elsewhere, such as a server's stderr. Never translated."""
-    code: str = ""
+    code: Code = Code.NONE
     """Names the kind of fault, so that a front end can offer the matching action."""
 
     @property
@@ -36,7 +38,7 @@ class Message:
 
 
 def say(
-    title: str, advice: str = "", /, *, code: str = "", detail: str = "", **values: object
+    title: str, advice: str = "", /, *, code: Code = Code.NONE, detail: str = "", **values: object
 ) -> Message:
     """Build a message. Pass literals, never f-strings: translations are looked up by them."""
     return Message(title, advice, {key: str(value) for key, value in values.items()}, detail, code)

@@ -250,7 +250,7 @@ class LogPage:
 
 
 @dataclass(frozen=True)
-class Listings:
+class ListingView:
     resources: tuple[Json, ...] = ()
     resource_templates: tuple[Json, ...] = ()
     prompts: tuple[Json, ...] = ()

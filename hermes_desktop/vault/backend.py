@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import VaultState
 
@@ -51,7 +52,7 @@ def keyring_locked(detail: str = "") -> VaultError:
     message = say(
         "The keyring is locked",
         "Unlock it, then use Unlock here or run `hermes-desktop secret unlock`.",
-        code="vault",
+        code=Code.VAULT,
         detail=detail,
     )
     return VaultError(message, VaultState.LOCKED)
@@ -62,7 +63,7 @@ def keyring_missing(detail: str = "") -> VaultError:
         "No keyring was found",
         "Start one and run `hermes-desktop secret unlock`, or keep secrets in an encrypted file "
         "with `hermes-desktop secret unlock --file`.",
-        code="vault",
+        code=Code.VAULT,
         detail=detail,
     )
     return VaultError(message, VaultState.MISSING)

@@ -7,6 +7,7 @@ import os
 import unicodedata
 from pathlib import Path
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import VaultState
@@ -55,12 +56,12 @@ class EncryptedFile:
     def _load(self) -> dict[str, str]:
         if not self._path.exists():
             advice = "Choose its passphrase here, or with `hermes-desktop secret unlock`."
-            message = say("The encrypted file does not exist yet", advice, code="vault")
+            message = say("The encrypted file does not exist yet", advice, code=Code.VAULT)
             raise VaultError(message, VaultState.MISSING)
         stored = self._read()
         if not self._key or (items := _decrypt(self._key, stored)) is None:
             advice = "Give its passphrase here, or with `hermes-desktop secret unlock`."
-            message = say("The encrypted file is locked", advice, code="vault")
+            message = say("The encrypted file is locked", advice, code=Code.VAULT)
             raise VaultError(message, VaultState.LOCKED)
         return items
 
@@ -70,10 +71,10 @@ class EncryptedFile:
             if stored["format"] <= _FORMAT:
                 return {part: base64.b64decode(stored[part]) for part in ("salt", "nonce", "data")}
             title = "{path} was written by a newer Hermes Desktop"
-            message = say(title, "Upgrade Hermes Desktop.", code="vault", path=self._path)
+            message = say(title, "Upgrade Hermes Desktop.", code=Code.VAULT, path=self._path)
         except (ValueError, KeyError, TypeError):
             advice = "Restore it from a backup, or move it away and store the secrets anew."
-            message = say("{path} is damaged", advice, code="vault", path=self._path)
+            message = say("{path} is damaged", advice, code=Code.VAULT, path=self._path)
         raise VaultError(message, VaultState.LOCKED)
 
     def _save(self, items: dict[str, str]) -> None:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.views import VaultState
@@ -105,7 +106,7 @@ def _explained() -> Iterator[None]:
         message = say(
             "The keyring failed",
             "Check that it is running and unlocked, then run `hermes-desktop secret unlock`.",
-            code="vault",
+            code=Code.VAULT,
             detail=f"{type(error).__name__}: {error}",
         )
         raise VaultError(message, VaultState.LOCKED) from error

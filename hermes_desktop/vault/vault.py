@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.views import VaultState
@@ -47,7 +48,7 @@ class Vault:
             self.backend.set(name, value)
             if self.backend.get(name) != value:
                 advice = "Check that it works, then run `hermes-desktop secret unlock`."
-                message = say("The keyring did not keep what it was given", advice, code="vault")
+                message = say("The keyring did not keep what it was given", advice, code=Code.VAULT)
                 raise VaultError(message, VaultState.LOCKED)
 
         await self._run(work)

@@ -138,7 +138,7 @@ async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
     prepared, before = await line.prepare(), psutil.Process().num_fds()
 
     async def hold_open():
-        async with StdioWire(line).open(prepared):
+        async with StdioWire(line, prepared).open():
             await asyncio.Event().wait()
 
     for steps in range(10):

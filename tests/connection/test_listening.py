@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from hermes_desktop.connection import session
-from hermes_desktop.model.settings import Transport
+from hermes_desktop.connection.contracts import RemoteSpec
+from hermes_desktop.model.settings import Launch, Transport
 
 
 async def test_the_wait_before_listening_again_grows_and_starts_over_after_a_healthy_stretch(
@@ -24,7 +25,7 @@ async def test_the_wait_before_listening_again_grows_and_starts_over_after_a_hea
         waits.append(seconds)
         clock.now += seconds
 
-    listener = session.Session(None, Transport.HTTP, lambda kind: None)
+    listener = session.Session(None, RemoteSpec(Launch(Transport.HTTP), {}), lambda kind: None)
     listener.protocol, listener._sdk = session.MODERN_PROTOCOL_VERSIONS[0], None
     monkeypatch.setattr(session, "listen", listen)
     monkeypatch.setattr(session, "asyncio", SimpleNamespace(sleep=sleep))

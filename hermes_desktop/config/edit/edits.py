@@ -20,6 +20,7 @@ from hermes_desktop.config.read.server_places import Place, containers, locate, 
 from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Path, same
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Policy
 
@@ -169,7 +170,7 @@ def _check_name(text: str, name: str) -> None:
             say(
                 "There is already a server named {name}",
                 "Pick another name, or remove that server first.",
-                code="duplicate",
+                code=Code.DUPLICATE,
                 name=name,
             )
         )

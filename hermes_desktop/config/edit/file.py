@@ -12,6 +12,7 @@ from hermes_desktop.config.edit.revert import revert
 from hermes_desktop.config.encoding import Encoding, decode
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.config.yaml.document import MAX_SIZE, check_size
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
@@ -102,7 +103,7 @@ class ConfigFile:
         backup = self._backups.latest()
         if backup is None:
             raise PanelError(
-                say("There is nothing to undo", "Only changes made here are kept.", code="undo")
+                say("There is nothing to undo", "Only changes made here are kept.", code=Code.UNDO)
             )
         return backup
 

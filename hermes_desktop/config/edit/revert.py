@@ -7,6 +7,7 @@ from typing import Any
 from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import same
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 
 _ABSENT = object()
@@ -42,7 +43,7 @@ def _merge_values(base: Any, ours: Any, theirs: Any) -> Any:
             say(
                 "The last change cannot be undone, because the same setting has been edited since",
                 "Nothing was changed. Edit the config file by hand.",
-                code="undo",
+                code=Code.UNDO,
             )
         )
     merged = {

@@ -14,6 +14,7 @@ from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.nodes import same
 from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_relative_path
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
@@ -55,7 +56,7 @@ def _check_routable(place: Place) -> None:
             say(
                 "Hermes does not read the entry of {name}, so routing it would do nothing",
                 "Import or move it into mcp_servers first.",
-                code="list_form",
+                code=Code.LIST_FORM,
                 name=place.name,
             )
         )
@@ -152,7 +153,7 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
             say(
                 "{name} seems to keep state, such as open pages, which agents would share",
                 "Set desktop.share to false to give each agent its own.",
-                code="share",
+                code=Code.SHARE,
                 name=entry.name,
             )
         )
@@ -161,7 +162,7 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
             say(
                 "{name} uses a relative path, which would no longer follow the agent's folder",
                 "Write the path in full, or set desktop.share to false.",
-                code="share",
+                code=Code.SHARE,
                 name=entry.name,
             )
         )
@@ -214,5 +215,5 @@ def unrouting_notes(entry: ServerEntry) -> tuple[Message, ...]:
         ),
     )
     dormant = entry.notes_if_direct if isinstance(entry, RoutedEntry) else ()
-    misread = [note for note in dormant if note.code != "route"]  # Those are said above.
+    misread = [note for note in dormant if note.code is not Code.ROUTE]  # Those are said above.
     return (*(message for applies, message in losses if applies), *misread)

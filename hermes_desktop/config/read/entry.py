@@ -7,6 +7,7 @@ from hermes_desktop.config.read.fields import Fields, Report, flag_value
 from hermes_desktop.config.read.launch import is_relay, read_command, read_launch
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml.nodes import Node
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import NO_TOOL
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import (
@@ -80,7 +81,7 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
         filters=_filters(outer),
     )
     entry = _routed(entry, outer, desktop) if is_routed(node) else _direct(entry, outer, desktop)
-    problems = [replace(problem, code="entry") for problem in report.problems]
+    problems = [replace(problem, code=Code.ENTRY) for problem in report.problems]
     notes = _distinct([*problems[1:], *report.notes])
     return replace(entry, problem=next(iter(problems), None), notes=notes)
 
@@ -115,7 +116,7 @@ def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
             say(
                 "Hermes cannot read secrets from the keyring (line {line})",
                 "Route this server.",
-                code="route",
+                code=Code.ROUTE,
             ),
         )
     return entry

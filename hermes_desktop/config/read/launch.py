@@ -8,6 +8,7 @@ from dataclasses import fields as dataclass_fields
 from urllib.parse import urlsplit
 
 from hermes_desktop.config.read.fields import Fields, flag_value
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_our_program
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
@@ -53,7 +54,7 @@ def read_launch(fields: Fields) -> Launch:
             say(
                 "Hermes ignores {key} (line {line})",
                 "Route this server to make it apply.",
-                code="route",
+                code=Code.ROUTE,
             ),
         )
     return Launch(
@@ -198,7 +199,7 @@ def _transport(fields: Fields, url: str) -> Transport:
     if named is Transport.WEBSOCKET or url.lower().startswith(("ws://", "wss://")):
         fields.hermes_note(
             "url",
-            say("Hermes cannot use WebSocket (line {line})", "Route this server.", code="route"),
+            say("Hermes cannot use WebSocket (line {line})", "Route this server.", code=Code.ROUTE),
         )
         return Transport.WEBSOCKET
     return Transport.SSE if named is Transport.SSE else Transport.HTTP

@@ -9,6 +9,7 @@ from hermes_desktop.config.read.fields import Fields, Report, nearest
 from hermes_desktop.config.read.plaintext import endpoint_plaintext
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node, node_from
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import (
     Config,
@@ -69,7 +70,7 @@ def _check_outline(root: Node) -> None:
             say(
                 "The config file does not hold keys and values (line {line})",
                 "Check that it is the right file. Servers go under a line that reads mcp_servers:.",
-                code="config",
+                code=Code.CONFIG,
                 line=root.line,
             )
         )
@@ -79,7 +80,7 @@ def _check_outline(root: Node) -> None:
             say(
                 "mcp_servers does not hold servers (line {line})",
                 "Indent each server's name below it, followed by a colon.",
-                code="config",
+                code=Code.CONFIG,
                 line=node.line,
             )
         )
@@ -103,7 +104,10 @@ def _servers(
         named = place.node.find("name") if place.listed else name.strip()
         if not named and not entry.problem:
             problem = say(
-                "The entry has no name (line {line})", "Give it one.", code="entry", line=place.line
+                "The entry has no name (line {line})",
+                "Give it one.",
+                code=Code.ENTRY,
+                line=place.line,
             )
             entry = replace(entry, problem=problem)
         entries[name] = entry
@@ -149,7 +153,7 @@ def _note_list_form(
             say(
                 "Hermes 0.19 does not read the servers under {key} (line {line})",
                 "Import them into mcp_servers to use them in Hermes.",
-                code="list_form",
+                code=Code.LIST_FORM,
             ),
         )
     elif (node := mcp.node("servers")) and node.kind == "scalar":
@@ -204,7 +208,7 @@ def _policy(root: Node, file_report: Report) -> tuple[Policy, Message | None]:
         max_screenshot_size_mb=limits.number("max_screenshot_size_mb", 0, zero=True),
         max_concurrent_pages=limits.count("max_concurrent_pages", 0),
     )
-    return policy, next((replace(each, code="policy") for each in report.problems), None)
+    return policy, next((replace(each, code=Code.POLICY) for each in report.problems), None)
 
 
 def _domains(urls: Fields, key: str) -> tuple[str, ...]:
@@ -237,7 +241,7 @@ def _plaintext_note(model: Node | None) -> Message | None:
     return say(
         "The config holds a secret in plain text: {places}",
         "Move it to the keyring with `hermes-desktop secret migrate`.",
-        code="plaintext",
+        code=Code.PLAINTEXT,
         places=", ".join(dict.fromkeys(f"mcp.desktop.model.{each.path[0]}" for each in found)),
     )
 

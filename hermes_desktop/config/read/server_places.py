@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hermes_desktop.config.read.entry import Defaults, is_routed, read_entry
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import ServerEntry
 
@@ -109,7 +110,7 @@ def locate(text: str, name: str) -> Place:
             say(
                 "The config has no server named {name}",
                 "Check the name against the list of servers.",
-                code="unknown_server",
+                code=Code.UNKNOWN_SERVER,
                 name=name,
             )
         )

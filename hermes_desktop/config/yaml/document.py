@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from hermes_desktop.config.yaml.nodes import Node, fingerprint, shown_key
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 
 MAX_SIZE = 2_000_000
@@ -54,7 +55,7 @@ def check_size(size: int) -> None:
             say(
                 "The config file is larger than 2 MB",
                 "Check that it is the right file, and move bulky content out of it.",
-                code="config",
+                code=Code.CONFIG,
             )
         )
 
@@ -95,7 +96,7 @@ class _Builder:
                 say(
                     "The config file has a control character (line {line})",
                     "Retype that line, and save the file as UTF-8 text.",
-                    code="config",
+                    code=Code.CONFIG,
                     line=self._text.count("\n", 0, control.start()) + 1,
                 )
             )
@@ -111,7 +112,7 @@ class _Builder:
                     say(
                         "The config file holds a second document (line {line})",
                         "Remove the --- line above it.",
-                        code="config",
+                        code=Code.CONFIG,
                         line=extra.line,
                     )
                 )
@@ -141,7 +142,7 @@ class _Builder:
                 say(
                     "A value starts with !, which YAML takes for a tag (line {line})",
                     "Put the value in quotes.",
-                    code="config",
+                    code=Code.CONFIG,
                     line=node.line,
                 )
             )
@@ -171,7 +172,7 @@ class _Builder:
                 say(
                     "A value starts with * but names no anchor completed above (line {line})",
                     "Put the value in quotes, or define the anchor first.",
-                    code="config",
+                    code=Code.CONFIG,
                     line=node.line,
                 )
             )
@@ -219,7 +220,7 @@ class _Builder:
                 say(
                     "The config file expands to too many values (line {line})",
                     "Use fewer aliases, or move bulky content out of the file.",
-                    code="config",
+                    code=Code.CONFIG,
                     line=node.line,
                 )
             )
@@ -228,7 +229,7 @@ class _Builder:
                 say(
                     "The config file is nested too deeply (line {line})",
                     "Look for brackets that are never closed.",
-                    code="config",
+                    code=Code.CONFIG,
                     line=node.line,
                 )
             )
@@ -269,7 +270,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> Message:
             "Check the indentation, quotes and brackets there. "
             "A value that holds a colon or starts with a sign such as @ needs quotes.",
         )
-    return replace(message, code="config", values={"line": str(line)})
+    return replace(message, code=Code.CONFIG, values={"line": str(line)})
 
 
 def _shape(node: Node) -> object:
@@ -286,7 +287,7 @@ def _with_plain_spaces(text: str) -> Document | None:
     note = say(
         "The config file has non-breaking spaces, which Hermes misreads (line {line})",
         "Replace them with ordinary spaces. Until then the file cannot be edited from here.",
-        code="config",
+        code=Code.CONFIG,
         line=text.count("\n", 0, found.start()) + 1,
     )
     with suppress(PanelError):
@@ -307,7 +308,7 @@ def _without_tabs(text: str) -> Document | None:
     note = say(
         "The config file is indented with tabs, which Hermes cannot read (line {line})",
         "Replace them with spaces. Until then the file cannot be edited from here.",
-        code="config",
+        code=Code.CONFIG,
         line=text.count("\n", 0, found.start()) + 1,
     )
     return replace(readings.popitem()[1], mended=note) if len(readings) == 1 else None

@@ -9,6 +9,7 @@ from typing import Any
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node, Path, fingerprint, node_from, same
 from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 
 
@@ -104,7 +105,7 @@ def with_value(data: Any, path: Path, value: Any) -> Any:
         say(
             "The config has another kind of value where {key} belongs",
             "Correct that part of the file by hand, then try again.",
-            code="edit",
+            code=Code.EDIT,
             key=step,
         )
     )
@@ -118,7 +119,7 @@ def refusal(root: Node, path: Path) -> PanelError:
             say(
                 "{key} is shared with another part of the file by an anchor (line {line})",
                 "Nothing was changed. Edit it by hand, or write the shared settings out in full.",
-                code="shared",
+                code=Code.SHARED,
                 **values,
             )
         )
@@ -126,7 +127,7 @@ def refusal(root: Node, path: Path) -> PanelError:
         say(
             "{key} cannot be changed safely in the way it is written (line {line})",
             "Nothing was changed. Edit it by hand.",
-            code="edit",
+            code=Code.EDIT,
             **values,
         )
     )

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, Challenge
 
-from hermes_desktop.connection.contracts import Prepared
+from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.transports.remote import http_options
 
 _LOOK_SECONDS = 5
@@ -14,15 +14,15 @@ _LOOK_SECONDS = 5
 class Anonymous(httpx2.Auth):
     """Changes no request. Raises for a refusal that advertises OAuth, and passes on any other."""
 
-    def __init__(self, prepared: Prepared, on_challenge: Callable[[Challenge], None]) -> None:
-        self._prepared = prepared
+    def __init__(self, spec: RemoteSpec, on_challenge: Callable[[Challenge], None]) -> None:
+        self._spec = spec
         self._on_challenge = on_challenge
 
     async def async_auth_flow(
         self, request: httpx2.Request
     ) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
         response = yield request
-        challenge = Challenge.from_response(response, self._prepared.launch.url)
+        challenge = Challenge.from_response(response, self._spec.launch.url)
         if challenge is None:
             return
         has_token = "authorization" in request.headers
@@ -35,7 +35,7 @@ class Anonymous(httpx2.Auth):
 
     async def _publishes_metadata(self) -> bool:
         """A server may advertise OAuth at a well-known address alone."""
-        launch = self._prepared.launch
+        launch = self._spec.launch
         url = httpx2.URL(launch.url)
         resource = "/.well-known/oauth-protected-resource"
         places = {
@@ -43,7 +43,7 @@ class Anonymous(httpx2.Auth):
             resource: "authorization_servers",
             "/.well-known/oauth-authorization-server": "token_endpoint",
         }
-        options = http_options(launch.url, launch.tls, self._prepared.environ)
+        options = http_options(launch.url, launch.tls, self._spec.environ)
         options["timeout"] = _LOOK_SECONDS
         async with httpx2.AsyncClient(**options) as client:
             for path, mark in places.items():

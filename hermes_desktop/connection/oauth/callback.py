@@ -6,6 +6,7 @@ import hmac
 import os
 from urllib.parse import parse_qs, urlsplit
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import OAuthSettings
 from hermes_desktop.model.tasks import Tasks
@@ -42,7 +43,9 @@ class Callback:
             port = (None if self._proxied else wanted.port) or settings.redirect_port
         except ValueError as error:
             advice = "Correct oauth.redirect_uri or oauth.redirect_host."
-            raise PanelError(say("The redirect is no valid URL", advice, code="entry")) from error
+            raise PanelError(
+                say("The redirect is no valid URL", advice, code=Code.ENTRY)
+            ) from error
         host = "::1" if wanted.hostname == "::1" else "127.0.0.1"
         try:
             self._server = await asyncio.start_server(self._accept, host, port)

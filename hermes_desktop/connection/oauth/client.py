@@ -22,10 +22,11 @@ from mcp.client.oauth import (
     UserAuth,
 )
 
-from hermes_desktop.connection.contracts import Halt, Prepared
+from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.connection.oauth.hermes import HermesGrant
 from hermes_desktop.connection.oauth.store import TokenStore
 from hermes_desktop.connection.transports.remote import http_options, proxy_for
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import State
 
@@ -44,8 +45,8 @@ class _Steps(OAuthSteps):
 class _ByHost(httpx2.AsyncBaseTransport):
     """The provider is on another host than the server, so it may need another proxy."""
 
-    def __init__(self, prepared: Prepared, verify: Any) -> None:
-        self._environ = prepared.environ
+    def __init__(self, spec: RemoteSpec, verify: Any) -> None:
+        self._environ = spec.environ
         self._verify = verify
         self._opened = contextlib.AsyncExitStack()
 
@@ -60,25 +61,27 @@ class _ByHost(httpx2.AsyncBaseTransport):
 
 
 class OAuthClient:
-    def __init__(self, prepared: Prepared, store: TokenStore, verify: Any) -> None:
+    def __init__(self, spec: RemoteSpec, store: TokenStore, verify: Any) -> None:
         self.store = store
-        self.url = prepared.launch.url
-        self.settings = prepared.launch.oauth
-        self._prepared = prepared
+        self.url = spec.launch.url
+        self.settings = spec.launch.oauth
+        self._spec = spec
         self._verify = verify
         self._auths: dict[str, UserAuth] = {}
 
     @classmethod
-    async def create(cls, prepared: Prepared, store: TokenStore) -> Self:
-        launch = prepared.launch
-        options = await asyncio.to_thread(http_options, launch.url, launch.tls, prepared.environ)
-        client = cls(prepared, store, options["verify"])
+    async def create(cls, spec: RemoteSpec, store: TokenStore) -> Self:
+        launch = spec.launch
+        options = await asyncio.to_thread(http_options, launch.url, launch.tls, spec.environ)
+        client = cls(spec, store, options["verify"])
         try:
             client.auth()
         except ValueError as error:
             advice = "Correct the entry's oauth section."
             title = "The OAuth settings are not valid"
-            raise Halt(say(title, advice, code="entry", detail=str(error)), State.INVALID) from None
+            raise Halt(
+                say(title, advice, code=Code.ENTRY, detail=str(error)), State.INVALID
+            ) from None
         return client
 
     @property
@@ -168,7 +171,7 @@ class OAuthClient:
         )
 
     def _http_client(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(transport=_ByHost(self._prepared, self._verify), trust_env=False)
+        return httpx2.AsyncClient(transport=_ByHost(self._spec, self._verify), trust_env=False)
 
 
 class Authorization:

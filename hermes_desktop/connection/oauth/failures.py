@@ -14,6 +14,7 @@ from mcp.client.oauth import (
 
 from hermes_desktop.connection.contracts import Halt, MoreScopeNeeded
 from hermes_desktop.connection.diagnosis import causes, login_needed
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 
 # The SDK ends some messages with advice for programmers.
@@ -32,7 +33,7 @@ def connection_failure(error: OAuthError) -> PanelError:
     if isinstance(error, AuthorizationRequiredError) or error.reason in _MENDED_BY_LOGIN:
         return login_needed("" if error.reason == "no_tokens" else _detail(error))
     advice = "Try again, or sign in anew."
-    return PanelError(say("Authorization failed", advice, code="login", detail=_detail(error)))
+    return PanelError(say("Authorization failed", advice, code=Code.LOGIN, detail=_detail(error)))
 
 
 @contextlib.contextmanager
@@ -47,22 +48,22 @@ def explained() -> Iterator[None]:
 def _known_failure(error: OAuthError) -> PanelError | None:
     for cause in causes(error):
         if isinstance(cause, PanelError):
-            return Halt(cause.message) if cause.message.code == "vault" else cause
+            return Halt(cause.message) if cause.message.code is Code.VAULT else cause
         if isinstance(cause, ssl.SSLCertVerificationError):
             title = "The certificate of the server or its provider is not trusted"
             advice = "For a private CA, set ssl_verify to its certificate file."
-            return PanelError(say(title, advice, code="certificate", detail=_detail(error)))
+            return PanelError(say(title, advice, code=Code.CERTIFICATE, detail=_detail(error)))
     if isinstance(error, OAuthUnavailableError):
         title = "The sign-in provider cannot be reached"
         advice = "Check your network, or try again later."
-        return PanelError(say(title, advice, code="network", detail=_detail(error)))
+        return PanelError(say(title, advice, code=Code.NETWORK, detail=_detail(error)))
     if error.error_code == "invalid_client" and not isinstance(error, AuthorizationRequiredError):
         title = "The provider does not accept this client"
         advice = "Check oauth.client_id and oauth.client_secret."
-        return Halt(say(title, advice, code="credentials", detail=_detail(error)))
+        return Halt(say(title, advice, code=Code.CREDENTIALS, detail=_detail(error)))
     if error.reason == "insecure_server_url":
         title = "OAuth needs HTTPS, except on this machine"
-        return Halt(say(title, "Use an https URL.", code="entry", detail=_detail(error)))
+        return Halt(say(title, "Use an https URL.", code=Code.ENTRY, detail=_detail(error)))
     return None
 
 
@@ -73,7 +74,7 @@ def _sign_in_failure(error: OAuthError) -> Message:
             "{issuer} needs a client that you have registered",
             "Register one with the redirect http://127.0.0.1:PORT/callback, then set "
             "oauth.client_id and oauth.redirect_port.",
-            code="entry",
+            code=Code.ENTRY,
             issuer=error.issuer,
         )
     if error.reason == "access_denied":

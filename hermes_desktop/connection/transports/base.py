@@ -8,6 +8,7 @@ from mcp.types import INTERNAL_ERROR, ErrorData, JSONRPCError, jsonrpc_message_a
 
 from hermes_desktop.connection.shortcut import MALFORMED, TOO_DEEP, Shortcut
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.rpc import json_lines
 
@@ -39,7 +40,7 @@ def oversized() -> Message:
     return say(
         "The server sent a message of more than {megabytes} MB",
         "Ask the tool for less at a time.",
-        code="limit",
+        code=Code.LIMIT,
         megabytes=limits.MESSAGE_BYTES // 2**20,
     )
 

@@ -16,7 +16,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from hermes_desktop.connection.contracts import Halt, Prepared
+from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.connection.transports.base import (
     Streams,
     Wire,
@@ -26,6 +26,7 @@ from hermes_desktop.connection.transports.base import (
     to_session_message,
 )
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Tls, Transport
 from hermes_desktop.model.tasks import Tasks
@@ -36,24 +37,24 @@ _GOODBYE_SECONDS = 3
 
 
 class RemoteWire(Wire):
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, spec: RemoteSpec) -> None:
         super().__init__()
-        self._transport = transport
+        self._spec = spec
 
     @contextlib.asynccontextmanager
-    async def open(self, prepared: Prepared) -> AsyncIterator[Streams]:
-        launch = prepared.launch
-        if self._transport is Transport.WEBSOCKET:
-            async with self._websocket(prepared) as streams:
+    async def open(self) -> AsyncIterator[Streams]:
+        spec, launch = self._spec, self._spec.launch
+        if launch.transport is Transport.WEBSOCKET:
+            async with self._websocket(spec) as streams:
                 yield streams
             return
         client = _WatchedClient(
             self,
             headers=launch.headers,
-            auth=prepared.auth,
-            **await asyncio.to_thread(http_options, launch.url, launch.tls, prepared.environ),
+            auth=spec.auth,
+            **await asyncio.to_thread(http_options, launch.url, launch.tls, spec.environ),
         )
-        if self._transport is Transport.SSE:
+        if launch.transport is Transport.SSE:
             async with sse_client(
                 launch.url,
                 httpx_client_factory=lambda headers=None, timeout=None, auth=None: client,
@@ -76,11 +77,11 @@ class RemoteWire(Wire):
                 client.timeout = httpx2.Timeout(_GOODBYE_SECONDS)
 
     @contextlib.asynccontextmanager
-    async def _websocket(self, prepared: Prepared) -> AsyncIterator[Streams]:
+    async def _websocket(self, spec: RemoteSpec) -> AsyncIterator[Streams]:
         from websockets import ConnectionClosed, InvalidStatus, Subprotocol
         from websockets.asyncio.client import connect
 
-        launch = prepared.launch
+        launch = spec.launch
         secure = launch.url.lower().startswith("wss:")
         try:
             link = await connect(
@@ -90,8 +91,8 @@ class RemoteWire(Wire):
                 max_size=limits.MESSAGE_BYTES,
                 open_timeout=None,
                 close_timeout=_GOODBYE_SECONDS,
-                proxy=proxy_for(launch.url, prepared.environ),
-                ssl=tls_context(launch.tls, prepared.environ) if secure else None,
+                proxy=proxy_for(launch.url, spec.environ),
+                ssl=tls_context(launch.tls, spec.environ) if secure else None,
             )
         except InvalidStatus as error:
             self.error_status = error.response.status_code
@@ -212,7 +213,7 @@ def tls_context(tls: Tls, environ: Mapping[str, str]) -> ssl.SSLContext:
             say(
                 "A certificate file could not be read",
                 "Check ssl_verify, client_cert and client_key: {files}",
-                code="certificate",
+                code=Code.CERTIFICATE,
                 detail=str(error),
                 files=", ".join(
                     each for each in (authority, tls.client_cert, tls.client_key) if each

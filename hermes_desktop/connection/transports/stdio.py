@@ -13,7 +13,7 @@ from typing import Self, cast
 import anyio
 from mcp.shared.message import SessionMessage
 
-from hermes_desktop.connection.contracts import Halt, Owner, Prepared
+from hermes_desktop.connection.contracts import Halt, Owner, ProcessSpec
 from hermes_desktop.connection.process.family import Family
 from hermes_desktop.connection.server_log import telling_lines
 from hermes_desktop.connection.shortcut import Shortcut
@@ -25,8 +25,8 @@ from hermes_desktop.connection.transports.base import (
     to_bytes,
     to_session_message,
 )
-from hermes_desktop.engine.launch.executable import child_environment
 from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks, happens
@@ -49,9 +49,10 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     _process: asyncio.SubprocessTransport
     _family: Family
 
-    def __init__(self, owner: Owner) -> None:
+    def __init__(self, owner: Owner, spec: ProcessSpec) -> None:
         super().__init__()
         self._owner = owner
+        self._spec = spec
         self.shortcut: Shortcut = Shortcut(self._write, owner.traced)
         self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
@@ -68,9 +69,9 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._tasks = Tasks()
 
     @contextlib.asynccontextmanager
-    async def open(self, prepared: Prepared) -> AsyncIterator[Streams]:
+    async def open(self) -> AsyncIterator[Streams]:
         with self._inbox, self._messages:
-            await self._spawn(prepared)
+            await self._spawn(self._spec)
             try:
                 yield self._messages, self
             finally:
@@ -90,9 +91,9 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         detail = self.last_words()
         if self._exit_code < 0:
             title = "The server was ended by signal {signal}"
-            return say(title, advice, code="crash", detail=detail, signal=-self._exit_code)
+            return say(title, advice, code=Code.CRASH, detail=detail, signal=-self._exit_code)
         title = "The server exited with code {status}"
-        return say(title, advice, code="crash", detail=detail, status=self._exit_code)
+        return say(title, advice, code=Code.CRASH, detail=detail, status=self._exit_code)
 
     def last_words(self) -> str:
         return telling_lines([self._owner.log.clean(line) for line in self._stderr])
@@ -107,15 +108,14 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._census_due = False
         await self._family.count()
 
-    async def _spawn(self, prepared: Prepared) -> None:
-        launch = prepared.launch
+    async def _spawn(self, spec: ProcessSpec) -> None:
         try:
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: self,
-                prepared.executable,
-                *launch.args,
-                env=child_environment(prepared.environ, launch.env, prepared.executable),
-                cwd=prepared.cwd,
+                spec.executable,
+                *spec.args,
+                env=spec.env,
+                cwd=spec.cwd,
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
@@ -124,9 +124,9 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 say(
                     "{file} could not be started",
                     "Check the command, its arguments and its first line.",
-                    code="launcher",
+                    code=Code.LAUNCHER,
                     detail=str(error),
-                    file=prepared.executable,
+                    file=spec.executable,
                 )
             ) from error
 
@@ -261,7 +261,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 say(
                     "The server prints other text on stdout",
                     "Those lines are skipped and logged. It should print them on stderr.",
-                    code="noise",
+                    code=Code.NOISE,
                 )
             )
         return calm

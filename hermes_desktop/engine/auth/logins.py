@@ -6,9 +6,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from hermes_desktop.connection.contracts import Halt, Prepared
+from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.engine.auth.hermes_handover import Handover
 from hermes_desktop.engine.auth.index import LoginMarks, item_name
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.files import file_failure
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import ServerEntry, Transport
@@ -45,10 +46,10 @@ class Logins:
         """Why Hermes' login has not been taken over yet."""
         return self._handovers[name].notice if name in self._handovers else None
 
-    async def auth_for(self, entry: ServerEntry, prepared: Prepared) -> Any:
+    async def auth_for(self, entry: ServerEntry, spec: RemoteSpec) -> Any:
         """The `httpx2.Auth` for a remote server, if any. Raises Halt."""
         try:
-            return await self._auth_for(entry, prepared)
+            return await self._auth_for(entry, spec)
         except Halt:
             raise
         except PanelError as error:
@@ -56,8 +57,8 @@ class Logins:
         except OSError as error:
             raise Halt(file_failure(error)) from error
 
-    async def _auth_for(self, entry: ServerEntry, prepared: Prepared) -> Any:
-        launch, name = prepared.launch, entry.name
+    async def _auth_for(self, entry: ServerEntry, spec: RemoteSpec) -> Any:
+        launch, name = spec.launch, entry.name
         if launch.transport not in _OVER_HTTP:
             if launch.oauth.required:
                 raise Halt(_not_over_http(name), State.INVALID)
@@ -70,7 +71,7 @@ class Logins:
         challenged = functools.partial(self._challenges.__setitem__, name)
         await self._marks.reload()
         if launch.oauth.required or self._marks.item(name) == item_name(name, launch.url):
-            client = await (await self._login(entry, launch.url)).client(prepared)
+            client = await (await self._login(entry, launch.url)).client(spec)
             if handover := self._handovers.get(name):
                 await handover.advance(client)
             if client.tokens or (handover and handover.lent()):
@@ -78,17 +79,17 @@ class Logins:
         if launch.oauth.required:
             raise login_needed()
         # Any auth object would displace a name and password in the URL.
-        return None if urlsplit(launch.url).username else Anonymous(prepared, challenged)
+        return None if urlsplit(launch.url).username else Anonymous(spec, challenged)
 
-    async def start(self, entry: ServerEntry, prepared: Prepared) -> str:
+    async def start(self, entry: ServerEntry, spec: RemoteSpec) -> str:
         """Begin a sign-in, in place of any that is under way. Returns the URL to open."""
         name = entry.name
-        if prepared.launch.transport not in _OVER_HTTP:
+        if spec.launch.transport not in _OVER_HTTP:
             raise PanelError(_not_over_http(name))
         await self._load_sdk()
         from hermes_desktop.engine.auth.browser_flow import SignIn
 
-        client = await (await self._login(entry, prepared.launch.url)).client(prepared)
+        client = await (await self._login(entry, spec.launch.url)).client(spec)
         # Better now than after the user has been to the browser.
         await (await self._context.secrets.vault()).check()
         earlier = self._sign_ins.get(name)
@@ -107,17 +108,17 @@ class Logins:
             raise PanelError(say("No sign-in to {server} is under way", "Start one.", server=name))
         return self._sign_ins[name]
 
-    async def logout(self, entry: ServerEntry, prepared: Prepared | None) -> bool:
-        """Whether the provider confirmed revoking. Without `prepared`, it is not asked."""
+    async def logout(self, entry: ServerEntry, spec: RemoteSpec | None) -> bool:
+        """Whether the provider confirmed revoking. Without `spec`, it is not asked."""
         name, revoked = entry.name, False
         if sign_in := self._sign_ins.pop(name, None):
             await sign_in.abandon()
         await self._marks.reload()
         found = False
-        if prepared and prepared.launch.transport in _OVER_HTTP:
+        if spec and spec.launch.transport in _OVER_HTTP:
             await self._load_sdk()
-            login = await self._login(entry, prepared.launch.url)
-            client = await login.client(prepared)
+            login = await self._login(entry, spec.launch.url)
+            client = await login.client(spec)
             if handover := self._handovers.get(name):
                 await handover.advance(client)
                 if handover.notice:
@@ -193,6 +194,6 @@ def _not_over_http(name: str) -> Message:
     return say(
         "{server} is not reached over HTTP, so it cannot use OAuth",
         "Give it its credentials in env or headers.",
-        code="entry",
+        code=Code.ENTRY,
         server=name,
     )

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING
 
-from hermes_desktop.connection.contracts import Prepared
+from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.oauth.client import OAuthClient
 from hermes_desktop.connection.oauth.failures import explained
 from hermes_desktop.connection.oauth.store import TokenStore
@@ -40,9 +40,9 @@ class Login:
         lock = shared_folder(context.home) / "locks" / f"{file_stem(item)}.lock"
         self.store = TokenStore(vault, item, lock, self._stored)
 
-    async def client(self, prepared: Prepared) -> OAuthClient:
+    async def client(self, spec: RemoteSpec) -> OAuthClient:
         """Raises VaultError only if that keeps a known login out of reach."""
-        if secret := prepared.launch.oauth.client_secret:
+        if secret := spec.launch.oauth.client_secret:
             self._context.redact.learn(secret)
         try:
             await self.store.reload()
@@ -50,7 +50,7 @@ class Login:
             # What is in memory serves until it expires.
             if self.store.record is None and self._marks.item(self._server) == self.store.item:
                 raise
-        self._client = await OAuthClient.create(prepared, self.store)
+        self._client = await OAuthClient.create(spec, self.store)
         return self._client
 
     async def sign_out(self, client: OAuthClient) -> bool:

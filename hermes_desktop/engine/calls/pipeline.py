@@ -18,6 +18,7 @@ from hermes_desktop.guard import policy
 from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallRecord, Outcome
 from hermes_desktop.model.changes import Aspect
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import QuestionKind, WarningKind
 from hermes_desktop.rpc.json_lines import nests_deeper
@@ -95,7 +96,7 @@ class Call:
                 say(
                     "The tool {tool} is held because it is new, changed or flagged",
                     "Do not retry. The user can review and approve it in Hermes Desktop.",
-                    code="held",
+                    code=Code.HELD,
                     tool=self._tool,
                 )
             )
@@ -132,10 +133,10 @@ class Call:
         if answer is None:
             title = "The tool {tool} needs the user's consent, and nobody answered"
             advice = "Ask the user to open Hermes Desktop before you call it again."
-            raise Refused(say(title, advice, code="policy", tool=self._tool))
+            raise Refused(say(title, advice, code=Code.POLICY, tool=self._tool))
         if answer["action"] != "accept":
             title = "The user declined this call to {tool}"
-            raise Refused(say(title, "Do not retry.", code="policy", tool=self._tool))
+            raise Refused(say(title, "Do not retry.", code=Code.POLICY, tool=self._tool))
 
     async def _through_breaker(self, method: str, params: Json) -> Json:
         server, breaker = self._server, self._server.breaker
@@ -157,7 +158,7 @@ class Call:
         try:
             result = await self._dispatch(line, method, params)
         except CallFailed as failure:
-            if line.supervisor.restarts != restarts and failure.message.code == "interrupted":
+            if line.supervisor.restarts != restarts and failure.message.code is Code.INTERRUPTED:
                 title = "{server} was switched off or restarted during the call"
                 advice = "It may have run. Check its effect before you repeat it."
                 raise PanelError(say(title, advice, server=self._server.name)) from None
@@ -227,7 +228,7 @@ class Call:
         most = self._context.config.policy.max_concurrent_pages
         if self._loads_page and most and self._context.pages_loading >= most:
             title = "The policy limits calls with a URL to {pages} at a time"
-            raise Refused(say(title, "Try again when one has ended.", code="policy", pages=most))
+            raise Refused(say(title, "Try again when one has ended.", code=Code.POLICY, pages=most))
         self._context.pages_loading += self._loads_page
         try:
             yield
@@ -256,7 +257,7 @@ class Call:
             outcome = Outcome.TOOL_ERROR if result[0].get("isError") else Outcome.OK
         except Refused as refusal:
             outcome, error = Outcome.REFUSED, refusal.message
-            if refusal.message.code in ("policy", "held"):
+            if refusal.message.code in (Code.POLICY, Code.HELD):
                 self._server.records.complain(refusal.message, WarningKind.REFUSAL, name)
             raise
         except PanelError as failure:
@@ -291,11 +292,11 @@ class Call:
 def unknown_tool(server: str, tool: str, known: list[str]) -> Message:
     if near := difflib.get_close_matches(tool, known):
         title, advice = "{server} has no tool {tool}", "Did you mean {near}?"
-        return say(title, advice, code="unknown", server=server, tool=tool, near=", ".join(near))
+        return say(title, advice, code=Code.UNKNOWN, server=server, tool=tool, near=", ".join(near))
     return say(
         "{server} has no tool {tool}",
         "List its tools again.",
-        code="unknown",
+        code=Code.UNKNOWN,
         server=server,
         tool=tool,
     )
@@ -305,11 +306,11 @@ def _timed_out(seconds: float, *, by_policy: bool) -> PanelError:
     advice = "The call was cancelled, but it may have run. Check its effect before you repeat it."
     if by_policy:
         title = "The policy allows {seconds} s for a call with a URL"
-        return Refused(say(title, advice, code="policy", seconds=f"{seconds:g}"))
+        return Refused(say(title, advice, code=Code.POLICY, seconds=f"{seconds:g}"))
     title = "The call timed out after {seconds} s"
-    return CallFailed(say(title, advice, code="timeout", seconds=f"{seconds:g}"))
+    return CallFailed(say(title, advice, code=Code.TIMEOUT, seconds=f"{seconds:g}"))
 
 
 def server_error(error: RpcError) -> Message:
     title = "The server answered with an error ({number}): {text}"
-    return say(title, code="reply", number=error.code, text=error.message)
+    return say(title, code=Code.REPLY, number=error.code, text=error.message)

@@ -5,6 +5,7 @@ import time
 import uuid
 
 from hermes_desktop.model.changes import PANEL, Aspect, Changes
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.tasks import within
 from hermes_desktop.model.views import Question, QuestionKind
@@ -59,7 +60,7 @@ class Questions:
     def answer(self, question_id: str, answer: Json) -> Question:
         question, awaited = self._open.get(question_id, (None, None))
         if question is None or awaited is None or awaited.done():
-            raise PanelError(say("That question is no longer open", code="question"))
+            raise PanelError(say("That question is no longer open", code=Code.QUESTION))
         if answer.get("action") not in ("accept", "decline", "cancel"):
             raise PanelError(say("An answer's action is accept, decline or cancel"))
         awaited.set_result(answer)

@@ -10,6 +10,7 @@ from hermes_desktop.connection.contracts import ELICITATION, ROOTS, SAMPLING
 from hermes_desktop.connection.sampling import check_model
 from hermes_desktop.engine.launch.steps import variable_values
 from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import QuestionKind
 from hermes_desktop.rpc.peer import METHOD_NOT_FOUND, RpcError
@@ -80,7 +81,7 @@ async def _ask_model(server: "Server", params: Json, wanted: str) -> tuple[Json,
             say(
                 "No model is set up to answer this server's sampling requests",
                 "Set base_url, model and api_key under mcp.desktop.model in the config.",
-                code="no_model",
+                code=Code.NO_MODEL,
             )
         )
     check_model(model, server.entry.sampling)

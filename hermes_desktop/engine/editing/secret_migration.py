@@ -16,6 +16,7 @@ from hermes_desktop.config.read.plaintext import (
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import SettingPath, value_at
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
@@ -111,7 +112,7 @@ class Migration:
         try:
             return routing.route(text, name, own_command(), self._engine.context.home)
         except PanelError as error:
-            if error.message.code != "list_form":  # Hermes does not read such an entry.
+            if error.message.code is not Code.LIST_FORM:  # Hermes does not read such an entry.
                 raise
             return text
 

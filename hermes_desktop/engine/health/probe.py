@@ -4,7 +4,6 @@ import asyncio
 import time
 from dataclasses import replace
 
-from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.calls.pipeline import Call, server_error
 from hermes_desktop.engine.context import Context
 from hermes_desktop.engine.health.views import tool_detail
@@ -12,6 +11,7 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.inspector import Records
 from hermes_desktop.engine.tools.scanning import Inventory, reviewed, scan
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, PanelError
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import ProbeResult, State
@@ -21,10 +21,10 @@ from hermes_desktop.rpc.peer import RpcError
 class _Unrecorded(Records):
     """Scans what it is shown, and pins and stores nothing."""
 
-    async def take_stock(self, catalogue: Catalogue, previous: Inventory | None) -> Inventory:
+    async def take_stock(self, catalogue: Listing, previous: Inventory | None) -> Inventory:
         return await asyncio.to_thread(self._glance, self._redacted(catalogue))
 
-    def _glance(self, catalogue: Catalogue) -> Inventory:
+    def _glance(self, catalogue: Listing) -> Inventory:
         findings = scan(catalogue, None, self._context.redact)
         return reviewed(self._name, catalogue, findings, self._context.pins)
 

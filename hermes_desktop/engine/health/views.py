@@ -10,7 +10,7 @@ from hermes_desktop.engine.tools.scanning import Inventory
 from hermes_desktop.guard.policy import whitelisted
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.settings import Policy
-from hermes_desktop.model.views import AgentView, Listings, ServerView, ToolDetail, ToolView
+from hermes_desktop.model.views import AgentView, ListingView, ServerView, ToolDetail, ToolView
 
 
 def server_view(server: Server) -> ServerView:
@@ -108,12 +108,12 @@ def offered_tools(server: Server, inventory: Inventory | None) -> list[Json]:
     ]
 
 
-def listings(server: Server) -> Listings:
+def listings(server: Server) -> ListingView:
     if (inventory := server.offer()) is None:
-        return Listings()
+        return ListingView()
     catalogue = inventory.catalogue
     resources, templates, prompts = (
         tuple(server.context.redact.deep(items, known_only=True))
         for items in (catalogue.resources, catalogue.resource_templates, catalogue.prompts)
     )
-    return Listings(resources, templates, prompts, catalogue.instructions)
+    return ListingView(resources, templates, prompts, catalogue.instructions)

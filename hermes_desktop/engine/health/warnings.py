@@ -9,6 +9,7 @@ from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.inspector import warning_id
 from hermes_desktop.engine.tools.names import LONGEST_NAME
 from hermes_desktop.engine.tools.scanning import INSTRUCTIONS, Inventory
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Finding, Severity
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.views import WarningKind, WarningView
@@ -70,7 +71,7 @@ def _about_the_entry(server: Server) -> Iterator[WarningView]:
     if entry.problem:
         cause = entry.problem.cleaned(redact)
         yield standing_warning(server.name, WarningKind.CONFIG, cause, Severity.MEDIUM)
-    elif problem and problem.code == "shell":
+    elif problem and problem.code is Code.SHELL:
         yield standing_warning(server.name, WarningKind.CONFIG, problem, Severity.HIGH)
     if malware := malware_block(server.malware):
         yield standing_warning(server.name, WarningKind.MALWARE, malware, Severity.HIGH)
@@ -96,7 +97,7 @@ def _about_the_entry(server: Server) -> Iterator[WarningView]:
         message = say(
             "The config holds secrets of {server} in plain text: {places}",
             "Move them to the keyring, here or with `hermes-desktop secret migrate`.",
-            code="plaintext",
+            code=Code.PLAINTEXT,
             server=server.name,
             places=", ".join(".".join(map(str, secret.path)) for secret in secrets),
         )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import say
 
 _PASSED = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
@@ -60,12 +61,12 @@ def find_executable(
             return os.path.abspath(file)
     if files:
         advice = "Make it executable with chmod +x, or name its interpreter as the command."
-        raise Halt(say("{file} is not executable", advice, code="launcher", file=files[0]))
+        raise Halt(say("{file} is not executable", advice, code=Code.LAUNCHER, file=files[0]))
     raise Halt(
         say(
             "{command} was not found",
             "Install it, or give its full path as the command.",
-            code="launcher",
+            code=Code.LAUNCHER,
             command=command,
         )
     )

@@ -8,12 +8,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from hermes_desktop.config.read.variables import expand, references
-from hermes_desktop.connection.contracts import Halt, Prepared
+from hermes_desktop.connection.contracts import Halt, ProcessSpec, RemoteSpec, Spec
 from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.launch.executable import find_executable
+from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.guard.osv import SWITCHED_OFF
 from hermes_desktop.guard.packages import find_downloads
 from hermes_desktop.guard.shell import shell_risk
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import MalwareReport, Verdict
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import Launch, ServerEntry, Tls, Transport
@@ -36,7 +37,7 @@ def variable_values(
                 "The variable {names} is not visible to the panel",
                 "Give it a value in {dotenv}, or export it and run `hermes-desktop reload`. "
                 "An empty value counts as none, and there are no defaults.",
-                code="variable",
+                code=Code.VARIABLE,
                 names=", ".join(unset),
                 dotenv=context.home.dotenv,
             )
@@ -96,7 +97,7 @@ def malware_block(report: MalwareReport | None) -> Message | None:
     return say(
         "{package} is known malware ({advisories})",
         "It was not started. Remove this server; if it ever ran here, change your credentials.",
-        code="malware",
+        code=Code.MALWARE,
         detail="\n".join(
             f"{each.id}: {each.summary} ({each.versions})" for each in report.advisories
         ),
@@ -105,7 +106,7 @@ def malware_block(report: MalwareReport | None) -> Message | None:
     )
 
 
-async def prepare(context: Context, entry: ServerEntry, launch: Launch, agent_cwd: str) -> Prepared:
+async def prepare(context: Context, entry: ServerEntry, launch: Launch, agent_cwd: str) -> Spec:
     """`launch` is the entry's, expanded."""
     environ = context.variables.environ
     if launch.transport is not Transport.STDIO:
@@ -114,13 +115,15 @@ async def prepare(context: Context, entry: ServerEntry, launch: Launch, agent_cw
             if not (value.isascii() and value.isprintable() and value == value.strip()):
                 title = "The header {name} has a line break, an odd letter or a space at its end"
                 advice = "Check the variable or secret that it refers to."
-                raise Halt(say(title, advice, code="entry", name=name))
-        prepared = Prepared(launch, environ)
-        return replace(prepared, auth=await context.logins.auth_for(entry, prepared))
+                raise Halt(say(title, advice, code=Code.ENTRY, name=name))
+        spec = RemoteSpec(launch, environ)
+        return replace(spec, auth=await context.logins.auth_for(entry, spec))
     cwd = _working_directory(context, launch, agent_cwd)
     searched = {**environ, **launch.env}
     executable = find_executable(launch.command, searched, context.home.path, cwd)
-    return Prepared(launch, environ, executable, str(cwd))
+    return ProcessSpec(
+        executable, launch.args, child_environment(environ, launch.env, executable), str(cwd)
+    )
 
 
 def _working_directory(context: Context, launch: Launch, agent_cwd: str) -> Path:
@@ -130,7 +133,9 @@ def _working_directory(context: Context, launch: Launch, agent_cwd: str) -> Path
     folder = Path(agent_cwd or context.home.config.parent, os.path.expanduser(launch.cwd))
     if not folder.is_dir():
         advice = "Create it, or correct `cwd`."
-        raise Halt(say("The folder {folder} does not exist", advice, code="entry", folder=folder))
+        raise Halt(
+            say("The folder {folder} does not exist", advice, code=Code.ENTRY, folder=folder)
+        )
     return folder
 
 
@@ -144,4 +149,6 @@ def _check_url(url: str) -> None:
         usable = False
     if not usable:
         advice = "Check the variables and secrets that it refers to."
-        raise Halt(say("The URL is not valid once expanded", advice, code="entry"), State.INVALID)
+        raise Halt(
+            say("The URL is not valid once expanded", advice, code=Code.ENTRY), State.INVALID
+        )

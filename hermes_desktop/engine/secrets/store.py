@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from hermes_desktop.config.read.variables import references, text_references
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.files import JsonStore, file_failure
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
@@ -87,7 +88,7 @@ class Secrets:
                 raise Halt(_naming(key, file_failure(error))) from error
             if value is None:
                 advice = "Set it on the Secrets page, or with `hermes-desktop secret set {key}`."
-                raise Halt(say("The secret {key} is not stored", advice, code="secret", key=key))
+                raise Halt(say("The secret {key} is not stored", advice, code=Code.SECRET, key=key))
             values[key] = value
         return values
 
@@ -200,7 +201,7 @@ class Secrets:
 
 def _awaits_vault(server: "Server") -> bool:
     problems = (line.supervisor.problem for line in server.lines.values())
-    return any(problem and problem.code == "vault" for problem in problems)
+    return any(problem and problem.code is Code.VAULT for problem in problems)
 
 
 def _naming(key: str, cause: Message) -> Message:

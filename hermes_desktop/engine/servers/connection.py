@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hermes_desktop.connection.contracts import Catalogue, Halt, Prepared
+from hermes_desktop.connection.contracts import Halt, ProcessSpec, Spec
 from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.connection.server_log import ServerLog
 from hermes_desktop.connection.supervisor import Supervisor
@@ -15,6 +15,7 @@ from hermes_desktop.engine.calls.server_requests import answer_server
 from hermes_desktop.engine.launch import steps
 from hermes_desktop.engine.servers.callers import Agent, Caller
 from hermes_desktop.engine.tools.scanning import Inventory
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import ServerEntry, Transport
 from hermes_desktop.model.views import State
@@ -164,7 +165,7 @@ class Line:
             self._asleep = self._wanted
             self.supervisor.stop()
 
-    async def prepare(self) -> Prepared:
+    async def prepare(self) -> Spec:
         context = self.server.context
         await context.variables.complete.wait()
         forwarded, self._values = dict(self.key.variables), self.server.variables_for(self.key)
@@ -176,13 +177,13 @@ class Line:
         ):
             raise Halt(block, State.BLOCKED)
         agent_cwd = self.key.owner.cwd if self.key.owner else ""
-        prepared = await steps.prepare(context, self.entry, launch, agent_cwd)
-        self.executable = prepared.executable
-        if prepared.executable:
-            self.log.note(f"Starting {prepared.executable}")
-        return prepared
+        spec = await steps.prepare(context, self.entry, launch, agent_cwd)
+        if isinstance(spec, ProcessSpec):
+            self.executable = spec.executable
+            self.log.note(f"Starting {spec.executable}")
+        return spec
 
-    async def listed(self, catalogue: Catalogue) -> None:
+    async def listed(self, catalogue: Listing) -> None:
         self.inventory = await self.server.records.take_stock(catalogue, self.inventory)
         self.server.offer_changed()
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable
 
-from hermes_desktop.connection.contracts import Catalogue
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
 
 _TEXT = {"type": "string"}
@@ -39,7 +39,7 @@ _HELPERS = {
 CAPABILITY_OF = {tool["name"]: kind for kind, tools in _HELPERS.items() for tool in tools}
 
 
-def helper_tools(catalogue: Catalogue) -> dict[str, Json]:
+def helper_tools(catalogue: Listing) -> dict[str, Json]:
     """Those that the server has the capability for. Its own tool of the same name wins."""
     own = {tool["name"] for tool in catalogue.tools}
     return {
@@ -51,7 +51,7 @@ def helper_tools(catalogue: Catalogue) -> dict[str, Json]:
 
 
 async def run_helper(
-    name: str, arguments: Json, catalogue: Catalogue, send: Callable[[str, Json], Awaitable[Json]]
+    name: str, arguments: Json, catalogue: Listing, send: Callable[[str, Json], Awaitable[Json]]
 ) -> Json:
     if name == "list_resources":
         templates = list(catalogue.resource_templates)

@@ -10,13 +10,13 @@ from dataclasses import replace
 import msgspec
 
 from hermes_desktop import __version__
-from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.context import Context
 from hermes_desktop.engine.tools.scanning import Findings, Inventory, reviewed, scan
 from hermes_desktop.engine.tools.stored_listing import Memory, MemoryFile, fingerprint
 from hermes_desktop.guard.difference import compare
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.views import WarningKind, WarningView
@@ -63,7 +63,7 @@ class Records:
             findings = self._memory.findings if current else scan(catalogue, None, redact)
             self.last_inventory = reviewed(self._name, catalogue, findings, self._context.pins)
 
-    async def take_stock(self, catalogue: Catalogue, previous: Inventory | None) -> Inventory:
+    async def take_stock(self, catalogue: Listing, previous: Inventory | None) -> Inventory:
         async with self._inspecting:
             inventory, changes = await asyncio.to_thread(self._inspect, catalogue, previous)
         self.last_inventory = inventory
@@ -74,7 +74,7 @@ class Records:
         return inventory
 
     def _inspect(
-        self, catalogue: Catalogue, previous: Inventory | None
+        self, catalogue: Listing, previous: Inventory | None
     ) -> tuple[Inventory, tuple[ToolChange, ...]]:
         catalogue = self._redacted(catalogue)
         tools, pins = catalogue.tools, self._context.pins
@@ -85,7 +85,7 @@ class Records:
         findings = scan(catalogue, previous, self._context.redact)
         return reviewed(self._name, catalogue, findings, pins), changes
 
-    def _redacted(self, catalogue: Catalogue) -> Catalogue:
+    def _redacted(self, catalogue: Listing) -> Listing:
         """A server may quote its own credentials, and this text is stored and shown."""
         instructions = self._context.redact.known(catalogue.instructions)
         return replace(catalogue, tools=self._masked(catalogue.tools), instructions=instructions)

@@ -10,6 +10,7 @@ from hermes_desktop.engine.health.views import offered_tools
 from hermes_desktop.engine.tools.helpers import CAPABILITY_OF
 from hermes_desktop.engine.tools.names import hermes_name
 from hermes_desktop.guard.policy import whitelisted
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import Resolution
 
@@ -113,8 +114,8 @@ def _unknown(name: str, tools: dict[str, Registered], natives: list[str]) -> Mes
         return say(
             "There is no tool {tool}",
             "Did you mean {near}?",
-            code="unknown",
+            code=Code.UNKNOWN,
             tool=name,
             near=", ".join(near),
         )
-    return say("There is no tool {tool}", "List the tools again.", code="unknown", tool=name)
+    return say("There is no tool {tool}", "List the tools again.", code=Code.UNKNOWN, tool=name)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hermes_desktop.engine.health.warnings import injection_warning
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.scanning import Inventory, reviewed
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import State
 
@@ -14,7 +15,7 @@ async def approve(server: Server, tool: str | None) -> list[str]:
     """Approve one tool, or all that waits. Returns what that was."""
     problem = server.problem
     if server.state is State.BLOCKED and problem and tool is None:
-        if problem.code != "shell":
+        if problem.code is not Code.SHELL:
             raise PanelError(problem)
         await _store(
             server, lambda: server.context.pins.approve_command(server.name, server.entry.launch)
@@ -34,7 +35,7 @@ async def approve(server: Server, tool: str | None) -> list[str]:
         lambda warning: not any(change.tool in unreviewed for change in warning.changes)
     )
     for incident in list(server.records.incidents.values()):
-        if incident.message.code == "held" and tool in (None, incident.tool):
+        if incident.message.code is Code.HELD and tool in (None, incident.tool):
             del server.records.incidents[incident.id]
     server.offer_changed()
     flagged = (server.context.redact.known(each.removeprefix("tool:")) for each in subjects)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.tools.helpers import helper_tools
 from hermes_desktop.guard.pins import Pins
 from hermes_desktop.guard.scan import scan_item, scan_tools
 from hermes_desktop.model.findings import ChangeKind, Finding, ToolChange
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json
 from hermes_desktop.rpc import json_lines
 from hermes_desktop.vault.redaction import Redactor
@@ -19,7 +19,7 @@ Findings = dict[str, tuple[Finding, ...]]
 
 @dataclass(frozen=True)
 class Inventory:
-    catalogue: Catalogue
+    catalogue: Listing
     findings: Findings = field(default_factory=dict)
     """All that the scan found."""
     open_findings: Findings = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Inventory:
         return changed or self.flagged(f"tool:{tool}")
 
 
-def scan(catalogue: Catalogue, previous: Inventory | None, redact: Redactor) -> Findings:
+def scan(catalogue: Listing, previous: Inventory | None, redact: Redactor) -> Findings:
     if previous and previous.catalogue.tools == catalogue.tools:
         findings = {key: each for key, each in previous.findings.items() if key.startswith("tool:")}
     else:
@@ -69,7 +69,7 @@ def scan(catalogue: Catalogue, previous: Inventory | None, redact: Redactor) -> 
     return {subject: found for subject, found in findings.items() if found}
 
 
-def reviewed(server: str, catalogue: Catalogue, findings: Findings, pins: Pins) -> Inventory:
+def reviewed(server: str, catalogue: Listing, findings: Findings, pins: Pins) -> Inventory:
     unaccepted = {key: pins.unaccepted(server, key, found) for key, found in findings.items()}
     still_open = {subject: found for subject, found in unaccepted.items() if found}
     return Inventory(catalogue, findings, still_open, pins.changes(server, catalogue.tools))

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from hermes_desktop.connection.contracts import Catalogue
 from hermes_desktop.engine.tools.scanning import Findings
 from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.views import WarningView
 
@@ -24,7 +24,7 @@ class Memory:
     launch: str = ""
     """The `fingerprint` of the launch that offered `catalogue`."""
     scanned_by: str = ""
-    catalogue: Catalogue | None = None
+    catalogue: Listing | None = None
     findings: Findings = field(default_factory=dict)
     changes: tuple[WarningView, ...] = ()
     """Changes to the tool list that the user has not yet reviewed."""

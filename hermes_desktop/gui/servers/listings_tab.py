@@ -16,7 +16,7 @@ from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.messages import Json
-from hermes_desktop.model.views import Listings, ServerView, State
+from hermes_desktop.model.views import ListingView, ServerView, State
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class _ListingTab(ServerPart):
         panes = side_by_side(self.view, scrolling(details), (300, 435))
         self.setLayout(column(flows.remembered(type(self).__name__, panes)))
 
-    def pick(self, listings: Listings) -> list[Listed]:
+    def pick(self, listings: ListingView) -> list[Listed]:
         raise NotImplementedError
 
     def request(self, definition: Json) -> Request:
@@ -90,7 +90,7 @@ class ResourcesTab(_ListingTab):
     def __init__(self, flows: Flows, name: str) -> None:
         super().__init__(flows, name, tr("Resources"), tr("This server has no resources."))
 
-    def pick(self, listings: Listings) -> list[Listed]:
+    def pick(self, listings: ListingView) -> list[Listed]:
         templates = [_listed(each, tr("template")) for each in listings.resource_templates]
         return [_listed(each) for each in listings.resources] + templates
 
@@ -102,7 +102,7 @@ class PromptsTab(_ListingTab):
     def __init__(self, flows: Flows, name: str) -> None:
         super().__init__(flows, name, tr("Prompts"), tr("This server has no prompts."))
 
-    def pick(self, listings: Listings) -> list[Listed]:
+    def pick(self, listings: ListingView) -> list[Listed]:
         return [_listed(each) for each in listings.prompts]
 
     def request(self, definition: Json) -> Request:

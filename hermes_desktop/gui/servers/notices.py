@@ -8,6 +8,7 @@ from hermes_desktop.gui.servers.status import retry_countdown, trial_countdown
 from hermes_desktop.gui.text import clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice, Step
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import BreakerState, ServerView, State, WarningKind
@@ -41,14 +42,16 @@ def next_steps(server: ServerView, problem: Message, flows: Flows) -> tuple[Step
     config = Step(tr("Open config"), flows.open_config)
     edit = flows.step(tr("Edit"), editing.edit_server, flows, name)
     steps = {
-        "entry": (config,),
-        "launcher": (edit, retry),
-        "variable": (edit, Step(tr("Reload"), flows.reload)),
-        "secret": (flows.step(tr("Set secret"), flows.set_secret, problem.values.get("key", "")),),
-        "vault": flows.vault_steps(),
-        "login": (flows.step(tr("Sign in"), flows.sign_in, name),),
-        "shell": (flows.step(tr("Approve"), flows.approve_command, server),),
-        "malware": (flows.step(tr("Remove"), flows.remove, name),),
+        Code.ENTRY: (config,),
+        Code.LAUNCHER: (edit, retry),
+        Code.VARIABLE: (edit, Step(tr("Reload"), flows.reload)),
+        Code.SECRET: (
+            flows.step(tr("Set secret"), flows.set_secret, problem.values.get("key", "")),
+        ),
+        Code.VAULT: flows.vault_steps(),
+        Code.LOGIN: (flows.step(tr("Sign in"), flows.sign_in, name),),
+        Code.SHELL: (flows.step(tr("Approve"), flows.approve_command, server),),
+        Code.MALWARE: (flows.step(tr("Remove"), flows.remove, name),),
     }
     return steps.get(problem.code, (config,) if server.state is State.INVALID else (retry,))
 

@@ -10,6 +10,7 @@ from hermes_desktop.gui.warnings.wording import origin
 from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import ToolChange
 from hermes_desktop.model.views import WarningKind, WarningView
 
@@ -83,7 +84,7 @@ class WarningDetails(QWidget):
         if tool in self._enabled_tools:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
-        if warning.message.code == "plaintext":
+        if warning.message.code is Code.PLAINTEXT:
             move = flows.step(tr("Move secrets"), flows.migrate_secrets, warning.server)
             buttons.append(button(*move, "primary"))
         if warning.acceptable:

@@ -6,6 +6,7 @@ from hermes_desktop.engine.calls.pipeline import Call, server_error
 from hermes_desktop.engine.health.probe import probe
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import review
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import ProbeResult, Progress, QuestionKind, Update
 from hermes_desktop.rpc.peer import RpcError
@@ -64,7 +65,7 @@ class ActionDesk(Desk):
                 say(
                     "Answering approvals through the bridge is switched off",
                     "Answer in the window, or allow it there under Settings.",
-                    code="bridge",
+                    code=Code.BRIDGE,
                 )
             )
         question = self._context.questions.answer(question_id, answer)

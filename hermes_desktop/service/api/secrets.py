@@ -2,7 +2,7 @@
 
 import contextlib
 
-from hermes_desktop.connection.contracts import Prepared
+from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.control.api import Names
 from hermes_desktop.engine.editing.secret_migration import Migration
 from hermes_desktop.engine.launch.steps import expanded_launch
@@ -37,7 +37,7 @@ class SecretDesk(Desk):
 
     async def start_login(self, server: str) -> str:
         found = self._engine.server(server)
-        return await self._context.logins.start(found.entry, await self._prepared(found))
+        return await self._context.logins.start(found.entry, await self._spec(found))
 
     async def await_login(self, server: str) -> None:
         await self._context.logins.under_way(server).wait()
@@ -49,14 +49,14 @@ class SecretDesk(Desk):
         logins = self._context.logins
         if server not in self._engine.servers and logins.has_login(server):
             return await logins.logout(ServerEntry(server), None)  # Its entry has been removed.
-        found, prepared = self._engine.server(server), None
+        found, spec = self._engine.server(server), None
         with contextlib.suppress(PanelError):  # A broken entry must not keep tokens stored.
-            prepared = await self._prepared(found)
-        return await logins.logout(found.entry, prepared)
+            spec = await self._spec(found)
+        return await logins.logout(found.entry, spec)
 
-    async def _prepared(self, server: Server) -> Prepared:
+    async def _spec(self, server: Server) -> RemoteSpec:
         if server.entry.problem:
             raise PanelError(server.entry.problem)
         forwarded = dict(server.main.key.variables)
         launch = await expanded_launch(self._context, server.entry.launch, forwarded)
-        return Prepared(launch, self._context.variables.environ)
+        return RemoteSpec(launch, self._context.variables.environ)

@@ -6,7 +6,7 @@ from hermes_desktop.engine.health.warnings import server_warnings
 from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Happening
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.views import (
-    Listings,
+    ListingView,
     LogPage,
     PanelView,
     QuestionKind,
@@ -69,7 +69,7 @@ class StateDesk(Desk):
         found = self._engine.server(server)
         return views.tool_detail(found, name, found.offer())
 
-    async def listings(self, server: str) -> Listings:
+    async def listings(self, server: str) -> ListingView:
         return views.listings(self._engine.server(server))
 
     async def warnings(self) -> list[WarningView]:

@@ -9,6 +9,7 @@ from hermes_desktop.engine.health.views import offered_tools
 from hermes_desktop.engine.servers.callers import Agent, Caller
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.scanning import INSTRUCTIONS, Inventory
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.rpc.peer import INVALID_PARAMS, RpcError
 
@@ -117,7 +118,7 @@ class Offer:
         if found := self._engine.context.names.resolve(name):
             return self._engine.server(found[0]), found[1]
         advice = "Its server may be switched off. List the tools again."
-        raise Refused(say("There is no tool {tool}", advice, code="unknown", tool=name))
+        raise Refused(say("There is no tool {tool}", advice, code=Code.UNKNOWN, tool=name))
 
     def prompt_owner(self, name: str) -> tuple[Server, str]:
         if not self._merged:

@@ -1,0 +1,61 @@
+"""The kinds of fault that a message can name. The values are stored, so they never change."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    NONE = ""
+
+    # The config, and edits to it or to another app's file.
+    CONFIG = "config"
+    DUPLICATE = "duplicate"
+    EDIT = "edit"
+    ENTRY = "entry"
+    LIST_FORM = "list_form"
+    PLAINTEXT = "plaintext"
+    ROUTE = "route"
+    SHARE = "share"
+    SHARED = "shared"
+    SYNTAX = "syntax"
+    UNDO = "undo"
+    UNKNOWN_SERVER = "unknown_server"
+    UNUSABLE = "unusable"
+
+    # Before a launch.
+    LAUNCHER = "launcher"
+    MALWARE = "malware"
+    SECRET = "secret"
+    SHELL = "shell"
+    VARIABLE = "variable"
+    VAULT = "vault"
+
+    # A connection.
+    CERTIFICATE = "certificate"
+    CONNECTION = "connection"
+    CRASH = "crash"
+    CREDENTIALS = "credentials"
+    ENDPOINT = "endpoint"
+    HTTP = "http"
+    LOGIN = "login"
+    NETWORK = "network"
+    NOISE = "noise"
+    REFUSED = "refused"
+
+    # A call.
+    BREAKER = "breaker"
+    HELD = "held"
+    INTERRUPTED = "interrupted"
+    LIMIT = "limit"
+    MALFORMED = "malformed"
+    MODEL = "model"
+    NO_MODEL = "no_model"
+    POLICY = "policy"
+    REPLY = "reply"
+    TIMEOUT = "timeout"
+    UNKNOWN = "unknown"
+
+    # The service and its front ends.
+    BRIDGE = "bridge"
+    OFFLINE = "offline"
+    QUESTION = "question"
+    SERVICE = "service"
