@@ -16,8 +16,9 @@ import threading
 import time
 
 from hermes_desktop.control import launch
-from hermes_desktop.model.home import Home, find_home
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
+from hermes_desktop.platform.hermes_home import find_home
 
 TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from hermes_desktop.engine.health.views import server_view
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
 from hermes_desktop.model.changes import PANEL, Aspect
-from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
 from hermes_desktop.model.views import BreakerState, Resolution, State
+from hermes_desktop.platform.hermes_home import find_home
 from hermes_desktop.rpc.peer import RpcError
 
 Arguments = Mapping[str, Any]

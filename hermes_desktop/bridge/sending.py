@@ -11,6 +11,7 @@ from pathlib import Path
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.platform.commands import THIS_SYSTEM
 from hermes_desktop.vault.redaction import Redactor
 
 _SECONDS = 120
@@ -72,10 +73,10 @@ async def _run(home: Home, command: list[str], body: str) -> tuple[str, str]:
 def _find_hermes(home: Home) -> str:
     """Desktop clients start us with a short PATH, so the usual places are tried too."""
     # On Windows a .cmd or .bat would run through a shell, so only the .exe will do.
-    name, scripts = ("hermes.exe", "Scripts") if sys.platform == "win32" else ("hermes", "bin")
+    name = f"hermes{THIS_SYSTEM.native_suffix}"
     usual = (
         Path.home() / ".local" / "bin",
-        home.root / "hermes-agent" / "venv" / scripts,
+        home.root / "hermes-agent" / "venv" / THIS_SYSTEM.venv_scripts,
         Path(sys.executable).parent,
         *("/opt/homebrew/bin", "/usr/local/bin"),
     )

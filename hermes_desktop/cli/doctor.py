@@ -8,7 +8,7 @@ import msgspec
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.model.files import write_atomically
+from hermes_desktop.platform.files import write_atomically
 
 
 def register(commands: Commands) -> None:

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shlex
 import sys
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
@@ -11,6 +10,7 @@ from hermes_desktop.cli.console import UsageError, confirm, report_edit, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
+from hermes_desktop.platform.commands import split_command_line
 
 _PRESETS: dict[str, Json] = {"codex": {"command": "codex", "args": ["mcp-server"]}}
 _OUR_FLAGS = frozenset(
@@ -136,7 +136,7 @@ def _split(line: str) -> list[str]:
     if os.path.isfile(line):
         return [os.path.abspath(line) if os.sep in line else line]
     try:
-        words = shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+        words = split_command_line(line)
     except ValueError as error:
         raise UsageError(f"--command cannot be split: {error}") from None
     if not words:

@@ -21,8 +21,8 @@ from hermes_desktop.cli import (
 )
 from hermes_desktop.cli.commands import Commands, add_common_options
 from hermes_desktop.cli.console import UsageError, show_json, tell
-from hermes_desktop.model.home import find_home
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.platform.hermes_home import find_home
 
 _AREAS = (
     looking,

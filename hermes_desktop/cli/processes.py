@@ -7,8 +7,8 @@ import threading
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import show, show_json, tell
 from hermes_desktop.control import launch
-from hermes_desktop.gui.screen import has_display
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.display import has_display
 
 
 def register(commands: Commands) -> None:

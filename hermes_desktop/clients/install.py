@@ -18,9 +18,9 @@ from hermes_desktop.clients import documents, jsonc, toml_edit
 from hermes_desktop.clients.known import ClientApp, config_path, find_client
 from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.platform.files import write_atomically
 
 _ATTEMPTS = 3
 _OUR_KEYS = ("type", "command", "args")

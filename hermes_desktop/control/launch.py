@@ -8,11 +8,11 @@ import json
 import os
 import re
 import socket
-import sys
 import time
 
 from hermes_desktop import __version__
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform import local_socket, processes
 from hermes_desktop.platform.program import own_command, own_environment
 
 API_VERSION = 1
@@ -42,14 +42,7 @@ def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
         return None
     link = None
     try:
-        if sys.platform == "win32":
-            link = socket.create_connection(("127.0.0.1", int(address["port"])))
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        else:
-            link = socket.socket(socket.AF_UNIX)
-            if os.stat(address["socket"]).st_uid != os.getuid():
-                raise PermissionError("the socket is another user's")
-            link.connect(address["socket"])
+        link = local_socket.connect(address)
         greeting = {**greeting, "api": API_VERSION, "token": address.get("token", "")}
         link.sendall(json.dumps(greeting).encode() + b"\n")
         if greeting["role"] == "relay":
@@ -101,9 +94,7 @@ def stop_service(home: Home, patience: float = 15) -> bool:
             link.recv(1)
         except TimeoutError:
             if address:  # It hangs. The reaper then ends its servers.
-                import signal
-
-                os.kill(int(address["pid"]), getattr(signal, "SIGKILL", signal.SIGTERM))
+                processes.kill(int(address["pid"]))
                 link.recv(1)
     return True
 
@@ -132,9 +123,6 @@ def _start(home: Home, environ: dict[str, str]) -> None:
     """The service closes its stderr once it listens; anything said before that is a failure."""
     import subprocess
 
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     process = subprocess.Popen(
         [*own_command(), "service", "run", "--detach", *home.arguments],
         stdin=subprocess.DEVNULL,
@@ -143,13 +131,12 @@ def _start(home: Home, environ: dict[str, str]) -> None:
         cwd=home.data,
         env=own_environment(environ),
         start_new_session=True,
-        creationflags=flags,
+        creationflags=processes.creation_flags(own_group=True),
     )
     assert process.stderr is not None
     with process.stderr:
         complaint = process.stderr.read().decode(errors="replace").strip()
-    if sys.platform != "win32":
-        process.wait()  # It has forked, and this half has exited.
+    processes.collect_after_leaving(process)
     if complaint and (link := dial(home, {"role": "status"})) is None:
         raise ServiceUnavailable(complaint.splitlines()[-1])
     if complaint and link:

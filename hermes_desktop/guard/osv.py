@@ -10,11 +10,11 @@ from concurrent.futures import Future
 from dataclasses import asdict
 
 from hermes_desktop.guard.packages import Package, find_downloads
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.platform.files import JsonStore
 
 DEFAULT_ENDPOINT = "https://api.osv.dev/v1/query"
 

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable, Sequence
 
 from hermes_desktop.guard.difference import compare, tool_name
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.findings import Finding, ToolChange
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.platform.files import JsonStore
 
 _FORMAT = 1
 

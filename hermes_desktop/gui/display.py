@@ -6,8 +6,8 @@ import sys
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from hermes_desktop.gui.screen import has_display
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.platform.display import has_display
 
 
 def application(*, may_be_offscreen: bool) -> QApplication:

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from hermes_desktop.gui.text import tr
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.platform.files import write_atomically
 
 
 async def ask_for_file(parent: QWidget, title: str, save_as: str = "") -> Path | None:

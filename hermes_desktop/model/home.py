@@ -7,7 +7,6 @@ made on first use, and a relay that finds its service makes none.
 from __future__ import annotations
 
 import os
-import sys
 from functools import cached_property
 
 TYPE_CHECKING = False
@@ -62,39 +61,6 @@ class Home:
         folder = self.data.joinpath(*parts)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
-
-
-def find_home(
-    explicit: str | None = None, profile: str | None = None, config: str | None = None
-) -> Home:
-    """Pick the home as Hermes does. Raises FileNotFoundError for a profile that is not there."""
-    given = explicit or os.environ.get("HERMES_HOME", "").strip()
-    home = Home(given or _default_root(), config)
-    if profile is None and (explicit or home.root != home.path):
-        return home
-    profile = profile or _active_profile(home.root)
-    if profile == "default":
-        return Home(home.root, config)
-    folder = home.root / "profiles" / profile
-    if not folder.is_dir():
-        raise FileNotFoundError(
-            f"The profile {profile!r} has no folder at {folder}. "
-            "Pick another with --profile, or use --profile default."
-        )
-    return Home(folder, config)
-
-
-def _default_root() -> str:
-    if sys.platform == "win32":
-        return os.path.join(os.environ.get("LOCALAPPDATA") or r"~\AppData\Local", "hermes")
-    return "~/.hermes"
-
-
-def _active_profile(root: Path) -> str:
-    try:
-        return (root / "active_profile").read_text("utf-8-sig").strip() or "default"
-    except (OSError, UnicodeError):
-        return "default"
 
 
 def _absolute(path: Path | str) -> str:

@@ -14,9 +14,10 @@ from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
+from hermes_desktop.platform.local_socket import new_token
 from hermes_desktop.service.api.session import serve_control
 from hermes_desktop.service.gateway.session import Face
-from hermes_desktop.service.listener import is_ours, listening, new_token
+from hermes_desktop.service.listener import is_ours, listening
 
 _HOME_CHECK_SECONDS = 5
 logger = logging.getLogger(__name__)

@@ -1,47 +1,35 @@
 """The service's address: a socket for this user alone, recorded under the home."""
 
-import asyncio
 import contextlib
 import json
 import os
-import secrets
 import shutil
-import sys
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from hermes_desktop import __version__
 from hermes_desktop.control.launch import ADDRESS_FILE, read_address
 from hermes_desktop.model import limits
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform import local_socket
+from hermes_desktop.platform.files import write_atomically
 
 _LONGEST_SOCKET_PATH = 100
 _FOLDER_PREFIX = "hermes-desktop-socket-"
-Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None] | None]
-
-
-def new_token() -> str:
-    """Windows has a loopback port in place of a socket file, so clients prove who they are."""
-    return secrets.token_hex(16) if sys.platform == "win32" else ""
 
 
 @contextlib.asynccontextmanager
-async def listening(home: Home, token: str, handler: Handler) -> AsyncIterator[None]:
+async def listening(home: Home, token: str, handler: "local_socket.Handler") -> AsyncIterator[None]:
     """Call this only while holding the home's lock: it clears what a crashed service left."""
     _clear(home)
     address = {"format": "1", "version": __version__, "pid": str(os.getpid())}
     try:
-        if sys.platform == "win32":
-            server = await asyncio.start_server(handler, "127.0.0.1", 0, limit=limits.MESSAGE_BYTES)
-            address |= {"port": str(server.sockets[0].getsockname()[1]), "token": token}
-        else:
-            path = address["socket"] = _socket_path(home)
-            server = await asyncio.start_unix_server(handler, path, limit=limits.MESSAGE_BYTES)
-            os.chmod(path, 0o600)
+        server, where = await local_socket.listen(
+            handler, lambda: _socket_path(home), token, limits.MESSAGE_BYTES
+        )
         with contextlib.closing(server):
-            write_atomically(home.data / ADDRESS_FILE, json.dumps(address).encode())
+            write_atomically(home.data / ADDRESS_FILE, json.dumps(address | where).encode())
             yield
     finally:
         if is_ours(home):

@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 import logging
 import os
-import signal
-import sys
 from logging.handlers import RotatingFileHandler
 
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.platform import processes
 from hermes_desktop.service.host import serve
 from hermes_desktop.vault.redaction import Redactor
 
@@ -18,8 +17,8 @@ from hermes_desktop.vault.redaction import Redactor
 def run_process(home: Home, *, detach: bool) -> bool:
     """False if another service holds this home."""
     # Hermes ends a relay's whole family, so the service must be nobody's child.
-    if detach and sys.platform != "win32" and os.fork():
-        os._exit(0)
+    if detach:
+        processes.leave_parent()
     return asyncio.run(_run(home, detach))
 
 
@@ -32,9 +31,7 @@ async def _run(home: Home, detach: bool) -> bool:
         if not service.cancelling():
             service.cancel()
 
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, end)
+    processes.on_stop_signal(end)
     if detach:
         tasks.spawn(_release_starter(ready), "release starter")
     try:

@@ -1,14 +1,13 @@
 """Where the D-Bus session may be. Hermes starts our relay without its address."""
 
 import contextlib
-import os
-import sys
 from collections.abc import Callable, Mapping
 from urllib.parse import quote
 
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.platform.files import JsonStore
+from hermes_desktop.platform.keyrings import usual_runtime_folder
 
 ADDRESS = "DBUS_SESSION_BUS_ADDRESS"
 _FORMAT = 1
@@ -28,9 +27,7 @@ class Buses:
 
     def candidates(self) -> list[str]:
         environ = self._environ()
-        runtime = environ.get("XDG_RUNTIME_DIR")
-        if not runtime and sys.platform != "win32":
-            runtime = f"/run/user/{os.getuid()}"
+        runtime = environ.get("XDG_RUNTIME_DIR") or usual_runtime_folder()
         standard = f"unix:path={quote(f'{runtime}/bus')}"
         known = (self._working, environ.get(ADDRESS, ""), self._offered, self._remembered())
         addresses = (each for listed in (*known, standard) for each in listed.split(";"))

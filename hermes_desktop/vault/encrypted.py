@@ -8,9 +8,9 @@ import unicodedata
 from pathlib import Path
 
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import VaultState
+from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.vault.backend import VaultError
 
 _FORMAT = 1

@@ -1,9 +1,5 @@
 """`keyring`'s Secret Service backend, on a bus of our choice and prompting only when asked."""
 
-import os
-import socket
-import struct
-import sys
 from contextlib import closing
 from typing import Any
 
@@ -12,11 +8,11 @@ from jeepney.io.blocking import open_dbus_connection
 from keyring.backends import SecretService
 from secretstorage.util import add_match_rules
 
+from hermes_desktop.platform.keyrings import check_bus_owner
 from hermes_desktop.vault.backend import keyring_locked, keyring_missing
 from hermes_desktop.vault.bus import Buses
 
 _GREETING_SECONDS = 3
-_CREDENTIALS = struct.Struct("3i")
 
 
 class _OnBus(SecretService.Keyring):
@@ -71,19 +67,9 @@ def _unlock(connection: Any, prompt: bool) -> None:
 def _connect(address: str) -> Any:
     connection = open_dbus_connection(address, auth_timeout=_GREETING_SECONDS)
     try:
-        _check_owner(connection.sock)
+        check_bus_owner(connection.sock)
         add_match_rules(connection)
     except BaseException:
         connection.close()
         raise
     return connection
-
-
-def _check_owner(link: socket.socket) -> None:
-    """A remembered address may since have been taken by another user."""
-    if sys.platform == "linux":
-        _, user, _ = _CREDENTIALS.unpack(
-            link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
-        )
-        if user not in (0, os.getuid()):
-            raise PermissionError("the bus is another user's")

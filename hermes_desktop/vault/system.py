@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.views import VaultState
+from hermes_desktop.platform.keyrings import MACOS_KEYCHAIN, native_backend
 from hermes_desktop.vault.backend import VaultError, keyring_locked, keyring_missing
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.chunks import WINDOWS_LIMIT, Chunked
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 _ACCOUNT = "hermes-desktop"
-_NATIVE = {
-    "darwin": "keyring.backends.macOS.Keyring",
-    "win32": "keyring.backends.Windows.WinVaultKeyring",
-}
 _NO_PROTECTION = ("keyrings.alt.", "plaintext", ".null.", ".fail.", ".chainer.")
 
 
@@ -37,11 +33,11 @@ class SystemKeyring:
 
     def open(self, *, prompt: bool) -> None:
         # Never `keyring`'s own choice, which may be a plugin that writes plain files.
-        named = self._environ().get("PYTHON_KEYRING_BACKEND") or _NATIVE.get(sys.platform)
+        named = self._environ().get("PYTHON_KEYRING_BACKEND") or native_backend()
         if named and any(mark in named.lower() for mark in _NO_PROTECTION):
             raise keyring_missing(f"PYTHON_KEYRING_BACKEND={named} does not protect secrets.")
         if named and ".SecretService." not in named:
-            limit = None if named == _NATIVE["darwin"] else WINDOWS_LIMIT
+            limit = None if named == MACOS_KEYCHAIN else WINDOWS_LIMIT
             self._items = Chunked(_Entries(_load(named), self._space), limit)
             return
         with _explained():

@@ -8,7 +8,7 @@ import pytest
 
 from hermes_desktop.cli import editing
 from hermes_desktop.cli.main import build_parser, run
-from hermes_desktop.model.home import find_home
+from hermes_desktop.platform.hermes_home import find_home
 from tests.support.panel import cli, cli_json, read_config, text_of, write_config
 from tests.support.servers import puppet
 

@@ -12,6 +12,7 @@ from hermes_desktop.connection.server_log import telling_lines
 from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
+from hermes_desktop.platform.commands import WindowsRules
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually, until
@@ -60,10 +61,10 @@ def test_windows_finds_the_bundled_npx_by_pathext(tmp_path):
     for name in ("npx", "npx.cmd"):
         (tmp_path / "node" / name).touch()
     environ = {"PATHEXT": ".EXE;.CMD", "HOME": str(tmp_path)}
-    assert find_executable("npx", environ, tmp_path, tmp_path, windows=True).endswith(
+    assert find_executable("npx", environ, tmp_path, tmp_path, WindowsRules()).endswith(
         "node/npx.cmd"
     )
-    kept = child_environment({"SystemRoot": "C:", "TOKEN": "x"}, {}, "/n/npx.cmd", windows=True)
+    kept = child_environment({"SystemRoot": "C:", "TOKEN": "x"}, {}, "/n/npx.cmd", WindowsRules())
     assert set(kept) == {"SystemRoot", "PATH"}
 
 

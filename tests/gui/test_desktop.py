@@ -10,13 +10,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QSystemTrayIcon
 
 from hermes_desktop.gui import app, theme
-from hermes_desktop.gui.desktop.autostart import autostart
 from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.gui.text import tr, use_language
 from hermes_desktop.gui.window import MainWindow
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.platform.autostart import autostart
 from tests.gui.driver import CTRL, Driver, until, window_on
 from tests.gui.notifications import notification_daemon
 from tests.support.panel import PROGRAM, read_config, write_config

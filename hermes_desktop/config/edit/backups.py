@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError
+from hermes_desktop.platform.files import JsonStore
 
 KEPT = 50
 _FORMAT = 1

@@ -13,9 +13,9 @@ from hermes_desktop.config.encoding import Encoding, decode
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.config.yaml.document import MAX_SIZE, check_size
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.platform.files import write_atomically
 
 Edit = Callable[[str], str]
 

@@ -1,1 +1,1 @@
-"""Keeping track of a server's processes, and ending them."""
+"""Ending the servers' processes when we cannot. `platform/` knows how to find them."""

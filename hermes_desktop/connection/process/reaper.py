@@ -53,7 +53,7 @@ def reap_when_orphaned() -> int:
             watched.update(json.loads(line))
         watched = {server: sessions for server, sessions in watched.items() if sessions}
     if watched:
-        from hermes_desktop.connection.process import process_tree
+        from hermes_desktop.platform import process_tree
 
         process_tree.end(
             {

@@ -3,9 +3,6 @@
 import asyncio
 import contextlib
 import math
-import os
-import subprocess
-import sys
 from collections import deque
 from collections.abc import AsyncIterator
 from typing import Self, cast
@@ -14,7 +11,6 @@ import anyio
 from mcp.shared.message import SessionMessage
 
 from hermes_desktop.connection.contracts import Halt, Owner, ProcessSpec
-from hermes_desktop.connection.process.family import Family
 from hermes_desktop.connection.server_log import telling_lines
 from hermes_desktop.connection.shortcut import Shortcut
 from hermes_desktop.connection.transports.base import (
@@ -30,6 +26,9 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks, happens
+from hermes_desktop.platform.pipes import InputWatch
+from hermes_desktop.platform.process_family import ProcessFamily
+from hermes_desktop.platform.processes import creation_flags
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _POLITE_EXIT_SECONDS = 1
@@ -47,7 +46,8 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     """The child's pipes. It is also the write stream that the SDK sends to."""
 
     _process: asyncio.SubprocessTransport
-    _family: Family
+    _family: ProcessFamily
+    _input: InputWatch
 
     def __init__(self, owner: Owner, spec: ProcessSpec) -> None:
         super().__init__()
@@ -63,7 +63,6 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._exited = asyncio.Event()
         self._exit_code: int | None = None
         self._fault: Message | None = None
-        self._stdin_copy: int | None = None
         self._census_due = False
         self._stopping = False
         self._tasks = Tasks()
@@ -117,7 +116,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
                 env=spec.env,
                 cwd=spec.cwd,
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=creation_flags(),
             )
         except (OSError, ValueError) as error:
             raise Halt(
@@ -134,7 +133,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._stopping = True
         await self._tasks.close()
         await self._family.count()
-        self._release_stdin_copy()
+        self._input.close()
         self._stdin.close()
         await self._wait_for_exit(_POLITE_EXIT_SECONDS)
         await self._family.end()
@@ -163,21 +162,15 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
-        self._family = Family(self._process, self._owner.reaper)
+        self._family = ProcessFamily(self._process, self._owner.reaper.watch)
         self.heard_us = not self._stdin.is_closing()
-        if sys.platform == "linux" and self.heard_us:
-            self._stdin_copy = os.dup(self._stdin.get_extra_info("pipe").fileno())
+        self._input = InputWatch(self._stdin)
 
     def process_exited(self) -> None:
         if not self._stopping:
             self._exit_code = self._process.get_returncode()
-        if sys.platform == "linux" and self._stdin_copy is not None:
-            import fcntl
-            import termios
-
-            unread = fcntl.ioctl(self._stdin_copy, termios.FIONREAD, bytes(4))
-            self.heard_us = not any(unread)
-            self._release_stdin_copy()  # A start that is cancelled never comes to `_stop`.
+        self.heard_us = self.heard_us and not self._input.has_unread()
+        self._input.close()  # A start that is cancelled never comes to `_stop`.
         self._exited.set()
         # A grandchild may hold the pipes open for ever, so their end is not waited for.
         asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
@@ -194,11 +187,6 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             if partial:
                 self.pipe_data_received(fd, b"\n")
         self._inbox.close()
-
-    def _release_stdin_copy(self) -> None:
-        if self._stdin_copy is not None:
-            os.close(self._stdin_copy)
-            self._stdin_copy = None
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)

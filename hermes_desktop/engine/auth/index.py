@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from hermes_desktop.model.changes import Aspect
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import LoginView
+from hermes_desktop.platform.files import JsonStore
 
 if TYPE_CHECKING:
     from hermes_desktop.engine.context import Context

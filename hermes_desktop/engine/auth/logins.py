@@ -10,11 +10,11 @@ from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.engine.auth.hermes_handover import Handover
 from hermes_desktop.engine.auth.index import LoginMarks, item_name
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.files import file_failure
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import ServerEntry, Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import LoginView, State
+from hermes_desktop.platform.files import file_failure
 
 if TYPE_CHECKING:
     from hermes_desktop.engine.auth.browser_flow import SignIn

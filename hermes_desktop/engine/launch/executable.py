@@ -1,21 +1,14 @@
 """Which file a command means, and what its process may see."""
 
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import say
+from hermes_desktop.platform.commands import THIS_SYSTEM, Rules
 
-_PASSED = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
-_PASSED_ON_WINDOWS = frozenset(
-    {"ALLUSERSPROFILE", "APPDATA", "COMMONPROGRAMFILES", "COMSPEC", "HOMEDRIVE", "HOMEPATH"}
-    | {"LOCALAPPDATA", "NUMBER_OF_PROCESSORS", "OS", "PATHEXT", "PROCESSOR_ARCHITECTURE"}
-    | {"PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT"}
-    | {"TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"}
-)
 _IN_USER_HOME = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", ".volta/bin", "go/bin")
 _SYSTEM_WIDE = ("/opt/homebrew/bin", "/usr/local/bin", "/snap/bin", "/usr/bin", "/bin")
 
@@ -24,14 +17,9 @@ def child_environment(
     environ: Mapping[str, str],
     own: Mapping[str, str],
     executable: str,
-    windows: bool = sys.platform == "win32",
+    rules: Rules = THIS_SYSTEM,
 ) -> dict[str, str]:
-    passed = _PASSED | _PASSED_ON_WINDOWS if windows else _PASSED
-    child = {
-        name: value
-        for name, value in environ.items()
-        if (name.upper() if windows else name) in passed or name.startswith("XDG_")
-    } | dict(own)
+    child = {name: value for name, value in environ.items() if rules.passes_on(name)} | dict(own)
     # A launcher such as npx looks for its runtime on PATH, and the two usually sit together.
     folders = [folder for folder in child.get("PATH", "").split(os.pathsep) if folder]
     if "PATH" not in own and os.path.dirname(executable) not in folders:
@@ -44,20 +32,18 @@ def find_executable(
     environ: Mapping[str, str],
     hermes_home: Path,
     cwd: Path,
-    windows: bool = sys.platform == "win32",
+    rules: Rules = THIS_SYSTEM,
 ) -> str:
     """Search PATH and then the usual install folders, which a desktop app's PATH often lacks."""
     user = Path(environ.get("HOME") or Path.home())
     named = user / command[2:] if command.startswith(("~/", "~\\")) else Path(command)
     has_folder = os.sep in command or "/" in command
     folders = [cwd] if has_folder else _search_folders(environ, hermes_home, user)
-    suffixes = [""]
-    if windows and not named.suffix:
-        suffixes = environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    suffixes = rules.suffixes(named, environ)
     candidates = [f"{folder / named}{suffix}" for folder in folders for suffix in suffixes]
     files = [each for each in candidates if os.path.isfile(each)]
     for file in files:
-        if windows or os.access(file, os.X_OK):
+        if rules.can_run(file):
             return os.path.abspath(file)
     if files:
         advice = "Make it executable with chmod +x, or name its interpreter as the command."

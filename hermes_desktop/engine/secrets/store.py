@@ -12,10 +12,10 @@ from hermes_desktop.config.read.variables import references, text_references
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.files import JsonStore, file_failure
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import SecretView, VaultState, VaultView
+from hermes_desktop.platform.files import JsonStore, file_failure
 from hermes_desktop.vault.backend import Backend, MemoryBackend, VaultError
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.encrypted import EncryptedFile

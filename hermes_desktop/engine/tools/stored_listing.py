@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 import msgspec
 
 from hermes_desktop.engine.tools.scanning import Findings
-from hermes_desktop.model.files import JsonStore
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.views import WarningView
+from hermes_desktop.platform.files import JsonStore
 
 _FORMAT = 1
 logger = logging.getLogger(__name__)

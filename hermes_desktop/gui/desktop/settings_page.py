@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QLayout
 
 from hermes_desktop.gui import theme
-from hermes_desktop.gui.desktop.autostart import autostart
 from hermes_desktop.gui.desktop.profiles import profiles
 from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
 from hermes_desktop.gui.flows import Flows
@@ -25,6 +24,7 @@ from hermes_desktop.gui.widgets.basic import (
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.switch import Option
 from hermes_desktop.model.messages import say
+from hermes_desktop.platform.autostart import autostart
 
 
 class SettingsPage(LiveWidget):

@@ -4,7 +4,6 @@ import copy
 import json
 import re
 import shlex
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +13,7 @@ from hermes_desktop.gui.forms.fields import parse_limit
 from hermes_desktop.gui.forms.schema import mapping
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.platform.commands import split_command_line
 from hermes_desktop.vault.redaction import MASK
 
 _URL = re.compile(r"(https?|wss?)://", re.IGNORECASE)
@@ -139,12 +139,8 @@ def _command_line(settings: Json) -> str:
 
 
 def _split(command_line: str) -> list[str]:
-    words = shlex.shlex(command_line, posix=True)
-    words.whitespace_split, words.commenters = True, ""
-    if sys.platform == "win32":
-        words.escape = ""  # A backslash is part of a path there.
     try:
-        return list(words)
+        return split_command_line(command_line)
     except ValueError:
         raise PanelError(
             say("The command line is unfinished", "Close its quote, or drop the last backslash.")

@@ -10,8 +10,8 @@ import msgspec
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.model.files import file_failure
 from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.platform.files import file_failure
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
 from hermes_desktop.service.api.actions import ActionDesk
 from hermes_desktop.service.api.edits import EditDesk

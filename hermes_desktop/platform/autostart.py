@@ -1,5 +1,6 @@
 """Opening the window at login, in each system's own way."""
 
+import contextlib
 import os
 import plistlib
 import re
@@ -9,13 +10,11 @@ import zlib
 from pathlib import Path
 from typing import Protocol
 
-from PySide6.QtCore import QSettings
-
-from hermes_desktop.model.files import write_atomically
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.program import own_command, own_environment
 
-_RUN_KEY = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run"
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 class Autostart(Protocol):
@@ -28,7 +27,7 @@ class Autostart(Protocol):
 def autostart(home: Home, platform: str = sys.platform) -> Autostart:
     name = f"hermes-desktop-{zlib.crc32(os.fsencode(home.data)):08x}"
     command = [*own_command(), *home.arguments]
-    if platform == "win32":
+    if sys.platform == "win32" and platform == "win32":
         return _RunKey(name, subprocess.list2cmdline(command))
     if needed := own_environment({}):
         command = ["/usr/bin/env", *(f"{key}={value}" for key, value in needed.items()), *command]
@@ -64,19 +63,25 @@ class _File:
             self._path.unlink(missing_ok=True)
 
 
-class _RunKey:
-    def __init__(self, name: str, command: str) -> None:
-        self._name, self._command = name, command
-        self._key = QSettings(_RUN_KEY, QSettings.Format.NativeFormat)
+if sys.platform == "win32":
+    import winreg
 
-    def is_on(self) -> bool:
-        return self._key.contains(self._name)
+    class _RunKey:
+        def __init__(self, name: str, command: str) -> None:
+            self._name, self._command = name, command
 
-    def set(self, on: bool) -> None:
-        if on:
-            self._key.setValue(self._name, self._command)
-        else:
-            self._key.remove(self._name)
-        self._key.sync()
-        if self._key.status() is not QSettings.Status.NoError:
-            raise OSError(_RUN_KEY)
+        def is_on(self) -> bool:
+            try:
+                with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                    winreg.QueryValueEx(key, self._name)
+            except OSError:
+                return False
+            return True
+
+        def set(self, on: bool) -> None:
+            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                if on:
+                    winreg.SetValueEx(key, self._name, 0, winreg.REG_SZ, self._command)
+                else:
+                    with contextlib.suppress(FileNotFoundError):
+                        winreg.DeleteValue(key, self._name)

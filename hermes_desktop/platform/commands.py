@@ -1,0 +1,61 @@
+"""How each system reads a command line, names its programs, and what it must pass to them."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+_PASSED = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
+_PASSED_ON_WINDOWS = frozenset(
+    {"ALLUSERSPROFILE", "APPDATA", "COMMONPROGRAMFILES", "COMSPEC", "HOMEDRIVE", "HOMEPATH"}
+    | {"LOCALAPPDATA", "NUMBER_OF_PROCESSORS", "OS", "PATHEXT", "PROCESSOR_ARCHITECTURE"}
+    | {"PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT"}
+    | {"TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"}
+)
+
+
+class PosixRules:
+    escape = "\\"
+    venv_scripts = "bin"
+    native_suffix = ""
+    """That of a program which runs without a shell."""
+
+    def passes_on(self, variable: str) -> bool:
+        """Whether a server inherits this variable."""
+        return variable in _PASSED or variable.startswith("XDG_")
+
+    def suffixes(self, command: Path, environ: Mapping[str, str]) -> list[str]:
+        """What may follow `command` in the name of its file."""
+        return [""]
+
+    def can_run(self, file: str) -> bool:
+        return os.access(file, os.X_OK)
+
+
+class WindowsRules:
+    escape = ""  # A backslash is part of a path.
+    venv_scripts = "Scripts"
+    native_suffix = ".exe"
+
+    def passes_on(self, variable: str) -> bool:
+        return variable.upper() in _PASSED | _PASSED_ON_WINDOWS or variable.startswith("XDG_")
+
+    def suffixes(self, command: Path, environ: Mapping[str, str]) -> list[str]:
+        if command.suffix:
+            return [""]
+        return environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+
+    def can_run(self, file: str) -> bool:
+        return True
+
+
+Rules = PosixRules | WindowsRules
+THIS_SYSTEM: Rules = WindowsRules() if sys.platform == "win32" else PosixRules()
+
+
+def split_command_line(line: str, rules: Rules = THIS_SYSTEM) -> list[str]:
+    """Raises ValueError for an open quote or a last backslash."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", rules.escape
+    return list(words)

@@ -1,0 +1,62 @@
+"""A socket for this user alone: a file, or on Windows a loopback port and a token.
+
+The relay imports this to connect, so what only a listener needs is loaded on use.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from asyncio import Server, StreamReader, StreamWriter
+    from collections.abc import Awaitable, Callable
+
+    Handler = Callable[[StreamReader, StreamWriter], Awaitable[None] | None]
+
+Address = dict[str, str]
+
+
+def new_token() -> str:
+    """Any user can reach a loopback port, so there clients must prove who they are."""
+    import secrets
+
+    return secrets.token_hex(16) if sys.platform == "win32" else ""
+
+
+async def listen(
+    handler: Handler, path: Callable[[], str], token: str, limit: int
+) -> tuple[Server, Address]:
+    """`path` is asked for only where sockets are files. `limit` bounds a line, in bytes."""
+    import asyncio
+
+    if sys.platform == "win32":
+        server = await asyncio.start_server(handler, "127.0.0.1", 0, limit=limit)
+        address = {"port": str(server.sockets[0].getsockname()[1]), "token": token}
+    else:
+        server = await asyncio.start_unix_server(handler, file := path(), limit=limit)
+        os.chmod(file, 0o600)
+        address = {"socket": file}
+    return server, address
+
+
+def connect(address: Address) -> socket.socket:
+    """Raises OSError, or KeyError or ValueError for an address that `listen` did not give."""
+    if sys.platform == "win32":
+        link = socket.socket()
+    else:
+        link = socket.socket(socket.AF_UNIX)
+    try:
+        if sys.platform == "win32":
+            link.connect(("127.0.0.1", int(address["port"])))
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        elif os.stat(address["socket"]).st_uid == os.getuid():
+            link.connect(address["socket"])
+        else:
+            raise PermissionError("the socket is another user's")
+    except BaseException:
+        link.close()
+        raise
+    return link

@@ -1,0 +1,29 @@
+"""Telling whether a process that has exited read all that was sent to it."""
+
+import asyncio
+import os
+import sys
+
+
+class InputWatch:
+    """Holds a child's stdin open, so that what it left unread can be counted. Linux only."""
+
+    def __init__(self, stdin: asyncio.WriteTransport) -> None:
+        self._copy: int | None = None
+        if sys.platform == "linux" and not stdin.is_closing():
+            self._copy = os.dup(stdin.get_extra_info("pipe").fileno())
+
+    def has_unread(self) -> bool:
+        """False also where the system cannot tell, and after `close`."""
+        if sys.platform == "linux" and self._copy is not None:
+            import fcntl
+            import termios
+
+            return any(fcntl.ioctl(self._copy, termios.FIONREAD, bytes(4)))
+        return False
+
+    def close(self) -> None:
+        """The child sees the end of its input only after this."""
+        if self._copy is not None:
+            os.close(self._copy)
+            self._copy = None
