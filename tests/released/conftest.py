@@ -1,0 +1,24 @@
+import sys
+
+import pytest
+
+from tests.released.cloud import running_cloud
+from tests.released.program import Program
+from tests.released.stored import restore
+from tests.support.keyring import keyring  # noqa: F401
+
+
+@pytest.fixture
+def python():
+    """The interpreter of the copy under test."""
+    return sys.executable
+
+
+@pytest.fixture
+def run(python, home, keyring, monkeypatch):  # noqa: F811
+    """The program, on a copy of the released home. Its service has not started yet."""
+    program = Program(python, home.path)
+    with running_cloud() as origin:
+        monkeypatch.setenv("MCP_REGISTRY_URL", origin)
+        restore(program, keyring, origin)
+        yield program
