@@ -2,5 +2,5 @@
 $ErrorActionPreference = "Stop"
 Set-Location (Split-Path $PSScriptRoot)
 py -3 -m venv .venv
-.venv\Scripts\python -m pip install --constraint constraints.txt . pyinstaller
+.venv\Scripts\python -m pip install --constraint constraints.txt . Babel pyinstaller
 .venv\Scripts\pyinstaller --noconfirm packaging\hermes-desktop.spec

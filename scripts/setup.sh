@@ -74,7 +74,9 @@ pip_into() {
 
 # need_project [dev]
 need_project() {
-  once "$VENV/.ready${1:-}" "$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)" \
+  # Installing compiles the translations, so a change to them calls for it too.
+  local inputs=("$ROOT/pyproject.toml" "$ROOT/constraints.txt" "$ROOT"/resources/translations/*.po)
+  once "$VENV/.ready${1:-}" "$ROOT $(cat "${inputs[@]}" | cksum)" \
     pip_into "$VENV" --constraint "$ROOT/constraints.txt" --editable "$ROOT${1:+[$1]}"
 }
 

@@ -1,9 +1,9 @@
 """All wording passes through here: translation, and making foreign text safe to show."""
 
+import gettext
 import html
 import json
 import re
-from collections.abc import Mapping
 from datetime import date, datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -25,12 +25,15 @@ _HIDDEN = re.compile(
 
 
 @cache
-def _translations() -> Mapping[str, str]:
-    """One table from English to the chosen language, such as `translations/zh_CN.json`."""
+def _translations() -> gettext.NullTranslations:
+    """The chosen language's catalogue, which the build compiles from `translations/*.po`."""
     locale = QLocale()
     simplified = locale.script() is QLocale.Script.SimplifiedHanScript
-    table = resource("translations", f"{'zh_CN' if simplified else locale.name()}.json")
-    return dict(json.loads(table.read_bytes())) if table.is_file() else {}
+    for name in ("zh_CN" if simplified else locale.name(), locale.name().partition("_")[0]):
+        if (compiled := resource("translations", f"{name}.mo")).is_file():
+            with compiled.open("rb") as file:
+                return gettext.GNUTranslations(file)
+    return gettext.NullTranslations()
 
 
 def use_language(name: str) -> None:
@@ -42,13 +45,13 @@ def use_language(name: str) -> None:
             app.removeTranslator(earlier)
         qts_own = QTranslator(app)
         folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-        if _translations() and qts_own.load(QLocale(), "qtbase", "_", folder):
+        if _translations().info() and qts_own.load(QLocale(), "qtbase", "_", folder):
             app.installTranslator(qts_own)
 
 
 def translate(sentence: str) -> str:
     """For fixed sentences that the service sends, such as a finding's reason."""
-    return _translations().get(sentence, sentence)
+    return sentence and _translations().gettext(sentence)  # For "", gettext gives its header.
 
 
 def tr(literal: str) -> str:
@@ -58,7 +61,7 @@ def tr(literal: str) -> str:
 
 def tr_n(singular: str, plural: str, n: int) -> str:
     """Like `tr`, with `{n}` filled in."""
-    return translate(singular if n == 1 else plural).replace("{n}", f"{n:,}")
+    return _translations().ngettext(singular, plural, n).replace("{n}", f"{n:,}")
 
 
 class Rendered(NamedTuple):

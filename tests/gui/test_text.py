@@ -39,7 +39,8 @@ def test_a_tooltip_shows_markup_as_typed():
 
 
 def test_a_message_is_translated_before_its_values_go_in(monkeypatch):
-    monkeypatch.setattr(text, "_translations", lambda: {"{name} failed": "{name} 失败"})
+    table = {"{name} failed": "{name} 失败"}
+    monkeypatch.setattr(text, "translate", lambda sentence: table.get(sentence, sentence))
     assert text.render(say("{name} failed", "Retry.", name="{x}"))[:2] == ("{x} 失败", "Retry.")
 
 

@@ -24,6 +24,7 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
     (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")
     resources = {file.relative_to(ROOT).as_posix() for file in (ROOT / "resources").rglob("*.*")}
+    assert "resources/translations/zh_CN.mo" in resources
     with zipfile.ZipFile(wheel) as built, tarfile.open(sdist) as source:
         for names in (built.namelist(), source.getnames()):
             assert resources <= {name.partition("/")[2] for name in names}
@@ -32,6 +33,7 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
     install = [environment / "bin" / "pip", "install", "--constraint", ROOT / "constraints.txt"]
     for origin in ([wheel], ["--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}"]):
         run(*install, *origin)
+        assert list(environment.glob("lib/*/site-packages/hermes_desktop/resources/*/zh_CN.mo"))
         assert_it_works(environment / "bin" / "hermes-desktop", home)
 
 

@@ -1,15 +1,15 @@
-"""Finds every sentence that the window can show. Run it to list those that a table lacks."""
+"""Finds every sentence that the window can show."""
 
 import ast
-import json
-import sys
 from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.extract import extract_from_file
 
 from hermes_desktop.clients.catalogue import bundled
 from hermes_desktop.guard import osv
 from hermes_desktop.guard.scan.rules import REASONS
 from hermes_desktop.gui.text import LINE_SUFFIX
-from hermes_desktop.model.resources import resource
 
 PACKAGE = Path(__file__).parents[2] / "hermes_desktop"
 _WORDED_ARGUMENTS = {"say": 2, "tr": 1, "tr_n": 2}
@@ -39,38 +39,41 @@ def _assigned(name, scope):
                     yield given
 
 
-def _in_file(path):
-    tree = ast.parse(path.read_text("utf-8"))
+def _calls(file, keywords, comment_tags, options):
+    """An extraction method for Babel.
+
+    Its own for Python misses a call inside an f-string, and a sentence passed through a variable.
+    """
+    tree = ast.parse(file.read())
     for call in ast.walk(tree):
-        if isinstance(call, ast.Call):
-            for argument in call.args[: _WORDED_ARGUMENTS.get(getattr(call.func, "id", ""), 0)]:
-                assert not isinstance(argument, ast.JoinedStr), (
-                    f"{path}:{call.lineno} is an f-string"
-                )
-                yield from _texts(argument, tree)
-
-
-def sentences():
-    paths = [
-        p
-        for p in sorted(PACKAGE.rglob("*.py"))
-        if p.relative_to(PACKAGE).parts[0] not in _NEVER_IN_THE_WINDOW
-    ]
-    found = [text.removesuffix(LINE_SUFFIX) for path in paths for text in _in_file(path)]
-    found += [LINE_SUFFIX, *REASONS.values(), *osv.REASONS]
-    for offer in bundled():
-        found += [offer.description, *(blank.description for blank in offer.draft.blanks)]
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def table(language):
-    return json.loads(resource("translations", f"{language}.json").read_bytes())
-
-
-if __name__ == "__main__":
-    known = table(sys.argv[1])
-    print(
-        json.dumps(
-            {each: "" for each in sentences() if each not in known}, indent=1, ensure_ascii=False
+        name = getattr(call.func, "id", "") if isinstance(call, ast.Call) else ""
+        if name not in _WORDED_ARGUMENTS:
+            continue
+        worded = call.args[: _WORDED_ARGUMENTS[name]]
+        assert not any(isinstance(each, ast.JoinedStr) for each in worded), (
+            f"{file.name}:{call.lineno} is an f-string"
         )
-    )
+        texts = [text.removesuffix(LINE_SUFFIX) for each in worded for text in _texts(each, tree)]
+        if name == "tr_n":
+            yield call.lineno, "ngettext", tuple(texts), []
+        else:
+            yield from ((call.lineno, "gettext", text, []) for text in texts if text)
+
+
+def _in_source():
+    for path in sorted(PACKAGE.rglob("*.py")):
+        if path.relative_to(PACKAGE).parts[0] not in _NEVER_IN_THE_WINDOW:
+            yield from (found[1] for found in extract_from_file(_calls, path))
+
+
+def _in_data():
+    yield from (LINE_SUFFIX, *REASONS.values(), *osv.REASONS)
+    for offer in bundled():
+        yield from (offer.description, *(blank.description for blank in offer.draft.blanks))
+
+
+def template():
+    catalogue = Catalog()
+    for sentence in filter(None, (*_in_source(), *_in_data())):
+        catalogue.add(sentence)
+    return catalogue
