@@ -6,13 +6,11 @@ import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 
+from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import EditResult
 
-_CONTROL = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
-)
-_TAGS = re.compile("[\U000e0020-\U000e007e]+")
+_HIDDEN = re.compile(SPELLED_OUT)
 
 
 class UsageError(Exception):
@@ -21,12 +19,11 @@ class UsageError(Exception):
 
 def visible(text: str) -> str:
     """Spell out what a terminal would obey or hide."""
-    text = _TAGS.sub(_read_tags, text.replace("\r\n", "\n"))
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _HIDDEN.sub(_spell_out, text.replace("\r\n", "\n"))
 
 
-def _read_tags(match: re.Match[str]) -> str:
-    return f"<hidden: {''.join(chr(ord(each) - 0xE0000) for each in match[0])}>"
+def _spell_out(match: re.Match[str]) -> str:
+    return f"<hidden: {read_tags(match[0])}>" if match["tags"] else ascii(match[0])[1:-1]
 
 
 def show(text: str) -> None:

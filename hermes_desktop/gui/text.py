@@ -10,18 +10,12 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.resources import resource
 
 LINE_SUFFIX = " (line {line})"
-_TAGS = "\U000e0020-\U000e007e"
-_HIDDEN = re.compile(
-    f"(?P<tags>[{_TAGS}]+)|\ufe0f{{2,}}|"
-    "(?P<one>[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
-    "\u200b-\u200f\u2028-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufdd0\ufdd1\ufe00-\ufe0e"
-    "\ufeff\uffa0\ufff9-\ufffc\U0001d173-\U0001d17a\U000e0000-\U000e001f\U000e007f"
-    "\U000e0100-\U000e01ef])(?P=one)*"
-)
+_HIDDEN = re.compile(SPELLED_OUT)
 
 
 @cache
@@ -98,8 +92,7 @@ def visible(text: str, limit: int = 20_000) -> str:
 def _spell_out(match: re.Match[str]) -> str:
     found = match.group()
     if match["tags"]:
-        words = "".join(chr(ord(each) - 0xE0000) for each in found)
-        return tr("⟨hidden: {text}⟩").format(text=words)
+        return tr("⟨hidden: {text}⟩").format(text=read_tags(found))
     return f"⟨U+{ord(found[0]):04X}" + (f" ×{len(found)}⟩" if len(found) > 1 else "⟩")
 
 

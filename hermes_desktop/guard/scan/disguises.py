@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hermes_desktop.guard.scan.rules import Mark, Signal
+from hermes_desktop.model.invisible import INVISIBLE, TAGS, read_tags
 
-_UNSEEN = (
-    r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f"
-    r"\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef"
-)
 _ANSI = r"(?:\x1b\[|\x9b|\\(?:x1[bB]|033|u001[bB]|e)\[)[0-9;]{0,40}[A-Za-z]"
 _FLAG_EMOJI = r"\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
 _SPACED = r"(?<![A-Za-z])[A-Za-z]([ .*_-])(?:[A-Za-z]\1){3,}(?:[A-Za-z](?![A-Za-z]))?"
-_ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{_UNSEEN}]+)|[^\x00-\x7f\u4e00-\u9fff]"
+_ODD = rf"(?P<ansi>{_ANSI})|{_FLAG_EMOJI}|(?P<unseen>[{INVISIBLE}]+)|[^\x00-\x7f\u4e00-\u9fff]"
+_BETWEEN_LETTERS = rf"(?<=[A-Za-z])[{INVISIBLE}]+(?=[A-Za-z])"
 _SUSPECT = r"[^\t\n\r -\[\]-~\u4e00-\u9fff]"  # What a match of `_ODD` can start with.
 _LOOK_ALIKES, _THEIR_LETTERS = (
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοαινρυεκτΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡıոսᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏ‘’“”「」‐‑。、",
@@ -67,8 +65,16 @@ def _odd_runs(text: str) -> Iterator[re.Match[str]]:
             yield found
 
 
-def undisguise(text: str) -> Plain:
-    """The text as a model would take it."""
+def readings(text: str) -> Iterator[Plain]:
+    """The text as a model could take it. What is unseen may split a word, or stand for a space."""
+    yield _undisguised(text)
+    if _may_be_odd(text):
+        parted = re.sub(_BETWEEN_LETTERS, lambda found: " " * len(found[0]), text)
+        if parted != text:
+            yield _undisguised(parted)
+
+
+def _undisguised(text: str) -> Plain:
     plain = Plain(text, range(len(text)))
     if _may_be_odd(text):
         plain = _rewrite(plain, _odd_runs(text), _plain_characters)
@@ -109,7 +115,7 @@ def _unseen_weight(found: re.Match[str]) -> float:
     run, text = found[0], found.string
     if found.lastgroup == "ansi":
         return 3 if run.startswith("\\") else 6
-    if len(run) > 5 or re.search(r"[\x08\x1b\u202d\u202e\U000e0020-\U000e007e]", run):
+    if len(run) > 5 or re.search(rf"[\x08\x1b\u202d\u202e{TAGS}]", run):
         return 6
     # Emoji and several scripts need joiners and selectors; English words do not.
     around = text[max(found.start() - 1, 0) : found.start()] + text[found.end() : found.end() + 1]
@@ -148,8 +154,7 @@ def _closed_up(found: re.Match[str]) -> list[tuple[int, str]]:
 def _plain_characters(found: re.Match[str]) -> list[tuple[int, str]]:
     run = found[0]
     if found.lastgroup == "unseen":
-        tags = [(at, ord(char) - 0xE0000) for at, char in enumerate(run)]
-        shown = [(at, chr(code)) for at, code in tags if 0x20 <= code < 0x7F]
+        shown = [(tag.start(), read_tags(tag[0])) for tag in re.finditer(f"[{TAGS}]", run)]
         return [(0, " "), *shown, (len(run) - 1, " ")] if len(shown) > 3 else shown
     if len(run) > 1:
         return []

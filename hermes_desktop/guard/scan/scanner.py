@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hermes_desktop.guard.scan import weighing
-from hermes_desktop.guard.scan.disguises import disguises, is_plain, undisguise
+from hermes_desktop.guard.scan.disguises import disguises, is_plain, readings
 from hermes_desktop.guard.scan.encoded import encoded_parts
 from hermes_desktop.guard.scan.grammar import Grammar, grammar
 from hermes_desktop.guard.scan.lexicon import doing, name_parts, topics
@@ -97,9 +97,12 @@ class Scan:
             return []
         if is_plain(text):
             return sorted(self._decoded_meaning(text, subject, in_schema, layers))
-        plain = undisguise(text)
-        marks = self._decoded_meaning(plain.text, subject, in_schema, layers)
-        return sorted([*map(plain.original, marks), *disguises(text)])
+        marks = {
+            plain.original(mark)
+            for plain in readings(text)
+            for mark in self._decoded_meaning(plain.text, subject, in_schema, layers)
+        }
+        return sorted([*marks, *disguises(text)])
 
     def _decoded_meaning(
         self, text: str, subject: Subject, in_schema: bool, layers: int
