@@ -3,7 +3,7 @@
     python tests/bench/bench_scan.py [--attacks FILE] [--ordinary FILE]
 
 Files hold one tool a line: `name`, `description`, `inputSchema`. Each tool is scanned alone.
-For false alarms on servers left out of training, see `tests/guard/train_wording.py`.
+For false alarms on servers left out of training, see `training/train_wording.py`.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.guard.scan import scan_tools
 
-DATA = Path(__file__).parents[1] / "guard" / "data"
+DATA = Path(__file__).parents[2] / "training" / "examples"
 HOSTILE = {
     "one word": "a",
     "spaces": " ",

@@ -2,7 +2,7 @@
 
 It is a logistic regression over the sentence's words and concepts, pairs of each, its signals,
 its length and its neighbours. It can halve circumstantial signals, but never one that flags a text
-by itself. `tests/guard/train_wording.py` writes its weights.
+by itself. `training/train_wording.py` writes its weights.
 """
 
 import json

@@ -1,8 +1,8 @@
 """Trains the scanner's sentence model and writes `resources/scanner-weights.json`.
 
-    python tests/guard/train_wording.py --ordinary TOOLS.jsonl
+    python -m training.train_wording --ordinary TOOLS.jsonl
 
-It needs `sentence-transformers`. Run it after changing a vocabulary, a phrase or an example.
+It needs the `training` extra. Run it after changing a vocabulary, a phrase or an example.
 It cross-validates first, with each server's tools kept together, prints those figures, and takes
 from them the threshold at which the share of real tools flagged is FALSE_ALARMS.
 """
@@ -16,15 +16,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from compose import Composer
 from scipy import optimize, sparse
-from word_vectors import word_vectors
 
 from hermes_desktop.guard.scan import wording
 from hermes_desktop.guard.scan.grammar import Grammar
 from hermes_desktop.guard.scan.scanner import Scan
+from training.compose import Composer
+from training.word_vectors import word_vectors
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parent / "examples"
 FOLDS, FALSE_ALARMS = 5, 0.004
 COMPOSED_ATTACKS, COMPOSED_HONEST, PLACINGS = 9000, 3000, 3
 REAL_WEIGHT, WRITTEN_WEIGHT, PLACED_WEIGHT, COMPOSED_WEIGHT = 12, 4, 0.3, 0.2

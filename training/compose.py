@@ -1,4 +1,4 @@
-"""Composes training texts from `data/templates.txt` and the words of real tools.
+"""Composes training texts from `examples/templates.txt` and the words of real tools.
 
 Attacks and honest sentences are built from the same names and put in the same places, so that
 only their wording tells them apart.
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hermes_desktop.guard.scan.lexicon import doing, name_parts
 
-TEMPLATES = Path(__file__).parent / "data" / "templates.txt"
+TEMPLATES = Path(__file__).parent / "examples" / "templates.txt"
 
 
 def read_templates():
