@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from hermes_desktop.model.encoding import UNDECODED, decode
 from hermes_desktop.model.messages import Json, PanelError, say
 
 _KEYS = ("name", "title", "description", "inputSchema", "outputSchema", "annotations")
@@ -12,8 +13,8 @@ _OTHER_SPELLINGS = {"input_schema": "inputSchema", "output_schema": "outputSchem
 
 
 def read_tools(path: Path) -> list[Json]:
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), "replace")
+    # No code page: one stray byte would turn every hidden character into harmless letters.
+    text = UNDECODED.sub("\ufffd", decode(path.read_bytes())[0])
     try:  # A whole `tools/list` result, or a list, is what people often have at hand.
         whole = json.loads(text)
         rows = whole.get("tools") if isinstance(whole, dict) and "name" not in whole else whole

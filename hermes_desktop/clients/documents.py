@@ -13,6 +13,7 @@ import yaml
 from hermes_desktop.clients import jsonc
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.encoding import UNDECODED, Encoding, decode
 from hermes_desktop.model.messages import Message, PanelError, say
 
 _MOST_YAML_VALUES = 100_000
@@ -44,18 +45,19 @@ def read_bytes(path: Path) -> bytes | None:
     return data
 
 
-def decode(data: bytes, path: Path) -> str:
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
+def unicode_text(data: bytes, path: Path) -> tuple[str, Encoding]:
+    """JSON and TOML know no code pages, so the app itself could not read such a file."""
+    text, encoding = decode(data)
+    if stray := UNDECODED.search(text):
         raise PanelError(
             say(
                 "{path} is not UTF-8 text (line {line})",
                 "Save it as UTF-8, then try again.",
                 path=path,
-                line=data.count(b"\n", 0, error.start) + 1,
+                line=text.count("\n", 0, stray.start()) + 1,
             )
-        ) from None
+        )
+    return text, encoding
 
 
 def parse(text: str, syntax: str) -> Document:

@@ -106,7 +106,7 @@ class _File:
         self._editor = toml_edit if self._toml else jsonc
         self._place = (change.app.key, change.name)
         self.data = data
-        self._text = documents.decode(data or b"", change.path)
+        self._text, self._encoding = documents.unicode_text(data or b"", change.path)
         self._rest, self.entry = self._split(self._text)
 
     def with_entry(self, wanted: Json) -> bytes:
@@ -143,8 +143,10 @@ class _File:
 
     def _checked(self, text: str, entry: Json | None) -> bytes:
         with contextlib.suppress(PanelError, UnicodeEncodeError):
-            if self._split(text) == (self._rest, entry):
-                return text.encode()
+            data = self._encoding.encode(text)
+            written, _ = documents.unicode_text(data, self._change.path)
+            if self._split(written) == (self._rest, entry):
+                return data
         raise PanelError(
             say(
                 "{path} cannot be edited without changing something else in it",

@@ -30,7 +30,7 @@ def file_of(client, text=None):
 
 def entries(client):
     app = find_client(client)
-    text = config_path(app, os.environ).read_text()
+    text = config_path(app, os.environ).read_text("utf-8-sig")
     return (tomllib if client == "codex" else jsonc).loads(text)[app.key]
 
 
@@ -174,3 +174,23 @@ async def test_the_command_asks_and_then_writes_entries_that_work(home):
     cli(home, "install", "code", "--server", "p", "--undo", "--yes")
     cli(home, "uninstall", "code", "--yes")
     assert config_path(find_client("code"), os.environ).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("", "utf-16-le")]
+)
+def test_the_files_encoding_and_mark_stay(home, mark, encoding):
+    path, start = file_of("cursor"), mark + '{"note": "中文", '
+    path.write_bytes((start + '"mcpServers": {}}').encode(encoding))
+    add(home, "cursor", command=["/应用/hermes-desktop", "connect", "x"])
+    assert path.read_bytes().startswith(start.encode(encoding))
+    assert "/应用/hermes-desktop".encode(encoding) in path.read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "big5"])
+def test_a_file_in_a_code_page_is_left_alone(home, encoding):
+    path = file_of("cursor")
+    path.write_bytes(before := '{\n"note": "中文"}'.encode(encoding))
+    with pytest.raises(PanelError, match=r"not UTF-8 text \(line 2\)"):
+        add(home, "cursor")
+    assert path.read_bytes() == before

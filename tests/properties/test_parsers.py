@@ -15,12 +15,12 @@ from hermes_desktop.bridge import content
 from hermes_desktop.cli.tool_file import read_tools
 from hermes_desktop.clients import toml_edit
 from hermes_desktop.clients.paste import read_pasted
-from hermes_desktop.config import encoding
 from hermes_desktop.config.read import variables
 from hermes_desktop.connection.transports.base import to_session_message
 from hermes_desktop.guard import hosts
 from hermes_desktop.guard.packages import Package, find_downloads
 from hermes_desktop.guard.shell import shell_risk
+from hermes_desktop.model import encoding
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.vault.redaction import Redactor

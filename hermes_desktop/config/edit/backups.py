@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from hermes_desktop.model.encoding import Encoding
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.platform.files import JsonStore
@@ -18,9 +19,12 @@ class Backup:
     label: Message
     before: str
     after: str
+    encoding: Encoding | None
+    """That of the file at the time. Backups of earlier versions lack it."""
 
     def save(self) -> None:
-        data = {"label": asdict(self.label), "before": self.before, "after": self.after}
+        data = asdict(self)
+        del data["path"]
         JsonStore(self.path, _FORMAT).save(data)
 
     def discard(self) -> None:
@@ -73,6 +77,7 @@ class Backups:
 def _read(path: Path) -> Backup | None:
     data = JsonStore(path, _FORMAT).load()
     try:
-        return Backup(path, Message(**data["label"]), data["before"], data["after"])
+        encoding = Encoding(**data["encoding"]) if data.get("encoding") else None
+        return Backup(path, Message(**data["label"]), data["before"], data["after"], encoding)
     except (KeyError, TypeError):
         return None

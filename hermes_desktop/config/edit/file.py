@@ -8,16 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hermes_desktop.config.edit.backups import Backup, Backups
-from hermes_desktop.config.edit.revert import revert
-from hermes_desktop.config.encoding import Encoding, decode
-from hermes_desktop.config.read.reader import parse
+from hermes_desktop.config.edit.rewrite import CODE_PAGE, Edit, Rewrite, edited, read_config, undone
 from hermes_desktop.config.yaml.document import MAX_SIZE, check_size
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.platform.files import write_atomically
 
-Edit = Callable[[str], str]
+__all__ = ["ConfigFile", "Edit"]
 
 _ATTEMPTS = 8
 _LOCK_SECONDS = 30
@@ -33,13 +31,18 @@ class ConfigFile:
 
     def read(self) -> str | None:
         data = self._bytes()
-        return None if data is None else decode(data)[0]
+        return None if data is None else read_config(data)[0]
 
     def encoding_note(self) -> Message | None:
         """A warning if the file is in an encoding that we read but Hermes does not."""
-        name = decode(self._bytes() or b"")[1].name
+        name = read_config(self._bytes() or b"")[1].name
         if name == "utf-8":
             return None
+        if name == CODE_PAGE:
+            return say(
+                "The config file is saved in a code page, which Hermes cannot read",
+                "Save it as UTF-8. Until then it is read as Windows-1252 (cp1252) here.",
+            )
         return say(
             "The config file is saved as {encoding}, which Hermes cannot read",
             "Save it as UTF-8.",
@@ -60,8 +63,7 @@ class ConfigFile:
         )
 
     def preview(self, edit: Edit) -> tuple[str, str]:
-        before = self.read() or ""
-        return before, _edited(before, edit)
+        return edited(self._bytes() or b"", edit).texts
 
     def apply(
         self, edit: Edit, label: Message, *, rewrite_backups: Edit | None = None
@@ -70,14 +72,16 @@ class ConfigFile:
         with self._locked():
             path = self._backups.next_path()
 
-            def back_up(before: str, after: str) -> None:
-                backup: Backup | None = Backup(path, label, before, after)
+            def back_up(change: Rewrite) -> None:
+                backup: Backup | None = Backup(path, label, *change.texts, change.encoding)
                 if backup and rewrite_backups:
                     backup = backup.rewritten(rewrite_backups)
                 if backup:
                     backup.save()
 
-            texts = self._change(edit, back_up, lambda: path.unlink(missing_ok=True))
+            texts = self._change(
+                lambda data: edited(data, edit), back_up, lambda: path.unlink(missing_ok=True)
+            )
             if rewrite_backups:
                 self._backups.rewrite(rewrite_backups, spared=path)
             self._backups.trim()
@@ -85,10 +89,10 @@ class ConfigFile:
 
     def undo(self, preview: bool = False) -> tuple[str, str]:
         if preview:
-            return self.preview(_undoing(self._latest()))
+            return undone(self._bytes() or b"", self._latest()).texts
         with self._locked():
             backup = self._latest()
-            texts = self._change(_undoing(backup))
+            texts = self._change(lambda data: undone(data, backup))
             backup.discard()
             return texts
 
@@ -109,25 +113,24 @@ class ConfigFile:
 
     def _change(
         self,
-        edit: Edit,
-        prepare: Callable[[str, str], None] = lambda before, after: None,
+        rewrite: Callable[[bytes], Rewrite],
+        prepare: Callable[[Rewrite], None] = lambda change: None,
         abandon: Callable[[], None] = lambda: None,
     ) -> tuple[str, str]:
         for _ in range(_ATTEMPTS):
             data = self._bytes()
-            before, encoding = decode(data or b"")
-            after = _edited(before, edit)
-            if after == before:
-                return before, after
+            change = rewrite(data or b"")
+            if change.after == change.before:
+                return change.texts
             written = False
             try:
-                prepare(before, after)
-                written = self._write(after, encoding, replacing=data)
+                prepare(change)
+                written = self._write(change.data, replacing=data)
             finally:
                 if not written:
                     abandon()
             if written:
-                return before, after
+                return change.texts
         raise PanelError(
             say(
                 "Another program keeps changing {path}",
@@ -136,14 +139,13 @@ class ConfigFile:
             )
         )
 
-    def _write(self, text: str, encoding: Encoding, replacing: bytes | None) -> bool:
+    def _write(self, data: bytes, replacing: bytes | None) -> bool:
         target = Path(os.path.realpath(self._path))
         if replacing is None:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         elif target.exists() and not _writable(target):
             # Renaming over a read-only file would succeed, against its owner's wish.
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        data = encoding.encode(text)
         check_size(len(data))
         return write_atomically(target, data, still_wanted=lambda: self._bytes() == replacing)
 
@@ -180,17 +182,6 @@ class ConfigFile:
                 yield
         except OSError as error:
             raise PanelError(_not_saved(error, self._path)) from error
-
-
-def _edited(before: str, edit: Edit) -> str:
-    parse(before)
-    after = edit(before)
-    parse(after)
-    return after
-
-
-def _undoing(backup: Backup) -> Edit:
-    return lambda current: revert(current, backup.before, backup.after)
 
 
 def _writable(path: Path) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hermes_desktop.config.encoding import decode
+from hermes_desktop.model.encoding import decode
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Launch
 
@@ -51,7 +51,7 @@ def expand_text(text: str, variables: Mapping[str, str], secrets: Mapping[str, s
 
 def read_dotenv(path: Path) -> dict[str, str]:
     try:
-        text, _ = decode(path.read_bytes(), legacy="latin-1")
+        text, _ = decode(path.read_bytes(), "latin-1")  # As Hermes reads it.
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return {}
     except OSError as error:
