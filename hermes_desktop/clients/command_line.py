@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hermes_desktop.clients import documents
-from hermes_desktop.clients.known import user_home
 from hermes_desktop.clients.naming import RUNNERS, guess_name
 from hermes_desktop.clients.shapes import Found, find_servers
 from hermes_desktop.clients.values import Origin
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.platform.app_folders import app_folders
 
 _URL = re.compile(r"(?i)(https?|wss?)://\S+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
@@ -83,7 +83,7 @@ def _commands(text: str, origin: Origin) -> list[list[str]]:
     except ValueError:
         advice = "Paste the whole command, or a JSON, YAML or TOML snippet, or a URL."
         raise PanelError(say("That text has a quote that is never closed", advice)) from None
-    home = str(user_home(origin.environ))
+    home = str(app_folders(origin.environ).home)
     return [
         [re.sub(r"^(\w+=)?~(?=/|$)", lambda found: (found[1] or "") + home, w) for w in words]
         for words in commands

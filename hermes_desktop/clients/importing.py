@@ -1,18 +1,18 @@
 """Reading the servers that other clients have."""
 
 import os
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from hermes_desktop.clients import documents
-from hermes_desktop.clients.known import CLIENTS, readable_paths, user_home
+from hermes_desktop.clients.known import CLIENTS, readable_paths
 from hermes_desktop.clients.shapes import Found, find_servers
 from hermes_desktop.clients.snippets import parse_snippet
 from hermes_desktop.clients.values import Origin
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Source:
     problem: Message | None = None
 
 
-def discover(environ: Mapping[str, str], cwd: Path, platform: str = sys.platform) -> list[Source]:
+def discover(environ: Mapping[str, str], cwd: Path, platform: str = THIS_PLATFORM) -> list[Source]:
     """The files of this user and of the project at `cwd` that hold servers or cannot be read."""
     sources, seen = [], set()
     for app in CLIENTS:
@@ -99,7 +99,8 @@ def _origin_of(path: Path, environ: Mapping[str, str]) -> Origin:
             return Origin(app.id, None, environ)
         if app.project_file and path.match(app.project_file):
             project = path.parents[app.project_file.count("/")]
-            return Origin(app.id, None if project == user_home(environ) else project, environ)
+            in_home = project == app_folders(environ).home
+            return Origin(app.id, None if in_home else project, environ)
     return Origin("", None, environ)
 
 

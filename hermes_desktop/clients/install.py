@@ -4,7 +4,6 @@ import contextlib
 import difflib
 import json
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +19,7 @@ from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.platform.app_folders import THIS_PLATFORM
 from hermes_desktop.platform.files import write_atomically
 
 _ATTEMPTS = 3
@@ -54,7 +54,7 @@ def plan_install(
     name: str,
     command: Sequence[str],
     environ: Mapping[str, str],
-    platform: str = sys.platform,
+    platform: str = THIS_PLATFORM,
 ) -> Plan:
     app = find_client(client)
     entry = {"command": command[0], "args": list(command[1:])}
@@ -63,14 +63,14 @@ def plan_install(
 
 
 def plan_uninstall(
-    client: str, name: str, environ: Mapping[str, str], platform: str = sys.platform
+    client: str, name: str, environ: Mapping[str, str], platform: str = THIS_PLATFORM
 ) -> Plan:
     app = find_client(client)
     return _plan(_Change(app, config_path(app, environ, platform), name, None))
 
 
 def is_installed(
-    client: str, name: str, environ: Mapping[str, str], platform: str = sys.platform
+    client: str, name: str, environ: Mapping[str, str], platform: str = THIS_PLATFORM
 ) -> bool:
     """False also when the file cannot be read; `plan_install` says why."""
     app = find_client(client)

@@ -1,11 +1,11 @@
 """The other MCP clients that we know, and where each keeps its servers."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,7 @@ def find_client(name: str) -> ClientApp:
     )
 
 
-def user_home(environ: Mapping[str, str], platform: str = sys.platform) -> Path:
-    return Path(environ.get("USERPROFILE" if platform == "win32" else "HOME") or Path.home())
-
-
-def config_path(app: ClientApp, environ: Mapping[str, str], platform: str = sys.platform) -> Path:
+def config_path(app: ClientApp, environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> Path:
     """The file to write: the first that exists, else the first whose folder does."""
     paths = _user_files(app, environ, platform)
     packaged = (path for path in paths if "LocalCache" in path.parts and path.parent.is_dir())
@@ -60,47 +56,39 @@ def config_path(app: ClientApp, environ: Mapping[str, str], platform: str = sys.
 
 
 def readable_paths(
-    app: ClientApp, environ: Mapping[str, str], platform: str = sys.platform
+    app: ClientApp, environ: Mapping[str, str], platform: str = THIS_PLATFORM
 ) -> list[Path]:
     """Every file of this user that may hold the client's servers."""
     paths = _user_files(app, environ, platform)
     if app.id == "vscode":
-        folder = paths[0].parent
-        copilot = Path(environ.get("COPILOT_HOME") or user_home(environ, platform) / ".copilot")
+        folder, home = paths[0].parent, app_folders(environ, platform).home
+        copilot = Path(environ.get("COPILOT_HOME") or home / ".copilot")
         paths += sorted(folder.glob("profiles/*/mcp.json"))
         paths += [folder / "settings.json", copilot / "mcp-config.json"]
     return paths
 
 
 def _user_files(app: ClientApp, environ: Mapping[str, str], platform: str) -> list[Path]:
-    home = user_home(environ, platform)
+    folders = app_folders(environ, platform)
+    home = folders.home
 
     def folder(variable: str, usual: Path) -> Path:
         return Path(environ.get(variable) or usual)
 
-    if platform == "win32":
-        support = dotted = folder("APPDATA", home / "AppData" / "Roaming")
-    elif platform == "darwin":
-        support, dotted = home / "Library" / "Application Support", home / ".config"
-    else:
-        support = dotted = folder("XDG_CONFIG_HOME", home / ".config")
-    claude = [support / "Claude", support / "claude"]
-    if platform == "win32":
-        packages = folder("LOCALAPPDATA", home / "AppData" / "Local") / "Packages"
-        stores = sorted(packages.glob("Claude_*"))
-        claude = [*(each / "LocalCache" / "Roaming" / "Claude" for each in stores), claude[0]]
+    named = [folders.support / name for name in folders.spellings("Claude")]
+    claude = [*folders.of_store_app("Claude"), *named]
     return {
         "claude-desktop": [each / "claude_desktop_config.json" for each in claude],
         "claude-code": [folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"],
         "cursor": [home / ".cursor" / "mcp.json"],
-        "vscode": [support / "Code" / "User" / "mcp.json"],
+        "vscode": [folders.support / "Code" / "User" / "mcp.json"],
         "codex": [folder("CODEX_HOME", home / ".codex") / "config.toml"],
         "gemini": [home / ".gemini" / "settings.json"],
         "windsurf": [
             home / ".codeium" / "windsurf" / "mcp_config.json",
-            dotted / "devin" / "mcp_config.json",
+            folders.dotted / "devin" / "mcp_config.json",
         ],
-        "zed": [dotted / ("Zed" if platform == "win32" else "zed") / "settings.json"],
+        "zed": [folders.dotted_folder("Zed") / "settings.json"],
     }[app.id]
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hermes_desktop.clients.blanks import looks_secret, variable_name
-from hermes_desktop.clients.known import user_home
 from hermes_desktop.model.drafts import Blank, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
+from hermes_desktop.platform.app_folders import app_folders
 
 _MARKS = re.compile(
     r"""\$\{ (?P<braced>[^{}]+) \}
@@ -79,7 +79,7 @@ class Values:
                 return self._blank(path, found, "folder", word, secret=False)
             return origin.project.name if word.endswith("name") else str(origin.project)
         if word in ("userHome", "pathSeparator", "/"):
-            return str(user_home(origin.environ)) if word == "userHome" else os.sep
+            return str(app_folders(origin.environ).home) if word == "userHome" else os.sep
         if has_default:
             title = "Hermes has no defaults for variables, so {name} or its default was chosen"
             advice = "The variable is used if it is set now; if not, the default."
