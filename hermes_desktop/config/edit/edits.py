@@ -5,6 +5,7 @@ from typing import Any
 
 from hermes_desktop.config.edit import relay_settings
 from hermes_desktop.config.edit.list_form import hermes_settings
+from hermes_desktop.config.edit.model_key import without_stray_key
 from hermes_desktop.config.edit.tool_switches import Switches, merged
 from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.reader import (
@@ -84,8 +85,10 @@ def set_option(text: str, name: str | None, key: str, value: Any) -> str:
     base = ("mcp",) if name is None else locate(text, name).path
     path = (*base, "desktop", *key.split("."))
     if value is None:
-        return splice.prune(text, path, 0 if name is None else len(base))
-    return splice.update(text, path, _value(text, path), value)
+        changed = splice.prune(text, path, 0 if name is None else len(base))
+    else:
+        changed = splice.update(text, path, _value(text, path), value)
+    return without_stray_key(text, changed)
 
 
 def _check_option(name: str | None, key: str, value: Any) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
+from hermes_desktop.config.edit.model_key import without_stray_key
 from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import same
@@ -17,6 +18,10 @@ def revert(current: str, before: str, after: str) -> str:
     """Values decide what is safe. Lines are merged if they agree, since that restores comments."""
     if current == after:
         return before
+    return without_stray_key(current, _merged(current, before, after))
+
+
+def _merged(current: str, before: str, after: str) -> str:
     now = _values(current)
     wanted = _merge_values(_values(after), _values(before), now)
     by_lines = _merge_lines(after, before, current)
