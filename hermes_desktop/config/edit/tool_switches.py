@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hermes_desktop.config.read.fields import flag_value
+from hermes_desktop.config.read.guards import split_names
 from hermes_desktop.model.entry_words import NO_TOOL
 from hermes_desktop.model.messages import Json
 
@@ -111,7 +112,10 @@ def _allows(tools: Json, name: str) -> bool:
 def _names(tools: Json, key: str) -> list[str]:
     value = tools.get(key)
     items = value if isinstance(value, list) else [value]
-    return [name for item in items if item is not None and (name := str(item).strip())]
+    names = [name for item in items if item is not None and (name := str(item).strip())]
+    if key != "exclude":
+        return names
+    return [name for each in names for name in split_names(each, listed=isinstance(value, list))]
 
 
 def _set_names(tools: Json, key: str, names: list[str]) -> None:

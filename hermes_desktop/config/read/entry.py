@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from dataclasses import fields as dataclass_fields
 
 from hermes_desktop.config.read.fields import Fields, Report, flag_value
+from hermes_desktop.config.read.guards import read_ask, read_filters, read_hold
 from hermes_desktop.config.read.launch import is_relay, read_command, read_launch
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml.nodes import Node
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.entry_words import NO_TOOL
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import (
     ElicitationSettings,
     SamplingSettings,
     ServerEntry,
-    ToolFilter,
 )
 
 HERMES_TIMEOUT = 300
@@ -67,7 +66,7 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
             ),
         )
     enabled = _enabled(outer) and defaults.enabled
-    desktop = outer.section("desktop", _DESKTOP_KEYS)
+    desktop = outer.section("desktop", _DESKTOP_KEYS, closed=True)
     entry = ServerEntry(
         name,
         line,
@@ -75,10 +74,10 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
         connect_timeout=defaults.connect_timeout,
         share=desktop.flag("share", True),
         monitor=desktop.flag("monitor", True),
-        hold=desktop.flag("hold", defaults.hold),
-        ask=desktop.names("ask"),
+        hold=read_hold(desktop, defaults.hold),
+        ask=read_ask(desktop),
         roots=desktop.names("roots"),
-        filters=_filters(outer),
+        filters=read_filters(outer),
     )
     entry = _routed(entry, outer, desktop) if is_routed(node) else _direct(entry, outer, desktop)
     problems = [replace(problem, code=Code.ENTRY) for problem in report.problems]
@@ -124,15 +123,23 @@ def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
 
 def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
     relay = read_command(outer)
+    outer.check_keys(_ENTRY_KEYS)
     outer.report.for_hermes = False
     inner = desktop.section("server")
-    filters = (*_filters(inner), *entry.filters)
+    filters = (*read_filters(inner), *entry.filters)
     entry = replace(entry, relay=relay, filters=filters, timeout=HERMES_TIMEOUT)
     node = desktop.node("server")
     by_hand = node and node.own("enabled") and not node.shared  # Else routing had to leave it.
     if by_hand and inner.flag("enabled", entry.enabled) != entry.enabled:
         inner.note(
             "enabled",
+            say("{key} is ignored (line {line})", "The one beside the relay's command counts."),
+        )
+    options = inner.node("desktop")
+    typed_inside = node and node.own("desktop") and not node.shared
+    if options and (typed_inside or options.members().keys() - desktop.members.keys()):
+        inner.note(
+            "desktop",
             say("{key} is ignored (line {line})", "The one beside the relay's command counts."),
         )
     entry = _own_settings(entry, inner)
@@ -145,7 +152,7 @@ def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
 
 
 def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
-    fields.check_spelling(_ENTRY_KEYS)
+    fields.check_keys(_ENTRY_KEYS)
     launch = read_launch(fields)
     if is_relay((launch.command, *launch.args)):
         fields.fail(
@@ -181,36 +188,6 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
         reconnects=fields.count("max_reconnect_attempts", entry.reconnects) if restarts else 0,
         sampling=_sampling(fields),
         elicitation=_elicitation(fields),
-    )
-
-
-def _filters(fields: Fields) -> tuple[ToolFilter, ...]:
-    tools = fields.section("tools", ("include", "exclude", "resources", "prompts"))
-    if not tools.members:
-        return ()
-    include, exclude = tools.names("include"), tools.names("exclude")
-    if tools.node("include") and not include:
-        tools.note(
-            "include",
-            say(
-                "An empty {key} means all tools to Hermes 0.19, and here too (line {line})",
-                "To have none, switch every tool off here. To have all, remove the key.",
-            ),
-        )
-    if exclude and include not in ((), (NO_TOOL,)):
-        tools.note(
-            "exclude", say("{key} is ignored beside include (line {line})", "Keep one of the two.")
-        )
-    if any(sign in name for name in include or exclude for sign in "*?,"):
-        tools.note(
-            "include" if include else "exclude",
-            say(
-                "{key} takes exact names, not patterns (line {line})",
-                "List each tool by itself, as [one, two].",
-            ),
-        )
-    return (
-        ToolFilter(include, exclude, tools.flag("resources", True), tools.flag("prompts", True)),
     )
 
 

@@ -1,10 +1,10 @@
 """Reading typed values out of one map, collecting every fault on the way."""
 
-import difflib
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from hermes_desktop.config.read.stray_keys import unknown_key
 from hermes_desktop.config.yaml.nodes import Node, shown_key
 from hermes_desktop.model.messages import Message, say
 
@@ -12,27 +12,11 @@ _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 _CURLY = ("“”", "‘’", "„“", "””")
 _MAX_NUMBER = 1e9
 _MAX_SPELLING_CHECKS = 20
-_SYNONYMS = {
-    "environment": "env",
-    "arguments": "args",
-    "cmd": "command",
-    "httpurl": "url",
-    "serverurl": "url",
-    "allowedtools": "tools",
-    "disabledtools": "tools",
-}
 
 
 def flag_value(value: object) -> bool | None:
     word = str(value).strip().lower()
     return True if word in _TRUE else False if word in _FALSE else None
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    squeezed = {each.replace("_", ""): each for each in known}
-    typed = word[:60].lower().replace("_", "").replace("-", "").strip()
-    close = difflib.get_close_matches(_SYNONYMS.get(typed, typed), squeezed, n=1, cutoff=0.74)
-    return squeezed[close[0]] if close else None
 
 
 @dataclass
@@ -77,7 +61,7 @@ class Fields:
         values = {"key": self._prefix + shown_key(key), "line": str(line), **message.values}
         return replace(message, title=title, values=values)
 
-    def section(self, key: str, known: Collection[str] = ()) -> "Fields":
+    def section(self, key: str, known: Collection[str] = (), *, closed: bool = False) -> "Fields":
         node = self.node(key)
         if node and node.kind != "map" and (node.children or node.text):
             self.fail(
@@ -88,18 +72,14 @@ class Fields:
                 ),
             )
         section = Fields(node, self.report, f"{self._prefix}{key}.", self._line_of(key))
-        section.check_spelling(known)
+        section.check_keys(known, closed=closed)
         return section
 
-    def check_spelling(self, known: Collection[str]) -> None:
-        """Unknown keys are allowed, as in Hermes; only near misses get a note."""
+    def check_keys(self, known: Collection[str], *, closed: bool = False) -> None:
         unknown = [key for key in self.members if known and key not in known]
         for key in unknown[:_MAX_SPELLING_CHECKS]:
-            if meant := nearest(key, known):
-                self.note(
-                    key,
-                    say("The key {key} is ignored (line {line})", "Did you mean {to}?", to=meant),
-                )
+            if message := unknown_key(key, self.members[key][1], known, closed=closed):
+                self.note(key, message)
 
     def typed(self, key: str, node: Node) -> str:
         """A scalar's text, without the curly quotes and odd spaces that pasting brings."""
@@ -137,12 +117,14 @@ class Fields:
             return default
         return self.typed(key, node)
 
-    def flag(self, key: str, default: bool) -> bool:
+    def flag(self, key: str, default: bool, *, unclear: bool | None = None) -> bool:
+        """`unclear` is what any other word counts as, if that is not the default."""
         node = self.node(key)
         if node is None:
             return default
         value = flag_value(self.typed(key, node))
         if value is None:
+            default = default if unclear is None else unclear
             self.note(
                 key,
                 say(

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from hermes_desktop.config.read import server_places
 from hermes_desktop.config.read.entry import Defaults, read_entry
-from hermes_desktop.config.read.fields import Fields, Report, nearest
+from hermes_desktop.config.read.fields import Fields, Report
+from hermes_desktop.config.read.guards import read_hold, read_whitelist
 from hermes_desktop.config.read.plaintext import endpoint_plaintext
+from hermes_desktop.config.read.stray_keys import hermes_key, nearest
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node, node_from
 from hermes_desktop.model.codes import Code
@@ -25,6 +27,7 @@ PREFERENCE_FLAGS = tuple(each.name for each in dataclass_fields(Preferences) if 
 LIMIT_KEYS = ("max_page_load_time_seconds", "max_screenshot_size_mb", "max_concurrent_pages")
 DOMAIN_KEYS = ("allowed_domains", "blocked_domains")
 MODEL_KEYS = ("base_url", "api_key", "model")
+_SECURITY_KEYS = ("tool_whitelist", "url_filters", "resource_limits")
 _MCP_KEYS = (
     *("desktop", "security", "servers", "enabled", "tool_prefix"),
     *("connection_timeout_seconds", "auto_reload_on_config_change"),
@@ -39,7 +42,7 @@ def parse(text: str) -> Config:
     report = Report()
     top = Fields(root, report)
     mcp = top.section("mcp", _MCP_KEYS)
-    desktop = mcp.section("desktop", (*PREFERENCE_FLAGS, "vault", "model"))
+    desktop = mcp.section("desktop", (*PREFERENCE_FLAGS, "vault", "model"), closed=True)
     preferences = _preferences(desktop)
     policy, policy_problem = _policy(root, report)
     found = server_places.places(root)
@@ -171,6 +174,8 @@ def _note_strays(top: Fields, containers: list[str]) -> None:
                     "The key {key} is ignored (line {line})", "Did you mean {to}?", to="mcp_servers"
                 ),
             )
+        elif key != "mcp" and (misplaced := hermes_key(key, value)):
+            top.note(key, misplaced)
         elif value.find("command") and value.find("args") and not value.shared:
             top.note(
                 key,
@@ -189,19 +194,21 @@ def _preferences(desktop: Fields) -> Preferences:
             "vault", say("{key} is not a known one (line {line})", "Use keyring, file or memory.")
         )
         vault = usual.vault
-    flags = {key: desktop.flag(key, getattr(usual, key)) for key in PREFERENCE_FLAGS}
-    return Preferences(vault=vault, **flags)
+    flags = {
+        key: desktop.flag(key, getattr(usual, key)) for key in PREFERENCE_FLAGS if key != "hold"
+    }
+    return Preferences(vault=vault, hold=read_hold(desktop, usual.hold), **flags)
 
 
 def _policy(root: Node, file_report: Report) -> tuple[Policy, Message | None]:
     report = Report(notes=file_report.notes)
     mcp = Fields(root.find("mcp"), report, "mcp.")
-    security = mcp.section("security", ("tool_whitelist", "url_filters", "resource_limits"))
+    security = mcp.section("security", _SECURITY_KEYS, closed=True)
     whitelist = security.section("tool_whitelist")
-    urls = security.section("url_filters", DOMAIN_KEYS)
-    limits = security.section("resource_limits", LIMIT_KEYS)
+    urls = security.section("url_filters", DOMAIN_KEYS, closed=True)
+    limits = security.section("resource_limits", LIMIT_KEYS, closed=True)
     policy = Policy(
-        tool_whitelist={server: whitelist.names(server) for server in whitelist.members},
+        tool_whitelist=read_whitelist(whitelist),
         allowed_domains=_domains(urls, "allowed_domains"),
         blocked_domains=_domains(urls, "blocked_domains"),
         max_page_load_time_seconds=limits.number("max_page_load_time_seconds", 0, zero=True),
@@ -221,7 +228,7 @@ def _model(root: Node, desktop: Fields) -> ModelEndpoint:
     hermes = Report()  # Faults in Hermes' own sections are for Hermes to report.
     main = Fields(root.find("model"), hermes)
     sections = (
-        desktop.section("model", MODEL_KEYS),
+        desktop.section("model", (*MODEL_KEYS, "default"), closed=True),
         Fields(root.find("auxiliary", "mcp"), hermes),
         main,
     )

@@ -1,0 +1,120 @@
+"""Reading the settings that guard calls. A slip in one gets a note, and never opens the guard."""
+
+import re
+
+from hermes_desktop.config.read.fields import Fields, flag_value
+from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import ToolFilter
+
+EVERY_TOOL = "*"
+_TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
+_PATTERN = re.compile(r"[*?\[]")
+
+
+def read_hold(desktop: Fields, default: bool) -> bool:
+    return desktop.flag("hold", default, unclear=True)
+
+
+def read_ask(desktop: Fields) -> tuple[str, ...]:
+    node = desktop.node("ask")
+    if node is None:
+        return ()
+    if node.kind == "scalar" and (_is_flag(desktop, "ask") or not isinstance(node.value, str)):
+        asks = flag_value(node.text) is not False
+        title = "{key} takes a list of tools (line {line})"
+        desktop.note(
+            "ask",
+            say(title, 'Every tool asks first until you write ["*"] or [one, two].')
+            if asks
+            else say(title, "No tool asks first. Write [one, two], or remove the key."),
+        )
+        return (EVERY_TOOL,) if asks else ()
+    if any(each.real.kind != "scalar" for each in node.children) or node.kind == "map":
+        desktop.note(
+            "ask", say("{key} takes a list of tools (line {line})", "Write it as [one, two].")
+        )
+    names = _separate_names(desktop, "ask")
+    # In [one two] the comma may be missing, or the tool's name may hold a space. Both ask.
+    bare = [each.real.text for each in node.children if not each.real.style]
+    words = [word for name in names if name in bare and " " in name for word in name.split()]
+    if words:
+        desktop.note(
+            "ask",
+            say(
+                "{key} has a space in a name (line {line})",
+                "Put a comma between two tools, and quotes around a name that holds a space.",
+            ),
+        )
+    return (*names, *words)
+
+
+def read_whitelist(whitelist: Fields) -> dict[str, tuple[str, ...]]:
+    for server in whitelist.members:
+        _note_inexact(whitelist, server)
+    return {server: _separate_names(whitelist, server) for server in whitelist.members}
+
+
+def read_filters(fields: Fields) -> tuple[ToolFilter, ...]:
+    tools = fields.section("tools", _TOOLS_KEYS, closed=True)
+    if not tools.members:
+        return ()
+    # Taken apart, `include` would offer tools that Hermes hides.
+    include, exclude = tools.names("include"), _separate_names(tools, "exclude")
+    if tools.node("include") and not include:
+        tools.note(
+            "include",
+            say(
+                "An empty {key} means all tools to Hermes 0.19, and here too (line {line})",
+                "To have none, switch every tool off here. To have all, remove the key.",
+            ),
+        )
+    if exclude and include not in ((), (NO_TOOL,)):
+        tools.note(
+            "exclude", say("{key} is ignored beside include (line {line})", "Keep one of the two.")
+        )
+    _separate_names(tools, "include")
+    _note_inexact(tools, "include" if include else "exclude")
+    return (
+        ToolFilter(include, exclude, tools.flag("resources", True), tools.flag("prompts", True)),
+    )
+
+
+def split_names(typed: str, *, listed: bool) -> list[str]:
+    """The names meant by one piece of text. A list's item may be a name that holds a space."""
+    return typed.replace(",", " ").split() if "," in typed or not listed else [typed]
+
+
+def _separate_names(fields: Fields, key: str) -> tuple[str, ...]:
+    node, typed = fields.node(key), fields.names(key)
+    listed = node is not None and node.kind == "list"
+    names = tuple(name for each in typed for name in split_names(each, listed=listed))
+    if names != typed:
+        fields.note(
+            key,
+            say(
+                "{key} has several names in one piece of text (line {line})",
+                "List each tool by itself, as [one, two].",
+            ),
+        )
+    return names
+
+
+def _note_inexact(fields: Fields, key: str) -> None:
+    if _is_flag(fields, key):
+        fields.note(
+            key, say("{key} takes a list of tools (line {line})", "Write it as [one, two].")
+        )
+    elif any(map(_PATTERN.search, fields.names(key))):
+        fields.note(
+            key,
+            say(
+                "{key} takes exact names, not patterns (line {line})",
+                "List each tool by itself, as [one, two].",
+            ),
+        )
+
+
+def _is_flag(fields: Fields, key: str) -> bool:
+    node = fields.node(key)
+    return node is not None and node.kind == "scalar" and flag_value(node.text) is not None
