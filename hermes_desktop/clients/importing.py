@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hermes_desktop.clients import documents
+from hermes_desktop.clients import file_formats
+from hermes_desktop.clients.find_servers import Found, find_servers
 from hermes_desktop.clients.known import CLIENTS, readable_paths
-from hermes_desktop.clients.shapes import Found, find_servers
-from hermes_desktop.clients.snippets import parse_snippet
-from hermes_desktop.clients.values import Origin
+from hermes_desktop.clients.pasted_config import parse_snippet
+from hermes_desktop.clients.placeholders import Origin
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
@@ -71,7 +71,7 @@ def _read_any(path: Path, origin: Origin, respell: Callable[[str], str] | None) 
         and isinstance(mcp.get("servers"), list)
         and mcp["servers"]
     ):
-        respelt = documents.parse(respell(text), "YAML").data["mcp_servers"]
+        respelt = file_formats.parse(respell(text), "YAML").data["mcp_servers"]
         beside = document.data.pop("mcp_servers", None)
         document.data["mcp_servers"] = respelt | (beside if isinstance(beside, dict) else {})
         del mcp["servers"]
@@ -80,7 +80,7 @@ def _read_any(path: Path, origin: Origin, respell: Callable[[str], str] | None) 
 
 def _read_own(path: Path, origin: Origin) -> Source:
     try:
-        document = documents.parse(_text(path), "TOML" if path.suffix == ".toml" else "JSON")
+        document = file_formats.parse(_text(path), "TOML" if path.suffix == ".toml" else "JSON")
     except PanelError as error:
         return Source(origin.client, path, problem=error.message)
     found = find_servers(document, origin, loose=False)
@@ -88,9 +88,9 @@ def _read_own(path: Path, origin: Origin) -> Source:
 
 
 def _text(path: Path) -> str:
-    if (data := documents.read_bytes(path)) is None:
+    if (data := file_formats.read_bytes(path)) is None:
         raise PanelError(say("There is no file at {path}", "Check the path.", path=path))
-    return documents.unicode_text(data, path)[0]
+    return file_formats.unicode_text(data, path)[0]
 
 
 def _origin_of(path: Path, environ: Mapping[str, str]) -> Origin:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
-from hermes_desktop.clients import documents, jsonc, toml_edit
+from hermes_desktop.clients import file_formats, jsonc, toml_edit
 from hermes_desktop.clients.known import ClientApp, config_path, find_client
 from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.model.codes import Code
@@ -76,7 +76,7 @@ def is_installed(
     app = find_client(client)
     change = _Change(app, config_path(app, environ, platform), name, None)
     try:
-        return runs_us(_File(change, documents.read_bytes(change.path)).entry)
+        return runs_us(_File(change, file_formats.read_bytes(change.path)).entry)
     except PanelError:
         return False
 
@@ -106,7 +106,7 @@ class _File:
         self._editor = toml_edit if self._toml else jsonc
         self._place = (change.app.key, change.name)
         self.data = data
-        self._text, self._encoding = documents.unicode_text(data or b"", change.path)
+        self._text, self._encoding = file_formats.unicode_text(data or b"", change.path)
         self._rest, self.entry = self._split(self._text)
 
     def with_entry(self, wanted: Json) -> bytes:
@@ -130,7 +130,7 @@ class _File:
         """Everything else, and our entry."""
         path, (key, name) = self._change.path, self._place
         try:
-            data = documents.parse(text, "TOML" if self._toml else "JSON").data
+            data = file_formats.parse(text, "TOML" if self._toml else "JSON").data
         except PanelError as error:
             title, advice = "{path} does not parse, so it was left alone", "Mend it first."
             raise PanelError(say(title, advice, detail=error.message.text, path=path)) from None
@@ -144,7 +144,7 @@ class _File:
     def _checked(self, text: str, entry: Json | None) -> bytes:
         with contextlib.suppress(PanelError, UnicodeEncodeError):
             data = self._encoding.encode(text)
-            written, _ = documents.unicode_text(data, self._change.path)
+            written, _ = file_formats.unicode_text(data, self._change.path)
             if self._split(written) == (self._rest, entry):
                 return data
         raise PanelError(
@@ -158,7 +158,7 @@ class _File:
 
 
 def _plan(change: _Change) -> Plan:
-    file = _File(change, documents.read_bytes(change.path))
+    file = _File(change, file_formats.read_bytes(change.path))
     if not (diff := _diff(change, file)):
         return Plan(change.path, "")
     if change.entry is None:
@@ -209,14 +209,14 @@ def _original(change: _Change, file: _File) -> _File | None:
     """The file from before our entry, if nothing else has changed since."""
     if file.entry is not None and set(file.entry) <= set(_OUR_KEYS):
         with contextlib.suppress(PanelError):
-            earlier = _File(change, documents.read_bytes(change.backup))
+            earlier = _File(change, file_formats.read_bytes(change.backup))
             if earlier.entry is None and earlier.with_entry(file.entry) == file.data:
                 return earlier
     return None
 
 
 def _attempt(change: _Change, shown: str) -> bool:
-    file = _File(change, documents.read_bytes(change.path))
+    file = _File(change, file_formats.read_bytes(change.path))
     if (diff := _diff(change, file)) != shown:
         return not diff
     original = _original(change, file)
@@ -234,7 +234,7 @@ def _attempt(change: _Change, shown: str) -> bool:
 
 def _write(path: Path, before: bytes | None, after: bytes | None) -> bool:
     def unchanged() -> bool:
-        return documents.read_bytes(path) == before
+        return file_formats.read_bytes(path) == before
 
     if after is not None:
         path.parent.mkdir(parents=True, exist_ok=True)

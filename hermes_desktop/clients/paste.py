@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hermes_desktop.clients import snippets
-from hermes_desktop.clients.command_line import read_commands
-from hermes_desktop.clients.shapes import find_servers
-from hermes_desktop.clients.values import Origin
+from hermes_desktop.clients import pasted_config
+from hermes_desktop.clients.find_servers import find_servers
+from hermes_desktop.clients.pasted_command import read_commands
+from hermes_desktop.clients.placeholders import Origin
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Message, PanelError, say
 
@@ -21,12 +21,12 @@ def read_pasted(text: str, environ: Mapping[str, str] | None = None) -> list[Dra
     origin = Origin(environ=os.environ if environ is None else environ)
     drafts: dict[str, Draft] = {}
     notes: list[Message] = []
-    for block in snippets.blocks(text):
+    for block in pasted_config.blocks(text):
         try:
-            if snippets.syntax_of(block):
-                found = find_servers(snippets.parse_snippet(block), origin, loose=True)
+            if pasted_config.syntax_of(block):
+                found = find_servers(pasted_config.parse_snippet(block), origin, loose=True)
             else:
-                found = read_commands(snippets.straightened(block), origin)
+                found = read_commands(pasted_config.straightened(block), origin)
         except PanelError as error:
             notes.append(error.message)
             continue

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hermes_desktop.clients.blanks import variable_name
-from hermes_desktop.clients.naming import name_from
+from hermes_desktop.clients.server_names import name_from
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
 

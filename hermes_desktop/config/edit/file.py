@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hermes_desktop.config.edit.backups import Backup, Backups
-from hermes_desktop.config.edit.rewrite import CODE_PAGE, Edit, Rewrite, edited, read_config, undone
+from hermes_desktop.config.edit.file_bytes import (
+    CODE_PAGE,
+    Edit,
+    Rewrite,
+    edited,
+    read_config,
+    undone,
+)
 from hermes_desktop.config.yaml.document import MAX_SIZE, check_size
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from hermes_desktop.config.edit import nesting, relay_settings
+from hermes_desktop.config.edit import relay_settings, routed_layout
 from hermes_desktop.config.edit.tool_switches import merged
 from hermes_desktop.config.read.entry import RoutedEntry
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS, Place, locate
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.nodes import same
-from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_relative_path
 from hermes_desktop.model.home import Home
@@ -43,7 +43,7 @@ def route(text: str, name: str, program: Sequence[str], home: Home) -> str:
     if pair is None:  # The entry itself comes through a merge key, so it needs a copy here first.
         return route(splice.put(text, place.path, place.node.data()), name, program, home)
     with suppress(PanelError):
-        routed = nesting.nested(source, *pair, relay)
+        routed = routed_layout.nested(source, *pair, relay)
         result = locate(routed, name)
         if result.routed and same(_meaning(result), _meaning(place)):
             return _only_entry_changed(source, place, routed)
@@ -62,7 +62,7 @@ def _check_routable(place: Place) -> None:
         )
     if problem := place.entry().problem:
         raise PanelError(problem)
-    if any(place.node.find("desktop", key) for key in nesting.ROUTING_KEYS):
+    if any(place.node.find("desktop", key) for key in routed_layout.ROUTING_KEYS):
         raise PanelError(
             say(
                 "{name} still holds part of an earlier routing (line {line})",
@@ -79,7 +79,7 @@ def unroute(text: str, name: str) -> str:
         return text
     wanted = _meaning(place)
     pair = place.own_pair(source.root)
-    if pair and (lifted := nesting.lifted(source, *pair)):
+    if pair and (lifted := routed_layout.lifted(source, *pair)):
         with suppress(PanelError):
             lifted = _only_entry_changed(source, place, lifted)
             found = locate(lifted, name)
@@ -104,7 +104,7 @@ def _meaning(place: Place) -> Json:
         # What the user typed beside the relay's command was meant for the server.
         typed = {name: value for name, value in outside.items() if value != f"${{{name}}}"}
         direct |= {"env": typed | inside} if typed else {}
-    options = {k: v for k, v in data["desktop"].items() if k not in nesting.ROUTING_KEYS}
+    options = {k: v for k, v in data["desktop"].items() if k not in routed_layout.ROUTING_KEYS}
     return {**direct, "desktop": options} if options else direct
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node, Path, fingerprint, node_from, same
-from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 

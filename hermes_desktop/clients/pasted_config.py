@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from hermes_desktop.clients import documents
-from hermes_desktop.clients.documents import Document
+from hermes_desktop.clients import file_formats
+from hermes_desktop.clients.file_formats import Document
 from hermes_desktop.model.messages import PanelError
 
 _STRAIGHT = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\u200b\ufeff")
@@ -45,11 +45,11 @@ def parse_snippet(text: str, syntax: str | None = None) -> Document:
     if syntax == "JSON" and not re.match(rf"{_REMARKS}[{{\[]", text) and syntax_of(text):
         text = f"{{{text}\n}}"
     try:
-        return documents.parse(text, syntax)
+        return file_formats.parse(text, syntax)
     except PanelError:
         for repaired, its_syntax in _repairs(text, syntax):
             with contextlib.suppress(PanelError):
-                return documents.parse(repaired, its_syntax)
+                return file_formats.parse(repaired, its_syntax)
         raise
 
 

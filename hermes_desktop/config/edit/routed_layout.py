@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS
 from hermes_desktop.config.yaml.nodes import Node
-from hermes_desktop.config.yaml.source import Source
+from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.messages import Json
 
 ROUTING_KEYS = ("server", "layout")

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hermes_desktop.clients import documents
-from hermes_desktop.clients.naming import RUNNERS, guess_name
-from hermes_desktop.clients.shapes import Found, find_servers
-from hermes_desktop.clients.values import Origin
+from hermes_desktop.clients import file_formats
+from hermes_desktop.clients.find_servers import Found, find_servers
+from hermes_desktop.clients.placeholders import Origin
+from hermes_desktop.clients.server_names import RUNNERS, guess_name
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.app_folders import app_folders
@@ -63,7 +63,7 @@ def read_commands(text: str, origin: Origin) -> Found:
             continue
         try:
             client, data = _servers(words, env)
-            document = documents.Document(data, "JSON")
+            document = file_formats.Document(data, "JSON")
             found = find_servers(document, replace(origin, client=client), loose=True)
             drafts += found.drafts
             notes += found.notes
@@ -111,7 +111,7 @@ def _servers(words: list[str], env: Json) -> tuple[str, object]:
         return program if program == "gemini" else "", [_added(arguments[2:])]
     if arguments[:2] == ["mcp", "add-json"] or arguments[:1] == ["--add-mcp"]:
         at = next((at for at, word in enumerate(words) if word.startswith("{")), 0)
-        entry = documents.parse(words[at], "JSON").data
+        entry = file_formats.parse(words[at], "JSON").data
         named = "add-json" in arguments and words[at - 1] != "add-json"
         return "", [entry | {"name": _json_name(words[3:at])} if named else entry]
     if _PREPARES.match(" ".join(words)):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hermes_desktop.config.edit.backups import Backup
-from hermes_desktop.config.edit.revert import revert
+from hermes_desktop.config.edit.undo import revert
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.encoding import Encoding, decode

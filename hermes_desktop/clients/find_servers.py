@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hermes_desktop.clients.convert import URL_KEYS, to_draft
-from hermes_desktop.clients.documents import Document
-from hermes_desktop.clients.naming import guess_name
+from hermes_desktop.clients.convert_entry import URL_KEYS, to_draft
+from hermes_desktop.clients.file_formats import Document
+from hermes_desktop.clients.placeholders import Origin
 from hermes_desktop.clients.relay_entries import runs_us
-from hermes_desktop.clients.values import Origin
+from hermes_desktop.clients.server_names import guess_name
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 

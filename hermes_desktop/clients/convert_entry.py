@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from hermes_desktop.clients.values import Origin, Values
+from hermes_desktop.clients.placeholders import Origin, Values
 from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.entry_words import NO_TOOL, is_relative_path
 from hermes_desktop.model.messages import Json, PanelError, say
