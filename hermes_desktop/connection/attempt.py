@@ -16,7 +16,6 @@ from hermes_desktop.connection.contracts import (
 )
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.session import Session
-from hermes_desktop.connection.transports.stdio import StdioWire
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
@@ -47,7 +46,7 @@ class Attempt:
         self._subscribed: frozenset[str] = frozenset()
         self._tasks = Tasks()
         self._listener = Tasks()
-        self._greeted = False
+        self._handshake_done = False
         self.probe = probe
         self.began: float | None = None
         self.was_used = False
@@ -67,16 +66,16 @@ class Attempt:
         except Halt as halt:
             return halt
         error = await self._try(spec)
-        if self._greeted or isinstance(error, Halt) or _is_cancelled():
+        if self._handshake_done or isinstance(error, Halt) or _is_cancelled():
             return error
-        refused = self.session.wire.error_status in (400, 404, 405)
+        refused = self.session.transport.error_status in (400, 404, 405)
         if refused and isinstance(spec, RemoteSpec) and spec.launch.transport is Transport.HTTP:
             # A server from before Streamable HTTP refuses a POST to its address.
             second = await self._try(
                 replace(spec, launch=replace(spec.launch, transport=Transport.SSE))
             )
-            return second if self._greeted else error
-        if self.session.wire.heard_us and error.message.code in (
+            return second if self._handshake_done else error
+        if self.session.transport.request_was_read and error.message.code in (
             Code.CRASH,
             Code.TIMEOUT,
             Code.CONNECTION,
@@ -84,7 +83,7 @@ class Attempt:
             self.probe = not self.probe
             if patient:
                 error = await self._try(spec)
-                self.probe = self.probe if self._greeted else not self.probe
+                self.probe = self.probe if self._handshake_done else not self.probe
         return error
 
     async def _try(self, spec: Spec) -> PanelError:
@@ -96,7 +95,7 @@ class Attempt:
         deadline = asyncio.timeout(self._owner.entry.connect_timeout)
         try:
             async with deadline, session.open(probe=probe):
-                self._greeted = True
+                self._handshake_done = True
                 try:
                     listing = await self._first_lists()
                     deadline.reschedule(None)
@@ -109,16 +108,15 @@ class Attempt:
         except Exception as error:  # noqa: BLE001 - whatever a server causes is a failed attempt
             if self._end.done() and not self._end.cancelled():
                 return self._end.result()
-            return self._timed_out() if deadline.expired() else diagnose(error, session.wire)
+            return self._timed_out() if deadline.expired() else diagnose(error, session.transport)
 
     def _timed_out(self) -> PanelError:
-        wire = self.session.wire
         return PanelError(
             say(
                 "The server did not answer within {seconds} s",
                 "See its log, or raise connect_timeout.",
                 code=Code.TIMEOUT,
-                detail=wire.last_words() if isinstance(wire, StdioWire) else "",
+                detail=self.session.transport.last_stderr(),
                 seconds=f"{self._owner.entry.connect_timeout:g}",
             )
         )
@@ -190,7 +188,7 @@ class Attempt:
                     async with asyncio.timeout(self._owner.entry.connect_timeout):
                         fresh = await self.session.relist(listing, kind)
                 except Exception as error:  # noqa: BLE001 - the last good list stays
-                    cause = diagnose(error, self.session.wire).message.text
+                    cause = diagnose(error, self.session.transport).message.text
                     self._owner.log.note(f"Listing {kind} failed: {cause}")
                     continue
                 if fresh != listing:
@@ -202,20 +200,20 @@ class Attempt:
     async def _watch_stream(self) -> None:
         await self.session.ended.wait()
         closed = say("The server closed the connection", "See its log.", code=Code.CONNECTION)
-        self.abort(PanelError(self.session.wire.explain_end() or closed))
+        self.abort(PanelError(self.session.transport.explain_end() or closed))
 
     async def _watch_health(self) -> None:
-        doubt = self.session.wire.doubt
+        needed = self.session.transport.needs_health_check
         while True:
-            await happens(doubt, self._owner.entry.keepalive_interval)
+            await happens(needed, self._owner.entry.keepalive_interval)
             # A server that works on one thread cannot answer while it is busy with a call.
-            if self.session.busy and not doubt.is_set():
+            if self.session.busy and not needed.is_set():
                 continue
-            doubt.clear()
+            needed.clear()
             try:
                 await self.session.check_health()
             except Exception as error:  # noqa: BLE001 - any failure means that it is gone
-                self.abort(diagnose(error, self.session.wire))
+                self.abort(diagnose(error, self.session.transport))
                 return
 
 

@@ -2,65 +2,37 @@
 
 import socket
 import ssl
-from collections.abc import Iterator
 
 from mcp.client.oauth import OAuthError
 
+from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.transports.base import Wire
+from hermes_desktop.connection.oauth.failures import connection_failure
+from hermes_desktop.connection.transports.base import ServerTransport
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.views import State
 
 
-def causes(error: BaseException) -> Iterator[BaseException]:
-    """`error` and all behind it. The SDK nests failures in groups and chains."""
-    pending, seen = [error], set()
-    while pending:
-        if id(current := pending.pop(0)) in seen:
-            continue
-        seen.add(id(current))
-        if isinstance(current, BaseExceptionGroup):
-            pending.extend(current.exceptions)
-            continue
-        yield current
-        if behind := current.__cause__ or current.__context__:
-            pending.append(behind)
-
-
-def diagnose(error: BaseException, wire: Wire) -> PanelError:
+def diagnose(error: BaseException, transport: ServerTransport) -> PanelError:
     """A `Halt` if only the user can mend it, else an ordinary error."""
-    chain = list(causes(error))
+    chain = list(sdk_compat.causes(error))
     for cause in chain:
         if isinstance(cause, PanelError):
             return cause
         if isinstance(cause, OAuthError):
-            return _oauth_failure(cause)
-    if message := wire.explain_end() or _network_failure(chain):
+            return connection_failure(cause)
+    if message := transport.explain_end() or _network_failure(chain):
         return PanelError(message)
-    if wire.error_status:
-        return _refused(wire.error_status)
-    detail = str(chain[0]) or type(chain[0]).__name__
-    if "validation error" in detail:  # The rest lists each way in which it is not MCP.
-        detail = detail.partition(":")[0].partition("\n")[0]
-    if detail.startswith(("Unexpected content type", "Redirect to", "Failed to parse JSON")):
+    if transport.error_status:
+        return _refused(transport.error_status)
+    detail = sdk_compat.summary(chain[0])
+    if sdk_compat.is_wrong_endpoint(chain[0]):
         advice = "Check the URL: MCP endpoints usually end in /mcp or /sse."
         return PanelError(
             say("That URL is no MCP server", advice, code=Code.ENDPOINT, detail=detail)
         )
     advice = "See the server's log."
     return PanelError(say("The connection failed", advice, code=Code.CONNECTION, detail=detail))
-
-
-def login_needed(detail: str = "") -> Halt:
-    advice = "Use Sign in, or run `hermes-desktop login` with the server's name."
-    return Halt(say("Sign-in needed", advice, code=Code.LOGIN, detail=detail), State.NEEDS_LOGIN)
-
-
-def _oauth_failure(error: OAuthError) -> PanelError:
-    from hermes_desktop.connection.oauth.failures import connection_failure
-
-    return connection_failure(error)
 
 
 def _network_failure(chain: list[BaseException]) -> Message | None:

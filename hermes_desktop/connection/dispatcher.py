@@ -1,4 +1,4 @@
-"""The SDK's dispatcher, with the three things that a proxy needs from it.
+"""What a proxy needs on top of any transport's dispatcher.
 
 It tells when the stream ends, hands on notifications in order and unparsed, and mends tool
 lists, of which the SDK would reject the whole for one bad tool.
@@ -8,60 +8,69 @@ import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from mcp.shared.dispatcher import CallOptions
-from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
+import anyio
+from anyio.abc import TaskStatus
+from mcp.shared.dispatcher import (
+    CallOptions,
+    Dispatcher,
+    OnNotify,
+    OnNotifyIntercept,
+    OnRequest,
+    run_notify_intercept,
+)
 from mcp.types.methods import validate_server_result
 
+from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Owner
 from hermes_desktop.connection.results import fill_defaults
-from hermes_desktop.connection.shortcut import Shortcut
-from hermes_desktop.connection.transports.base import Streams
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.rpc.json_lines import nests_deeper
 
-_FOR_THE_SDK = ("notifications/cancelled", "notifications/subscriptions/acknowledged")
 
-
-class WatchedDispatcher(JSONRPCDispatcher[Any]):
+class SessionDispatcher:
     def __init__(
-        self,
-        streams: Streams,
-        shortcut: Shortcut | None,
-        owner: Owner,
-        on_notification: Callable[[str, Json], None],
+        self, inner: Dispatcher[Any], owner: Owner, on_notification: Callable[[str, Json], None]
     ) -> None:
-        super().__init__(*streams)
+        self._inner = inner
         self._owner = owner
         self._on_notification = on_notification
-        self._shortcut = shortcut
-        if shortcut:
-            shortcut.on_notification = self._intercept
-        self.notify_filter = lambda each: (
-            None if self._intercept(each.method, each.params or {}) else each
-        )
         self.ended = asyncio.Event()
         self.protocol = "2025-11-25"
         self.sift_tools = False
 
-    async def run(self, *args: Any, **kwargs: Any) -> None:
+    async def run(
+        self,
+        on_request: OnRequest,
+        on_notify: OnNotify,
+        on_notify_intercept: OnNotifyIntercept | None = None,
+        *,
+        task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED,
+    ) -> None:
+        def intercept(method: str, params: Mapping[str, Any] | None) -> bool:
+            if method in sdk_compat.LISTEN_NOTIFICATIONS:
+                run_notify_intercept(on_notify_intercept, method, params)
+            else:
+                self._owner.traced("notification", method, params or {})
+                self._on_notification(method, dict(params or {}))
+            return True
+
         try:
-            await super().run(*args, **kwargs)
+            await self._inner.run(on_request, on_notify, intercept, task_status=task_status)
         finally:
             self.ended.set()
-            if self._shortcut:
-                self._shortcut.close()
+
+    async def notify(
+        self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
+    ) -> None:
+        await self._inner.notify(method, params, opts)
 
     async def send_raw_request(
-        self,
-        method: str,
-        params: Mapping[str, Any] | None,
-        opts: CallOptions | None = None,
-        **kwargs: Any,
+        self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
     ) -> Json:
         self._owner.traced("request", method, params)
         try:
-            result = await super().send_raw_request(method, params, opts, **kwargs)
+            result = await self._inner.send_raw_request(method, params, opts)
         except Exception as error:
             self._owner.traced("error", method, str(error))
             raise
@@ -71,13 +80,6 @@ class WatchedDispatcher(JSONRPCDispatcher[Any]):
             result["tools"] = [_mended(tool) for tool in result["tools"] if isinstance(tool, dict)]
             result["tools"] = [tool for tool in result["tools"] if self._is_usable(tool, result)]
         return result
-
-    def _intercept(self, method: str, params: Json) -> bool:
-        if method in _FOR_THE_SDK:
-            return False
-        self._owner.traced("notification", method, params)
-        self._on_notification(method, params)
-        return True
 
     def _is_usable(self, tool: Json, page: Json) -> bool:
         try:

@@ -7,7 +7,7 @@ from mcp.client.session import ClientSession
 from pydantic import BaseModel, ValidationError
 
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.dispatcher import WatchedDispatcher
+from hermes_desktop.connection.dispatcher import SessionDispatcher
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, say
@@ -40,7 +40,7 @@ async def all_pages(fetch: Callable[[str | None], Awaitable[Page]]) -> tuple[Jso
     )
 
 
-async def all_tools(sdk: ClientSession, dispatcher: WatchedDispatcher) -> tuple[Json, ...]:
+async def all_tools(sdk: ClientSession, dispatcher: SessionDispatcher) -> tuple[Json, ...]:
     async def page(cursor: str | None) -> Page:
         params = types.PaginatedRequestParams(cursor=cursor) if cursor else None
         result = await sdk.list_tools(params=params)

@@ -1,12 +1,46 @@
-"""The fields that a server may leave out of a result, and the SDK's check insists on."""
+"""Results that are not as they should be: those that we mend, and those that we cannot use."""
 
+from mcp.shared.exceptions import MCPError
+from mcp.types import INTERNAL_ERROR
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from hermes_desktop.connection import sdk_compat
+from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json
+from hermes_desktop.rpc.json_lines import nests_deeper
+
+
+class MalformedReply(MCPError):
+    def __init__(self) -> None:
+        super().__init__(INTERNAL_ERROR, "The server's reply is not valid JSON-RPC.")
+
+
+class OverNestedReply(MCPError):
+    def __init__(self) -> None:
+        super().__init__(INTERNAL_ERROR, "The server's reply is nested too deeply.")
 
 
 def fill_defaults(method: str, protocol: str, result: Json) -> None:
+    """Add the fields that a server may leave out, and the SDK's check insists on."""
     if protocol in MODERN_PROTOCOL_VERSIONS:
         result.setdefault("resultType", "complete")
     if method == "tools/call" and result.get("resultType", "complete") == "complete":
         result.setdefault("content", [])
+
+
+def checked(method: str, protocol: str, result: Json) -> Json:
+    """Raises ValidationError or OverNestedReply."""
+    if method == "tools/call":
+        if _is_plain_text(result):
+            return result
+        if nests_deeper(result, limits.CALL_NESTING):
+            raise OverNestedReply
+    return sdk_compat.check_result(method, protocol, result)
+
+
+def _is_plain_text(result: Json) -> bool:
+    """The commonest result. Every handshake revision allows it, so the slow check is spared."""
+    match result:
+        case {"content": [{"type": "text", "text": str()} as block]}:
+            return len(result) == 1 and len(block) == 2
+    return False

@@ -11,16 +11,15 @@ from http.client import responses
 from typing import Any
 
 from mcp import types
-from mcp.client._probe import negotiate_auto
 from mcp.client.session import ClientSession
 from mcp.client.subscriptions import listen
+from mcp.shared.dispatcher import Dispatcher
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from hermes_desktop import __version__
-from hermes_desktop.connection import paging
-from hermes_desktop.connection.callbacks import client_callbacks
+from hermes_desktop.connection import paging, sdk_compat
 from hermes_desktop.connection.contracts import (
     LIST_KINDS,
     LOG_LEVEL_KEY,
@@ -33,22 +32,18 @@ from hermes_desktop.connection.contracts import (
     Spec,
 )
 from hermes_desktop.connection.diagnosis import diagnose
-from hermes_desktop.connection.dispatcher import WatchedDispatcher
-from hermes_desktop.connection.shortcut import MALFORMED, TOO_DEEP
-from hermes_desktop.connection.transports.base import Streams
-from hermes_desktop.connection.transports.remote import RemoteWire
-from hermes_desktop.connection.transports.stdio import StdioWire
+from hermes_desktop.connection.dispatcher import SessionDispatcher
+from hermes_desktop.connection.results import MalformedReply, OverNestedReply, checked
+from hermes_desktop.connection.server_requests import client_callbacks
+from hermes_desktop.connection.transports.remote import RemoteTransport
+from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.rpc.peer import RpcError
 
-_AS_SENT: TypeAdapter[Any] = TypeAdapter(Any)
-_Request = types.Request[Any, str]
-_SDK_TOO_DEEP = re.compile(r"Failed to parse .*\n *Invalid JSON: recursion limit exceeded")
 _SESSION_GONE = re.compile(r"session", re.IGNORECASE)
-_BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
 _HEALTH_SECONDS = 30
 _RELISTEN_SECONDS = 1
 _LONGEST_RELISTEN_SECONDS = 60
@@ -56,13 +51,15 @@ _LONGEST_RELISTEN_SECONDS = 60
 
 
 class Session:
-    _dispatcher: WatchedDispatcher
+    _dispatcher: SessionDispatcher
     _sdk: ClientSession
 
     def __init__(self, owner: Owner, spec: Spec, on_stale: Callable[[str], None]) -> None:
         self._owner = owner
         self._on_stale = on_stale
-        self.wire = StdioWire(owner, spec) if isinstance(spec, ProcessSpec) else RemoteWire(spec)
+        self.transport = (
+            StdioTransport(owner, spec) if isinstance(spec, ProcessSpec) else RemoteTransport(spec)
+        )
         self._progress: dict[str, Callable[[Json], None]] = {}
         self._tokens = itertools.count(1)
         self.capabilities: Json = {}
@@ -82,17 +79,15 @@ class Session:
     @contextlib.asynccontextmanager
     async def open(self, *, probe: bool) -> AsyncIterator[None]:
         """With `probe`, offer the stateless revision before the handshake."""
-        async with self.wire.open() as streams, self._attach(streams):
-            await (negotiate_auto(self._sdk) if probe else self._sdk.initialize())
+        async with self.transport.open() as dispatcher, self._attach(dispatcher):
+            await (sdk_compat.negotiate(self._sdk) if probe else self._sdk.initialize())
             self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
             self.capabilities = paging.as_json(self._sdk.server_capabilities)
-            self.wire.used()
+            self.transport.note_activity()
             yield
 
-    def _attach(self, streams: Streams) -> ClientSession:
-        self._dispatcher = WatchedDispatcher(
-            streams, self.wire.shortcut, self._owner, self._notified
-        )
+    def _attach(self, dispatcher: Dispatcher[Any]) -> ClientSession:
+        self._dispatcher = SessionDispatcher(dispatcher, self._owner, self._notified)
         self._sdk = ClientSession(
             dispatcher=self._dispatcher,
             client_info=types.Implementation(name="hermes-desktop", version=__version__),
@@ -156,11 +151,13 @@ class Session:
             meta["progressToken"] = token
         if log_level and self.modern:
             meta[LOG_LEVEL_KEY] = log_level
-        self.wire.used()
+        self.transport.note_activity()
         self.busy += 1
         try:
-            params = {**params, "_meta": meta} if meta else params
-            return await self._converse(method, params, ask or self._owner.ask)
+            params = {**params, "_meta": meta}
+            if not meta:
+                del params["_meta"]
+            return await self._send_and_answer_questions(method, params, ask or self._owner.ask)
         except (RpcError, PanelError):
             raise
         except Exception as error:
@@ -168,9 +165,9 @@ class Session:
         finally:
             self.busy -= 1
             self._progress.pop(token, None)
-            self.wire.used()
+            self.transport.note_activity()
 
-    async def _converse(self, method: str, params: Json, ask: Ask) -> Json:
+    async def _send_and_answer_questions(self, method: str, params: Json, ask: Ask) -> Json:
         """A stateless server asks its questions in results, and is called again with answers."""
         extra: Json = {}
         for _ in range(limits.INPUT_ROUNDS + 1):
@@ -204,30 +201,30 @@ class Session:
         return await self._send(method, params)
 
     async def _send(self, method: str, params: Json) -> Json:
-        if method == "tools/call" and self.wire.shortcut:
-            return await self.wire.shortcut.call_tool(self._sdk, params)
-        request = _Request.model_construct(method=method, params=params)
-        return dict(await self._sdk.send_request(request, _AS_SENT))
+        """Not `ClientSession.send_request`, whose models would add a third to a routed call."""
+        options = sdk_compat.stamp(self._sdk, method, params)
+        result = await self._dispatcher.send_raw_request(method, params, options)
+        return checked(method, self.protocol, result)
 
     async def _explain(self, error: Exception) -> Exception:
-        if str(error) == TOO_DEEP or _SDK_TOO_DEEP.match(str(error)):
+        if isinstance(error, OverNestedReply) or sdk_compat.is_too_deep(error):
             title = "The server's reply is nested too deeply"
             return CallFailed(say(title, "The call may have run.", code=Code.LIMIT))
-        if isinstance(error, ValidationError) or str(error) == MALFORMED:
+        if isinstance(error, ValidationError | MalformedReply):
             title = "The server's reply is malformed"
             return CallFailed(say(title, "The call may have run.", code=Code.MALFORMED))
         if isinstance(error, MCPError) and await self._session_is_gone(error):
             return SessionExpired(say("The server has ended the session", code=Code.CONNECTION))
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
-        status = self.wire.error_status
-        if str(error) in _BARE_HTTP_ERRORS and status and status < 500 and status != 401:
+        status = self.transport.error_status
+        if sdk_compat.is_bare_http_error(error) and status and status < 500 and status != 401:
             # The server is there, and has turned down this one request.
             return RpcError(types.INVALID_REQUEST, f"HTTP {status} {responses.get(status, '')}")
-        diagnosis = diagnose(error, self.wire)
+        diagnosis = diagnose(error, self.transport)
         if isinstance(diagnosis, Halt):
             return diagnosis
-        self.wire.doubt.set()
+        self.transport.needs_health_check.set()
         return CallFailed(
             say(
                 "The call was interrupted: {cause}",
@@ -243,7 +240,7 @@ class Session:
             return True
         if (
             self.modern
-            or isinstance(self.wire, StdioWire)
+            or isinstance(self.transport, StdioTransport)
             or not _SESSION_GONE.search(error.message)
         ):
             return False
@@ -296,7 +293,7 @@ class Session:
                     async for _ in events:
                         pass
             self.listening.set()
-            self.wire.doubt.set()
+            self.transport.needs_health_check.set()
             if time.monotonic() - began >= _LONGEST_RELISTEN_SECONDS:
                 wait = _RELISTEN_SECONDS
             await asyncio.sleep(wait)
@@ -313,8 +310,4 @@ class Session:
 
 
 def _is_reply(error: MCPError) -> bool:
-    """Whether the server itself sent this, and not the SDK on behalf of a failed transport."""
-    made_up = error.message in _BARE_HTTP_ERRORS or error.message.startswith(
-        ("SSE stream", "Failed to parse", "Unexpected content type", "Redirect to")
-    )
-    return type(error) is MCPError and not made_up
+    return sdk_compat.is_from_server(error) or isinstance(error, MalformedReply | OverNestedReply)

@@ -6,36 +6,40 @@ from typing import Any
 
 import msgspec
 
-_ID = re.compile(rb'"id"\s*:\s*(-?\d{1,30}|"[^"\\]*")')
-_EDGE_BYTES = 1000
+_ID = re.compile(r'"id"\s*:\s*(-?[0-9]{1,30}|"[^"\\]*")')
+_EDGE_CHARACTERS = 1000
+# An escaped backslash and a whole pair are matched too, so that neither is taken for a half.
+_HALF_PAIR = re.compile(r"\\(?:\\|u(?i:d[89ab]..)\\u(?i:d[c-f]..)|(u(?i:d[89a-f][0-9a-f]{2})))")
 
 
 class TooDeep(ValueError):
     """A message that cannot be parsed, whose id can still be read from one of its two ends."""
 
-    def __init__(self, line: bytes | bytearray) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__("nested too deeply")
-        head = re.split(rb"[\[{]", line[:_EDGE_BYTES].lstrip()[1:])[0]
-        tail = re.split(rb"[\]}]", line[-_EDGE_BYTES:].rstrip()[:-1])[-1]
+        head = re.split(r"[\[{]", text[:_EDGE_CHARACTERS].lstrip()[1:])[0]
+        tail = re.split(r"[\]}]", text[-_EDGE_CHARACTERS:].rstrip()[:-1])[-1]
         found = _ID.search(head) or _ID.search(tail)
-        text = found[1].decode(errors="replace") if found else ""
-        self.id: int | str | None = text[1:-1] if '"' in text else int(text) if text else None
-        self.is_reply = b'"method"' not in head + tail
+        word = found[1] if found else ""
+        self.id: int | str | None = word[1:-1] if '"' in word else int(word) if word else None
+        self.is_reply = '"method"' not in head + tail
 
 
 def decode(line: bytes | bytearray) -> Any:
-    """Parse JSON; raises ValueError. Broken Unicode is replaced, not refused.
-
-    JavaScript servers cut strings inside an emoji, and strict parsers reject the half left.
-    """
+    """Parse JSON; raises ValueError. Broken Unicode is replaced, not refused."""
+    text = line.decode(errors="replace").removeprefix("\ufeff")
     try:
-        try:
-            return msgspec.json.decode(line)
-        except ValueError:
-            lenient = json.loads(line.decode("utf-8-sig", "replace"))
-            return json.loads(json.dumps(lenient, ensure_ascii=False).encode("utf-8", "replace"))
+        return _parse(text)
     except RecursionError:
-        raise TooDeep(line) from None
+        raise TooDeep(text) from None
+
+
+def _parse(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except ValueError:
+        # Python servers write NaN, and JavaScript ones cut strings inside an emoji.
+        return json.loads(_HALF_PAIR.sub(lambda found: "?" if found[1] else found[0], text))
 
 
 def encode_line(message: object) -> bytes:

@@ -1,4 +1,4 @@
-"""JSON-RPC 2.0, one message a line, in both directions over any byte stream."""
+"""JSON-RPC 2.0 in both directions: over any carrier of messages, and over a byte stream."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,10 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
-_CANCELLED = "notifications/cancelled"
+CANCELLED = "notifications/cancelled"
+_TOO_DEEP = "That message is nested too deeply, so nothing was run."
+_LEFT = "The other side has left."
+_ID_TYPES = (int, str, type(None))
 _UNREAD_BYTES = 4 * limits.MESSAGE_BYTES
 _LONG_LINE_BYTES = 2**20
 logger = logging.getLogger(__name__)
@@ -38,106 +41,131 @@ class RpcError(Exception):
         self.data = data
 
 
-class Peer:
+class ReplyTooDeep(RpcError):
+    def __init__(self) -> None:
+        super().__init__(INTERNAL_ERROR, _TOO_DEEP)
+
+
+class InvalidMessage(ValueError):
+    """JSON that is no request, notification or reply."""
+
+    def __init__(self, text: str, request_id: RequestId | None = None) -> None:
+        super().__init__(text)
+        self.id = request_id
+
+
+def decode_message(line: bytes | bytearray) -> Any:
+    """Raises ValueError. A reply that is too deep to parse becomes one that fails its request."""
+    try:
+        return json_lines.decode(line)
+    except json_lines.TooDeep as deep:
+        if not deep.is_reply or deep.id is None:
+            raise
+        return {"jsonrpc": "2.0", "id": deep.id, "error": ReplyTooDeep()}
+
+
+class MessagePeer:
+    """Matches replies to requests and runs handlers. Its owner reads, and calls `receive`."""
+
     def __init__(
-        self,
-        streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
-        on_request: OnRequest,
-        on_notification: OnNotification,
+        self, write: Callable[[bytes], None], on_request: OnRequest, on_notification: OnNotification
     ) -> None:
-        self._reader, self._writer = streams
+        self._write = write
         self._on_request = on_request
         self._on_notification = on_notification
         # A late reply to a crashed service must not match a request of its successor.
         self._ids = itertools.count(int.from_bytes(os.urandom(3)) << 6)
-        self._awaited: dict[RequestId, asyncio.Future[Any]] = {}
-        self._handling: dict[RequestId, asyncio.Task[None]] = {}
+        # By the id as text, since some servers answer request 7 as "7".
+        self._awaited: dict[str, asyncio.Future[Any]] = {}
+        self._handling: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
+        self._closed = False
 
-    async def run(self) -> None:
-        """Serve until the other side leaves."""
-        try:
-            with contextlib.suppress(OSError, ValueError):
-                while line := await self._reader.readline():
-                    if len(line) > _LONG_LINE_BYTES:
-                        await asyncio.sleep(0.001)  # Copying it took long, and decoding it will.
-                    self._receive(line)
-        finally:
-            self._writer.close()
-            for reply in self._awaited.values():
-                if not reply.done():
-                    reply.set_exception(ConnectionResetError("The other side has left."))
-            await self._tasks.close()
-
-    async def request(self, method: str, params: Any) -> Any:
+    async def request(
+        self,
+        method: str,
+        params: Any,
+        *,
+        request_id: RequestId | None = None,
+        announce_cancel: bool = True,
+    ) -> Any:
         """Raises RpcError for an error reply, and ConnectionError if none can come."""
-        if self._writer.is_closing():
-            raise ConnectionResetError("The other side has left.")
-        request_id = next(self._ids)
-        reply = self._awaited[request_id] = asyncio.get_running_loop().create_future()
+        if self._is_closed():
+            raise ConnectionResetError(_LEFT)
+        request_id = next(self._ids) if request_id is None else request_id
+        if (key := str(request_id)) in self._awaited:
+            raise ValueError(f"request {request_id!r} is still open")
+        reply = self._awaited[key] = asyncio.get_running_loop().create_future()
         try:
-            self._send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
+            self._send({"jsonrpc": "2.0", "id": request_id, "method": method}, params)
             return await reply
         except asyncio.CancelledError:
-            self.notify(_CANCELLED, {"requestId": request_id})
+            if announce_cancel:
+                self.notify(CANCELLED, {"requestId": request_id})
             raise
         finally:
-            del self._awaited[request_id]
+            del self._awaited[key]
 
     def notify(self, method: str, params: Any) -> None:
-        self._send({"jsonrpc": "2.0", "method": method, "params": params})
+        self._send({"jsonrpc": "2.0", "method": method}, params)
 
-    def _send(self, message: Json) -> None:
-        if self._writer.is_closing():
-            return
-        if self._writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
-            self._writer.transport.abort()
-            return
-        self._writer.write(json_lines.encode_line(message))
-
-    def _receive(self, line: bytes) -> None:
-        try:
-            message = json_lines.decode(line)
-        except json_lines.TooDeep as deep:
-            text = "That message is nested too deeply, so nothing was run."
-            if deep.is_reply and deep.id is not None:
-                self._settle({"id": deep.id, "error": {"message": text}})
-            else:
-                self._refuse(deep.id, RpcError(INVALID_REQUEST, text))
-            return
-        except ValueError:
-            self._refuse(None, RpcError(PARSE_ERROR, "That line is not JSON."))
-            return
-        if not isinstance(message, dict) or not isinstance(message.get("id"), RequestId | None):
-            self._refuse(None, RpcError(INVALID_REQUEST, "Send one JSON-RPC message a line."))
-            return
+    def receive(self, message: Any) -> None:
+        """Act on one parsed message. Raises InvalidMessage."""
+        if not isinstance(message, dict) or not isinstance(message.get("id"), _ID_TYPES):
+            raise InvalidMessage("Send one JSON-RPC message a line.")
         request_id, method = message.get("id"), message.get("method")
         params = message.get("params") or {}
         if method is None:
             self._settle(message)
         elif not isinstance(method, str) or not isinstance(params, dict):
-            self._refuse(request_id, RpcError(INVALID_REQUEST, "The method or params are wrong."))
+            raise InvalidMessage("The method or params are wrong.", request_id)
         elif request_id is not None:
             task = self._tasks.spawn(self._answer(method, params, request_id), method)
-            self._handling[request_id] = task
-        elif method == _CANCELLED:
-            self._cancel(params.get("requestId"))
+            self._handling[str(request_id)] = task
+        elif method == CANCELLED:
+            self._cancelled(params)
         else:
             self._on_notification(method, params)
 
-    def _cancel(self, request_id: object) -> None:
-        if isinstance(request_id, RequestId) and (task := self._handling.pop(request_id, None)):
+    def close(self) -> None:
+        """Fail the open requests and all later ones."""
+        self._closed = True
+        for reply in self._awaited.values():
+            if not reply.done():
+                reply.set_exception(ConnectionResetError(_LEFT))
+
+    async def stop_handlers(self) -> None:
+        await self._tasks.close()
+
+    def _is_closed(self) -> bool:
+        return self._closed
+
+    def _send(self, message: Json, params: Any = None) -> None:
+        if params is not None:  # JSON-RPC forbids null there.
+            message["params"] = params
+        if not self._is_closed():
+            self._write(json_lines.encode_line(message))
+
+    def _cancelled(self, params: Json) -> None:
+        request_id = params.get("requestId")
+        if isinstance(request_id, RequestId) and (
+            task := self._handling.pop(str(request_id), None)
+        ):
             task.cancel()
+        self._on_notification(CANCELLED, params)
 
     def _settle(self, message: Json) -> None:
-        reply = self._awaited.get(message.get("id", ""))
+        reply = self._awaited.get(str(message.get("id")))
         if reply is None or reply.done():
             return
-        if isinstance(error := message.get("error"), dict):
+        result, error = message.get("result"), message.get("error")
+        if isinstance(error, ReplyTooDeep):
+            reply.set_exception(error)
+        elif result is None and isinstance(error, dict):
             code, text = error.get("code", INTERNAL_ERROR), str(error.get("message", ""))
             reply.set_exception(RpcError(code, text, error.get("data")))
         else:
-            reply.set_result(message.get("result"))
+            reply.set_result(result)
 
     async def _answer(self, method: str, params: Json, request_id: RequestId) -> None:
         try:
@@ -150,10 +178,63 @@ class Peer:
             text = "Hermes Desktop met an internal error. Its service.log has the details."
             self._refuse(request_id, RpcError(INTERNAL_ERROR, text))
         finally:
-            self._handling.pop(request_id, None)
+            self._handling.pop(str(request_id), None)
 
     def _refuse(self, request_id: RequestId | None, error: RpcError) -> None:
         body: Json = {"code": error.code, "message": error.message}
         if error.data is not None:
             body["data"] = error.data
         self._send({"jsonrpc": "2.0", "id": request_id, "error": body})
+
+
+class Peer(MessagePeer):
+    """One message a line, over a byte stream."""
+
+    def __init__(
+        self,
+        streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        on_request: OnRequest,
+        on_notification: OnNotification,
+    ) -> None:
+        def notified(method: str, params: Json) -> None:
+            if method != CANCELLED:  # Its handler has been cancelled already.
+                on_notification(method, params)
+
+        super().__init__(self._write_line, on_request, notified)
+        self._reader, self._writer = streams
+
+    async def run(self) -> None:
+        """Serve until the other side leaves."""
+        try:
+            with contextlib.suppress(OSError, ValueError):
+                while line := await self._reader.readline():
+                    if len(line) > _LONG_LINE_BYTES:
+                        await asyncio.sleep(0.001)  # Copying it took long, and decoding it will.
+                    self._receive_line(line)
+        finally:
+            self._writer.close()
+            self.close()
+            await self.stop_handlers()
+
+    def _is_closed(self) -> bool:
+        return self._writer.is_closing()
+
+    def _write_line(self, line: bytes) -> None:
+        if self._writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
+            self._writer.transport.abort()
+        else:
+            self._writer.write(line)
+
+    def _receive_line(self, line: bytes) -> None:
+        try:
+            message = decode_message(line)
+        except json_lines.TooDeep as deep:
+            self._refuse(deep.id, RpcError(INVALID_REQUEST, _TOO_DEEP))
+            return
+        except ValueError:
+            self._refuse(None, RpcError(PARSE_ERROR, "That line is not JSON."))
+            return
+        try:
+            self.receive(message)
+        except InvalidMessage as invalid:
+            self._refuse(invalid.id, RpcError(INVALID_REQUEST, str(invalid)))

@@ -9,7 +9,7 @@ import pytest
 
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.server_log import telling_lines
-from hermes_desktop.connection.transports.stdio import StdioWire
+from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.platform.commands import WindowsRules
@@ -139,7 +139,7 @@ async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
     prepared, before = await line.prepare(), psutil.Process().num_fds()
 
     async def hold_open():
-        async with StdioWire(line, prepared).open():
+        async with StdioTransport(line, prepared).open():
             await asyncio.Event().wait()
 
     for steps in range(10):

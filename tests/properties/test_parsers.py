@@ -1,5 +1,6 @@
 """Properties of the small parsers. The config and JSONC splicers have theirs beside their tests."""
 
+import asyncio
 import contextlib
 import ipaddress
 import json
@@ -9,6 +10,7 @@ import tomllib
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from mcp.shared.exceptions import MCPError
 
 from hermes_desktop._api.schemas import parameters
 from hermes_desktop.bridge import content
@@ -16,7 +18,6 @@ from hermes_desktop.cli.tool_file import read_tools
 from hermes_desktop.clients import toml_edit
 from hermes_desktop.clients.paste import read_pasted
 from hermes_desktop.config.read import variables
-from hermes_desktop.connection.transports.base import to_session_message
 from hermes_desktop.guard import hosts
 from hermes_desktop.guard.packages import Package, find_downloads
 from hermes_desktop.guard.shell import shell_risk
@@ -24,6 +25,7 @@ from hermes_desktop.model import encoding
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.vault.redaction import Redactor
+from tests.support.dispatching import running_dispatcher
 
 repeatable = settings(deadline=None, derandomize=True, max_examples=200)
 NAMES = st.from_regex(r"[a-z][a-z0-9]{0,8}", fullmatch=True)
@@ -133,9 +135,20 @@ def test_any_stored_message_has_a_text_and_attachments(part, cut):
 @given(objects("id", "method", "params", "result", "error", "code", "message"))
 def test_a_reply_of_any_shape_reaches_its_request(members):
     message = {"jsonrpc": "2.0", **members}
-    read = to_session_message(message)
-    if type(message.get("id")) in (int, str) and "method" not in message:
-        assert read.message.id == message["id"]
+    is_reply = type(message.get("id")) in (int, str) and "method" not in message
+
+    async def exchange():
+        async with running_dispatcher() as (dispatcher, sent):
+            options = {"request_id": message["id"]} if is_reply else {}
+            request = asyncio.create_task(dispatcher.send_raw_request("ping", None, options))
+            await sent.get()
+            dispatcher.receive(message)
+            if is_reply:
+                (outcome,) = await asyncio.gather(request, return_exceptions=True)
+                assert isinstance(outcome, dict | MCPError)
+            request.cancel()
+
+    asyncio.run(exchange())
 
 
 @repeatable

@@ -1,7 +1,6 @@
 """The SDK's OAuth errors, as a cause and a next step."""
 
 import contextlib
-import re
 import ssl
 from collections.abc import Iterator
 
@@ -12,15 +11,19 @@ from mcp.client.oauth import (
     PreRegistrationRequiredError,
 )
 
+from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt, MoreScopeNeeded
-from hermes_desktop.connection.diagnosis import causes, login_needed
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.views import State
 
-# The SDK ends some messages with advice for programmers.
-_FOR_PROGRAMMERS = re.compile(r"\. (?:(?!\. ).)*ServerSettings.*")
 _LONGEST_DESCRIPTION = 2_000
 _MENDED_BY_LOGIN = ("new_token_rejected", "scope_not_granted", "too_many_authorizations")
+
+
+def login_needed(detail: str = "") -> Halt:
+    advice = "Use Sign in, or run `hermes-desktop login` with the server's name."
+    return Halt(say("Sign-in needed", advice, code=Code.LOGIN, detail=detail), State.NEEDS_LOGIN)
 
 
 def connection_failure(error: OAuthError) -> PanelError:
@@ -46,7 +49,7 @@ def explained() -> Iterator[None]:
 
 
 def _known_failure(error: OAuthError) -> PanelError | None:
-    for cause in causes(error):
+    for cause in sdk_compat.causes(error):
         if isinstance(cause, PanelError):
             return Halt(cause.message) if cause.message.code is Code.VAULT else cause
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -92,4 +95,4 @@ def _detail(error: OAuthError) -> str:
     # Whole or not at all: it is redacted later, and a cut could leave half a secret.
     description = error.description or ""
     said = f": {description}" if 0 < len(description) <= _LONGEST_DESCRIPTION else ""
-    return _FOR_PROGRAMMERS.sub("", str(error)) + said
+    return sdk_compat.without_advice_for_programmers(error) + said

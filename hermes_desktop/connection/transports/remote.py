@@ -10,43 +10,38 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-import anyio
 import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.message import SessionMessage
+from mcp.shared.dispatcher import Dispatcher
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
-from hermes_desktop.connection.transports.base import (
-    Streams,
-    Wire,
-    decode_message,
-    oversized,
-    to_bytes,
-    to_session_message,
-)
+from hermes_desktop.connection.transports.base import ServerTransport, oversized
+from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Tls, Transport
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.rpc.peer import decode_message
 
 # Calls have their own deadlines, and streams are quiet for hours.
 _TIMEOUT = httpx2.Timeout(30, read=None, pool=None)
 _GOODBYE_SECONDS = 3
 
 
-class RemoteWire(Wire):
+class RemoteTransport(ServerTransport):
     def __init__(self, spec: RemoteSpec) -> None:
         super().__init__()
         self._spec = spec
 
     @contextlib.asynccontextmanager
-    async def open(self) -> AsyncIterator[Streams]:
+    async def open(self) -> AsyncIterator[Dispatcher[Any]]:
         spec, launch = self._spec, self._spec.launch
         if launch.transport is Transport.WEBSOCKET:
-            async with self._websocket(spec) as streams:
-                yield streams
+            async with self._websocket(spec) as dispatcher:
+                yield dispatcher
             return
         client = _WatchedClient(
             self,
@@ -60,7 +55,7 @@ class RemoteWire(Wire):
                 httpx_client_factory=lambda headers=None, timeout=None, auth=None: client,
                 max_sse_event_size=limits.MESSAGE_BYTES,
             ) as streams:
-                yield streams
+                yield JSONRPCDispatcher(*streams)
             return
         async with (
             client,
@@ -72,12 +67,12 @@ class RemoteWire(Wire):
             ) as streams,
         ):
             try:
-                yield streams
+                yield JSONRPCDispatcher(*streams)
             finally:
                 client.timeout = httpx2.Timeout(_GOODBYE_SECONDS)
 
     @contextlib.asynccontextmanager
-    async def _websocket(self, spec: RemoteSpec) -> AsyncIterator[Streams]:
+    async def _websocket(self, spec: RemoteSpec) -> AsyncIterator[Dispatcher[Any]]:
         from websockets import ConnectionClosed, InvalidStatus, Subprotocol
         from websockets.asyncio.client import connect
 
@@ -97,28 +92,28 @@ class RemoteWire(Wire):
         except InvalidStatus as error:
             self.error_status = error.response.status_code
             raise
-        inbox, incoming = anyio.create_memory_object_stream[SessionMessage]()
-        outgoing, outbox = anyio.create_memory_object_stream[SessionMessage]()
+        outbox: asyncio.Queue[bytes] = asyncio.Queue()
+        dispatcher = PeerDispatcher(outbox.put_nowait)
 
         async def receive() -> None:
-            with inbox, contextlib.suppress(ConnectionClosed, anyio.BrokenResourceError):
+            with contextlib.suppress(ConnectionClosed):
                 while True:
                     frame = await link.recv(decode=False)
                     with contextlib.suppress(ValueError):
-                        if message := to_session_message(decode_message(frame)):
-                            await inbox.send(message)
+                        dispatcher.receive(decode_message(frame))
+                    await asyncio.sleep(0)  # `recv` does not yield while frames are waiting.
+            dispatcher.hang_up()
 
         async def send() -> None:
-            with outbox, contextlib.suppress(ConnectionClosed):
-                async for message in outbox:
-                    await link.send(to_bytes(message), text=True)
+            with contextlib.suppress(ConnectionClosed):
+                while True:
+                    await link.send((await outbox.get()).rstrip(b"\n"), text=True)
 
         pumps = Tasks()
         pumps.spawn(receive(), "websocket in")
         pumps.spawn(send(), "websocket out")
         try:
-            with incoming, outgoing:
-                yield incoming, outgoing
+            yield dispatcher
         finally:
             await pumps.close()
             await link.close()
@@ -127,22 +122,22 @@ class RemoteWire(Wire):
 class _WatchedClient(httpx2.AsyncClient):
     """The SDK hides HTTP statuses and failed background streams; this sees both."""
 
-    def __init__(self, watcher: Wire, **options: Any) -> None:
+    def __init__(self, report_to: ServerTransport, **options: Any) -> None:
         super().__init__(**options)
-        self._watcher = watcher
+        self._report_to = report_to
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
             response = await super().send(request, **options)
         except httpx2.TransportError:
-            self._watcher.doubt.set()
+            self._report_to.needs_health_check.set()
             raise
         if "text/event-stream" not in response.headers.get("content-type", ""):
             response.stream = _Bounded(response.stream)  # The SDK bounds events by itself.
         if request.method == "POST" or "mcp-session-id" not in request.headers:
-            self._watcher.error_status = response.status_code if response.is_error else None
+            self._report_to.error_status = response.status_code if response.is_error else None
         elif request.method == "GET" and response.is_error and response.status_code != 405:
-            self._watcher.doubt.set()
+            self._report_to.needs_health_check.set()
         return response
 
 

@@ -2,25 +2,16 @@
 
 import asyncio
 import contextlib
-import math
 from collections import deque
 from collections.abc import AsyncIterator
-from typing import Self, cast
+from typing import cast
 
 import anyio
-from mcp.shared.message import SessionMessage
 
 from hermes_desktop.connection.contracts import Halt, Owner, ProcessSpec
 from hermes_desktop.connection.server_log import telling_lines
-from hermes_desktop.connection.shortcut import Shortcut
-from hermes_desktop.connection.transports.base import (
-    Streams,
-    Wire,
-    decode_message,
-    oversized,
-    to_bytes,
-    to_session_message,
-)
+from hermes_desktop.connection.transports.base import ServerTransport, oversized
+from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
@@ -29,10 +20,12 @@ from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.platform.pipes import InputWatch
 from hermes_desktop.platform.process_family import ProcessFamily
 from hermes_desktop.platform.processes import creation_flags
+from hermes_desktop.rpc.peer import decode_message
 
+_Line = bytes | bytearray
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _POLITE_EXIT_SECONDS = 1
-_LAST_WORDS_SECONDS = 0.2
+_LAST_OUTPUT_SECONDS = 0.2
 _FLOOD_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 2
 _CENSUS_SECONDS = 1
@@ -42,8 +35,8 @@ _BURST_LINES = 100
 """More replies than this in one read are a flood, not answers."""
 
 
-class StdioWire(Wire, asyncio.SubprocessProtocol):
-    """The child's pipes. It is also the write stream that the SDK sends to."""
+class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
+    """The child's pipes: messages on stdout, its log on stderr."""
 
     _process: asyncio.SubprocessTransport
     _family: ProcessFamily
@@ -53,8 +46,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         super().__init__()
         self._owner = owner
         self._spec = spec
-        self.shortcut: Shortcut = Shortcut(self._write, owner.traced)
-        self._inbox, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
+        self._dispatcher = PeerDispatcher(self._write)
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self._stderr: deque[str] = deque(maxlen=60)
         self._in_cut_line = False
@@ -68,36 +60,32 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         self._tasks = Tasks()
 
     @contextlib.asynccontextmanager
-    async def open(self) -> AsyncIterator[Streams]:
-        with self._inbox, self._messages:
-            await self._spawn(self._spec)
-            try:
-                yield self._messages, self
-            finally:
-                # Its own task, so that a second cancellation cannot leave a process behind.
-                stopping = Tasks().spawn(self._stop(), "stop server")
-                while not stopping.done():
-                    with (
-                        anyio.CancelScope(shield=True),
-                        contextlib.suppress(asyncio.CancelledError),
-                    ):
-                        await asyncio.wait([stopping])
+    async def open(self) -> AsyncIterator[PeerDispatcher]:
+        await self._spawn(self._spec)
+        try:
+            yield self._dispatcher
+        finally:
+            # Its own task, so that a second cancellation cannot leave a process behind.
+            stopping = Tasks().spawn(self._stop(), "stop server")
+            while not stopping.done():
+                with anyio.CancelScope(shield=True), contextlib.suppress(asyncio.CancelledError):
+                    await asyncio.wait([stopping])
 
     def explain_end(self) -> Message | None:
         if self._fault or self._exit_code is None:
             return self._fault
         advice = "See its log for the whole output."
-        detail = self.last_words()
+        detail = self.last_stderr()
         if self._exit_code < 0:
             title = "The server was ended by signal {signal}"
             return say(title, advice, code=Code.CRASH, detail=detail, signal=-self._exit_code)
         title = "The server exited with code {status}"
         return say(title, advice, code=Code.CRASH, detail=detail, status=self._exit_code)
 
-    def last_words(self) -> str:
+    def last_stderr(self) -> str:
         return telling_lines([self._owner.log.clean(line) for line in self._stderr])
 
-    def used(self) -> None:
+    def note_activity(self) -> None:
         if not self._census_due and not self._stopping:
             self._census_due = True
             self._tasks.spawn(self._take_census(), "census")
@@ -147,37 +135,28 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     def _stdin(self) -> asyncio.WriteTransport:
         return cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
 
-    async def send(self, message: SessionMessage) -> None:
-        self._write(to_bytes(message) + b"\n")
-
     def _write(self, line: bytes) -> None:
         if not self._stdin.is_closing():
             self._stdin.write(line)
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        """The pipe is closed by `_stop`, after the census."""
-
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
         self._family = ProcessFamily(self._process, self._owner.reaper.watch)
-        self.heard_us = not self._stdin.is_closing()
+        self.request_was_read = not self._stdin.is_closing()
         self._input = InputWatch(self._stdin)
 
     def process_exited(self) -> None:
         if not self._stopping:
             self._exit_code = self._process.get_returncode()
-        self.heard_us = self.heard_us and not self._input.has_unread()
+        self.request_was_read = self.request_was_read and not self._input.has_unread()
         self._input.close()  # A start that is cancelled never comes to `_stop`.
         self._exited.set()
         # A grandchild may hold the pipes open for ever, so their end is not waited for.
-        asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
+        asyncio.get_running_loop().call_later(_LAST_OUTPUT_SECONDS, self._hang_up)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT:
-            asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
+            asyncio.get_running_loop().call_later(_LAST_OUTPUT_SECONDS, self._hang_up)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._hang_up()
@@ -186,7 +165,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
         for fd, partial in self._partial.items():
             if partial:
                 self.pipe_data_received(fd, b"\n")
-        self._inbox.close()
+        self._dispatcher.hang_up()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
@@ -196,12 +175,15 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             self._stderr_received(data)
 
     def _stdout_received(self, data: bytes) -> None:
+        # Only the new bytes are split, so that a long line is not scanned and copied again.
+        rest_of_line, *later = data.split(b"\n")
         partial = self._partial[_STDOUT]
-        partial += data
+        partial += rest_of_line
         if len(partial) > limits.MESSAGE_BYTES:
             self._refuse_oversized()
-        elif b"\n" in data:
-            *lines, self._partial[_STDOUT] = partial.split(b"\n")
+        elif later:
+            self._partial[_STDOUT] = bytearray(later.pop())
+            lines: list[_Line] = [partial, *later]
             if not self._read_messages(lines):
                 earned = min(len(lines) / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
                 self._pause(_STDOUT, max(_FLOOD_PAUSE_SECONDS, earned))
@@ -226,22 +208,21 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
     def _refuse_oversized(self) -> None:
         self._partial[_STDOUT].clear()
         self._fault = oversized()
-        self.shortcut.close()
-        self._inbox.close()
+        self._dispatcher.hang_up()
 
     def _read_stderr(self, lines: list[bytearray]) -> bool:
         texts = [line.decode(errors="replace").rstrip() for line in lines]
         self._stderr.extend(texts)
         return self._owner.log.record(texts)
 
-    def _read_messages(self, lines: list[bytearray]) -> bool:
+    def _read_messages(self, lines: list[_Line]) -> bool:
         calm = True
         noise = []
         for line in lines:
             message = _parse(line)
             if message and ("method" in message or len(lines) > _BURST_LINES):
                 calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
-            if not (message and self._deliver(message)) and line.strip():
+            if not (message and self._dispatcher.receive(message)) and line.strip():
                 noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
         if noise:
             calm = self._owner.log.record(noise) and calm
@@ -254,14 +235,6 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             )
         return calm
 
-    def _deliver(self, message: Json) -> bool:
-        if self.shortcut.takes(message):
-            return True
-        if typed := to_session_message(message):
-            with contextlib.suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
-                self._inbox.send_nowait(typed)
-        return typed is not None
-
     def _pause(self, fd: int, seconds: float) -> None:
         """Let the pipe fill, so that a flood slows its sender and nobody else."""
         pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
@@ -270,7 +243,7 @@ class StdioWire(Wire, asyncio.SubprocessProtocol):
             asyncio.get_running_loop().call_later(seconds, pipe.resume_reading)
 
 
-def _parse(line: bytearray) -> Json | None:
+def _parse(line: _Line) -> Json | None:
     """The message in a line, even after junk that was printed without a newline."""
     start = -1
     for _ in range(4 if b'"jsonrpc"' in line else 0):

@@ -64,9 +64,9 @@ class Logins:
                 raise Halt(_not_over_http(name), State.INVALID)
             return None
         await self._load_sdk()
-        from hermes_desktop.connection.diagnosis import login_needed
         from hermes_desktop.connection.oauth.anonymous import Anonymous
         from hermes_desktop.connection.oauth.client import SignedIn
+        from hermes_desktop.connection.oauth.failures import login_needed
 
         challenged = functools.partial(self._challenges.__setitem__, name)
         await self._marks.reload()

@@ -1,0 +1,103 @@
+"""All that we know of the SDK and it does not promise: private names and English error texts.
+
+`tests/connection/test_sdk_compat.py` provokes each from the real SDK, so an upgrade that changes
+one fails there.
+"""
+
+import re
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from mcp.client._probe import negotiate_auto
+from mcp.client.session import ClientSession, _clamp_inbound_ttl, _later_revision_fields
+from mcp.shared.dispatcher import CallOptions
+from mcp.shared.exceptions import MCPError
+from mcp.types.methods import SERVER_RESULTS, validate_server_result
+
+from hermes_desktop.model.messages import Json
+from hermes_desktop.rpc.peer import CANCELLED, RequestId
+
+LISTEN_NOTIFICATIONS = (CANCELLED, "notifications/subscriptions/acknowledged")
+"""The SDK's `listen` needs to hear these. It needs no others."""
+
+_BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
+_WRONG_ENDPOINT = ("Unexpected content type", "Redirect to", "Failed to parse JSON")
+_BROKEN_STREAM = ("SSE stream", "Failed to parse SSE")
+_TOO_DEEP = re.compile(r"Failed to parse .*\n *Invalid JSON: recursion limit exceeded")
+_FOR_PROGRAMMERS = re.compile(r"\. (?:(?!\. ).)*ServerSettings.*")
+
+
+async def negotiate(session: ClientSession) -> None:
+    """Offer the stateless revision, and fall back to the handshake."""
+    await negotiate_auto(session)
+
+
+def stamp(session: ClientSession, method: str, params: Json) -> CallOptions:
+    """Add to `params` what the revision wants in each request. Returns its HTTP headers."""
+    request, options = {"method": method, "params": params}, CallOptions()
+    session._stamp(request, options)
+    options.setdefault("headers", {}).update(session._headers_for_params(request, params, None))
+    return options
+
+
+def check_result(method: str, protocol: str, result: Json) -> Json:
+    """As `ClientSession.send_request` does, but with no model made. Raises ValidationError."""
+    _clamp_inbound_ttl(result)
+    if (method, protocol) in SERVER_RESULTS:
+        validate_server_result(method, protocol, result)
+    foreign = _later_revision_fields(method, protocol)
+    return {key: value for key, value in result.items() if key not in foreign}
+
+
+def request_context(request_id: RequestId) -> Any:
+    """As much of a `DispatchContext` as `ClientSession` reads to answer a server's request."""
+    return SimpleNamespace(request_id=request_id)
+
+
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """`error` and all behind it. The SDK nests failures in groups and chains."""
+    pending, seen = [error], set()
+    while pending:
+        if id(current := pending.pop(0)) in seen:
+            continue
+        seen.add(id(current))
+        if isinstance(current, BaseExceptionGroup):
+            pending.extend(current.exceptions)
+            continue
+        yield current
+        if behind := current.__cause__ or current.__context__:
+            pending.append(behind)
+
+
+def is_from_server(error: MCPError) -> bool:
+    """Whether the server sent this error, and not the SDK on behalf of a failed transport."""
+    made_up = is_bare_http_error(error) or error.message.startswith(
+        _WRONG_ENDPOINT + _BROKEN_STREAM
+    )
+    return type(error) is MCPError and not made_up
+
+
+def is_bare_http_error(error: BaseException) -> bool:
+    """An HTTP error status, with no JSON-RPC error in its body."""
+    return str(error) in _BARE_HTTP_ERRORS
+
+
+def is_wrong_endpoint(error: BaseException) -> bool:
+    """Something answered over HTTP, but not as an MCP server does."""
+    return str(error).startswith(_WRONG_ENDPOINT)
+
+
+def is_too_deep(error: BaseException) -> bool:
+    return bool(_TOO_DEEP.match(str(error)))
+
+
+def summary(error: BaseException) -> str:
+    """The error's text, without the list of each way in which a reply is not MCP."""
+    text = str(error) or type(error).__name__
+    return text.partition(":")[0].partition("\n")[0] if "validation error" in text else text
+
+
+def without_advice_for_programmers(error: BaseException) -> str:
+    """Some OAuth errors end by naming an option of the SDK, which a user cannot set."""
+    return _FOR_PROGRAMMERS.sub("", str(error))
