@@ -182,7 +182,8 @@ async def test_the_command_asks_and_then_writes_entries_that_work(home):
 def test_the_files_encoding_and_mark_stay(home, mark, encoding):
     path, start = file_of("cursor"), mark + '{"note": "中文", '
     path.write_bytes((start + '"mcpServers": {}}').encode(encoding))
-    add(home, "cursor", command=["/应用/hermes-desktop", "connect", "x"])
+    plan = add(home, "cursor", command=["/应用/hermes-desktop", "connect", "x"])
+    assert "may not read this file's encoding" in plan.notes[0].text
     assert path.read_bytes().startswith(start.encode(encoding))
     assert "/应用/hermes-desktop".encode(encoding) in path.read_bytes()
 
