@@ -3,6 +3,8 @@
 Only the names in `__all__` are public. Every submodule is private and may change.
 """
 
+from hermes_desktop.model.version import __version__
+
 TYPE_CHECKING = False  # Importing `typing` would slow the start of every relay.
 if TYPE_CHECKING:
     from hermes_desktop._api import (
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
         Tool,
     )
 
-__version__ = "0.1.0"
 __all__ = [
     "Event",
     "Manager",

@@ -13,11 +13,12 @@ from typing import Any, Self, TypeVar
 from hermes_desktop._api.schemas import parameters
 from hermes_desktop._api.values import Event, Result, ServerStatus, Tool
 from hermes_desktop.config.read.reader import parse_entry
-from hermes_desktop.engine.calls.pipeline import Call, server_error
+from hermes_desktop.engine.calls.recording import failure_of
+from hermes_desktop.engine.calls.request import tool_call
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.health.views import server_view
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
+from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
@@ -42,6 +43,7 @@ class Manager:
         """`label_descriptions` starts each description with `[MCP:<server>]`."""
         self._home = find_home(home and os.fspath(home), config=config and os.fspath(config))  # type: ignore[arg-type]
         self._label = label_descriptions
+        self._caller = Caller("python", has_toolsets=True)
         self._unsaved: dict[str, ServerEntry | None] = {}
         self._natives: dict[str, tuple[Json, Callable[..., Any]]] = {}
         self._registered: dict[str, resolution.Registered] | None = None
@@ -50,21 +52,21 @@ class Manager:
     async def __aenter__(self) -> Self:
         self._loop = asyncio.get_running_loop()
         self._engine = Engine(self._home)
-        self._engine.amend = self._amended
-        self._engine.context.changes.listeners.append(self._changed)
+        self._engine.config.amend = self._amended
+        self._engine.changes.listeners.append(self._changed)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(self._engine.close)
             await self._engine.start()
-            if self._engine.config_problem:
-                raise PanelError(self._engine.config_problem)
-            await self._engine.discovered(self._engine.look(self, None))
+            if self._engine.config.problem:
+                raise PanelError(self._engine.config.problem)
+            await self._engine.fleet.discovered(self._engine.fleet.look(self, None))
             on_failure.pop_all()
         self._running = True
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._running = False
-        self._engine.context.changes.mark(PANEL, Aspect.STATE)  # This ends `events`.
+        self._engine.changes.mark(PANEL, Aspect.STATE)  # This ends `events`.
         await self._engine.close()
 
     async def add_server(self, name: str, settings: Mapping[str, Any]) -> ServerStatus:
@@ -74,7 +76,7 @@ class Manager:
             raise PanelError(entry.problem)
         if not name.strip():
             raise PanelError(say("The server needs a name"))
-        if name in self._live.servers:
+        if name in self._live.fleet.by_name:
             raise PanelError(
                 say("There is a server named {server} already", "Remove it first.", server=name)
             )
@@ -84,22 +86,23 @@ class Manager:
 
     async def remove_server(self, name: str) -> None:
         """Disconnect a server for the life of this manager. The file is not changed."""
-        self._live.server(name)
+        self._live.fleet.server(name)
         self._unsaved[name] = None
-        await self._live.load()
+        await self._live.config.load()
 
     async def reload(self) -> list[str]:
         """Read the config again. Returns the servers that were added, removed or restarted."""
-        touched = await self._live.reload(os.environ)
-        await self._live.discovered(self._live.chosen(None))
+        self._live.variables.learn(os.environ, override=True)
+        touched = await self._live.config.reload()
+        await self._live.fleet.discovered(self._live.fleet.chosen())
         return touched
 
     def servers(self) -> list[ServerStatus]:
-        return list(map(self._status, self._live.servers))
+        return list(map(self._status, self._live.fleet.by_name))
 
     def tools(self, prefix: str = "") -> list[Tool]:
         """Native tools first, then those of each server. Only what may be called is listed."""
-        disabled = self._live.context.config.resolution.disabled_native_tools
+        disabled = self._live.config.current().resolution.disabled_native_tools
         found = {
             name: (None, definition)
             for name, (definition, _) in self._natives.items()
@@ -136,7 +139,8 @@ class Manager:
 
     def resolve(self, name: str) -> Resolution:
         """The tool that a name means, and the steps that led there. Raises PanelError."""
-        return resolution.resolve(self._live, self._registry, name, self._natives)
+        rules = self._live.config.current().resolution
+        return resolution.resolve(rules, self._registry, name, self._natives)
 
     async def call(self, name: str, arguments: Arguments | None = None) -> Result:
         engine = self._live
@@ -145,13 +149,10 @@ class Manager:
             target = self.resolve(name)
             if target.server is None:
                 return await self._call_native(target.tool, arguments or {})
-            sent = await Call(engine.server(target.server), Caller("python")).tool(
-                target.tool, plain
-            )
-        except PanelError as error:
-            return _text_result(error.message.text, is_error=True)
-        except RpcError as error:
-            return _text_result(server_error(error).text, is_error=True)
+            server = engine.fleet.server(target.server)
+            sent = await engine.pipeline.run(tool_call(self._caller, server, target.tool, plain))
+        except (PanelError, RpcError) as error:
+            return _text_result(failure_of(error).text, is_error=True)
         return Result(sent["content"], sent.get("structuredContent"), bool(sent.get("isError")))
 
     async def call_batch(self, calls: Iterable[tuple[str, Arguments]]) -> list[Result]:
@@ -165,7 +166,7 @@ class Manager:
         def listener(server: str, aspect: Aspect) -> None:
             changed.set()
 
-        listeners, known = self._live.context.changes.listeners, self._summary()
+        listeners, known = self._live.changes.listeners, self._summary()
         listeners.append(listener)
         try:
             while await changed.wait() and self._running:
@@ -189,7 +190,9 @@ class Manager:
     @property
     def _registry(self) -> dict[str, resolution.Registered]:
         if self._registered is None:
-            self._registered = resolution.registry(self._live)
+            engine = self._live
+            catalog = Catalog(self._caller, engine.config.current)
+            self._registered = resolution.registry(engine.fleet.chosen(), catalog, engine.names)
         return self._registered
 
     def _changed(self, server: str, aspect: Aspect) -> None:
@@ -208,7 +211,7 @@ class Manager:
         return replace(config, servers=servers)
 
     def _status(self, name: str) -> ServerStatus:
-        view = server_view(self._live.server(name))
+        view = self._live.views.server(self._live.fleet.server(name))
         error = view.problem.text if view.problem else None
         return ServerStatus(name, str(view.state), error, view.tool_count, str(view.breaker.state))
 
@@ -216,7 +219,7 @@ class Manager:
         summary: dict[tuple[str, str], object] = {
             ("state", each.name): each for each in self.servers()
         }
-        for name in self._live.servers:
+        for name in self._live.fleet.by_name:
             summary["tools", name] = [
                 each.definition for each in self._registry.values() if each.server == name
             ]
@@ -245,7 +248,7 @@ class Manager:
         def check() -> bool:
             if name in self._natives or name not in self._registry:
                 return name in self._natives
-            server = self._engine.server(self._registry[name].server)
+            server = self._engine.fleet.server(self._registry[name].server)
             return (
                 server.state in (State.CONNECTED, State.IDLE)
                 and server.breaker.state is not BreakerState.OPEN
@@ -286,7 +289,7 @@ class Manager:
             return _text_result(value if isinstance(value, str) else json.dumps(value))
         except Exception as error:  # noqa: BLE001 - the model reads it, as with any tool's error
             return _text_result(
-                self._engine.context.redact(f"{type(error).__name__}: {error}"), is_error=True
+                self._engine.redact(f"{type(error).__name__}: {error}"), is_error=True
             )
 
 

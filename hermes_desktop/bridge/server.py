@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
-from hermes_desktop import __version__
 from hermes_desktop.bridge import sending
 from hermes_desktop.bridge.approvals import Approvals
 from hermes_desktop.bridge.events import Events
@@ -18,6 +17,7 @@ from hermes_desktop.bridge.watcher import Watcher
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.version import __version__
 
 _INSTRUCTIONS = (
     "The user's Hermes Agent conversations on Telegram, Discord, Slack and other platforms. "

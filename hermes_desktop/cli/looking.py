@@ -116,7 +116,8 @@ async def _tools(api: ControlApi, options: Options) -> int:
 
 def _tool_state(tool: ToolView) -> str:
     marks = {"held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
-    return ", ".join(["on" if tool.enabled else "off", *(mark for mark, on in marks.items() if on)])
+    state = "barred by policy" if tool.barred else "on" if tool.enabled else "off"
+    return ", ".join([state, *(mark for mark, on in marks.items() if on)])
 
 
 async def _logs(api: ControlApi, options: Options) -> int:

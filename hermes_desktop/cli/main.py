@@ -6,7 +6,6 @@ import os
 import sys
 from pathlib import Path
 
-from hermes_desktop import __version__
 from hermes_desktop.cli import (
     bridge,
     calling,
@@ -22,6 +21,7 @@ from hermes_desktop.cli import (
 from hermes_desktop.cli.commands import Commands, add_common_options
 from hermes_desktop.cli.console import UsageError, show_json, tell
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.version import __version__
 from hermes_desktop.platform.hermes_home import find_home
 
 _AREAS = (

@@ -18,7 +18,6 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from hermes_desktop import __version__
 from hermes_desktop.connection import paging, sdk_compat
 from hermes_desktop.connection.contracts import (
     LIST_KINDS,
@@ -41,6 +40,7 @@ from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
 
 _SESSION_GONE = re.compile(r"session", re.IGNORECASE)

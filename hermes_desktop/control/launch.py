@@ -10,8 +10,8 @@ import re
 import socket
 import time
 
-from hermes_desktop import __version__
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket, processes
 from hermes_desktop.platform.program import own_command, own_environment
 

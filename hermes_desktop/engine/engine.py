@@ -1,284 +1,238 @@
-"""All servers of one home, kept in step with its config."""
+"""Builds the parts of the engine for one home, and hands each just what it uses.
+
+No part imports this module, or knows of a part that it was not handed.
+"""
 
 import asyncio
-import contextlib
-import difflib
-import itertools
+import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 
-from hermes_desktop.config.edit.file import ConfigFile
-from hermes_desktop.config.read.plaintext import plaintext_in
-from hermes_desktop.config.read.reader import parse
-from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.health.warnings import standing_warning
-from hermes_desktop.engine.launch.steps import depends_on_check
-from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.connection.breaker import Breaker
+from hermes_desktop.connection.process.reaper import Reaper
+from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.calls.consent import Consent
+from hermes_desktop.engine.calls.filters.image_size import ImageSizeFilter
+from hermes_desktop.engine.calls.filters.redaction import RedactionFilter
+from hermes_desktop.engine.calls.gates.access import AccessGate
+from hermes_desktop.engine.calls.gates.nesting import limit_nesting
+from hermes_desktop.engine.calls.gates.urls import HostGate, PageCountGate
+from hermes_desktop.engine.calls.history import History
+from hermes_desktop.engine.calls.inbox import ServerInbox
+from hermes_desktop.engine.calls.pipeline import Gate, Pipeline
+from hermes_desktop.engine.calls.questions import Questions
+from hermes_desktop.engine.calls.recording import Recorder
+from hermes_desktop.engine.calls.request import Request
+from hermes_desktop.engine.calls.results import ResultFilters
+from hermes_desktop.engine.calls.sampling_endpoint import SamplingEndpoint
+from hermes_desktop.engine.calls.sending import Sender
+from hermes_desktop.engine.calls.server_requests import ServerRequests
+from hermes_desktop.engine.editing.drafts import Drafts
+from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.routing import Router
+from hermes_desktop.engine.editing.secret_migration import SecretMigration
+from hermes_desktop.engine.health.doctor import Doctor
+from hermes_desktop.engine.health.panel import Panel
+from hermes_desktop.engine.health.probe import Prober
+from hermes_desktop.engine.health.views import Views
+from hermes_desktop.engine.health.warnings import Warnings
+from hermes_desktop.engine.launch.address import check_address
+from hermes_desktop.engine.launch.expansion import Expansion
+from hermes_desktop.engine.launch.launcher import Launcher
+from hermes_desktop.engine.launch.location import Location
+from hermes_desktop.engine.launch.malware import MalwareLookup, refuse_malware
+from hermes_desktop.engine.launch.plan import Step
+from hermes_desktop.engine.launch.shell_check import ShellCheck
+from hermes_desktop.engine.launch.variables import Variables
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
+from hermes_desktop.engine.servers.connection import Connection, Traces
+from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.engine.servers.inventory import Inspects
+from hermes_desktop.engine.servers.pool import Pool
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.inspector import Records
-from hermes_desktop.model.changes import PANEL, Aspect
-from hermes_desktop.model.codes import Code
-from hermes_desktop.model.findings import Severity
+from hermes_desktop.engine.servers.timeline import Timeline
+from hermes_desktop.engine.tools.inspector import Glance
+from hermes_desktop.engine.tools.names import Names
+from hermes_desktop.engine.tools.review import Review
+from hermes_desktop.guard.osv import MalwareCheck
+from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.activity import Happening
+from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Json, Message, PanelError, say
-from hermes_desktop.model.settings import Config
+from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.timing import Timing
-from hermes_desktop.model.views import PanelView, WarningKind, WarningView
-
-# Polling two files is cheap, and works through symlinks and on network drives.
-_POLL_SECONDS = 0.3
-_SETTLE_SECONDS = 0.1
-_EMPTY_SETTLE_ROUNDS = 20
+from hermes_desktop.vault.redaction import Redactor
 
 
 class Engine:
     def __init__(
         self, home: Home, environ: Mapping[str, str] | None = None, timing: Timing | None = None
     ) -> None:
-        self.context = Context(home, os.environ if environ is None else environ, timing or Timing())
-        self.file = ConfigFile(home)
-        self.servers: dict[str, Server] = {}
-        self.context.servers = lambda: list(self.servers.values())
-        self.agents: list[Agent] = []
-        self.config_problem: Message | None = None
-        self.amend: Callable[[Config], Config] = lambda config: config
-        """Lets a host program add servers that are in no file."""
-        self._config_exists = False
-        self._undo_label: Message | None = None
-        self._stamp: object = None
-        self._watchers: set[object] = set()
-        self._loading = asyncio.Lock()
-        self._agent_ids = itertools.count(1)
-        self._tasks = Tasks()
+        self.home = home
+        self.timing = timing or Timing()
+        self.changes = Changes()
+        self.traces = Traces()
+        self.redact = Redactor()
+        self.variables = Variables(home, os.environ if environ is None else environ)
+        self.config = ConfigWatcher(home, self.variables, self._follow_config)
+        self.history = History(home)
+        self._pins = Pins(home)
+        self._reaper = Reaper()
+        self._finishing = Tasks()
+        """Work that must be done before the engine closes."""
+        self._build_servers()
+        self._build_credentials()
+        self._build_launcher()
+        self._build_pipeline()
+        self._build_upkeep()
 
     async def start(self) -> None:
-        self._tasks.spawn(self._read_login_shell(), "login shell")
-        await self.load()
-        self._tasks.spawn(self._watch_files(), "watch config")
+        await self.config.start()
 
     async def close(self) -> None:
-        context = self.context
-        await self._tasks.close()
-        await asyncio.gather(*(server.close() for server in self.servers.values()))
-        await context.logins.close()
-        await context.tasks.wait()
-        await context.secrets.close()
-        await context.history.close()
-        await asyncio.to_thread(context.reaper.close)
+        await self.config.close()
+        await self.fleet.close()
+        await self.logins.close()
+        await self._finishing.wait()
+        await self.secrets.close()
+        await self.history.close()
+        await asyncio.to_thread(self._reaper.close)
 
-    def server(self, name: str) -> Server:
-        if name in self.servers:
-            return self.servers[name]
-        if self.config_problem:
-            raise PanelError(self.config_problem)
-        title = "There is no server named {server}"
-        if near := difflib.get_close_matches(name, self.servers, 1):
-            raise PanelError(say(title, "Did you mean {near}?", server=name, near=near[0]))
-        raise PanelError(say(title, "`hermes-desktop list` shows them all.", server=name))
+    def _build_launcher(self) -> None:
+        self.expansion = Expansion(self.home, self.variables, self.secrets.resolve, self.redact)
+        self._shell_check = ShellCheck(self.variables, self._pins)
+        local: list[Step] = [
+            self.expansion,
+            # Before the executable is looked for, so that nobody is told to install malware.
+            MalwareLookup(MalwareCheck(self.home), self.config.current),
+            refuse_malware,
+            self._shell_check,
+            Location(self.home),
+        ]
+        self._launcher = Launcher(local, [self.expansion, check_address], self.logins.auth_for)
 
-    def chosen(self, names: Iterable[str] | None) -> list[Server]:
-        return list(self.servers.values()) if names is None else list(map(self.server, names))
-
-    async def load(self) -> list[str]:
-        """Read the config and `.env`. Returns the servers that were added, removed or restarted."""
-        async with self._loading:
-            self._stamp, good = self._stamps(), self.context.config
-            try:
-                config = self.amend(await asyncio.to_thread(self._read))
-                self.config_problem = None
-                return self._reconcile(config)
-            except PanelError as error:
-                self.config_problem = error.message
-                return self._reconcile(good)
-
-    async def catch_up(self) -> None:
-        """Read an edit that the watcher has not seen yet, so that a command acts on the file."""
-        if (self._stamps() != self._stamp and not self._emptied()) or self._loading.locked():
-            await self.load()
-
-    async def reload(self, environ: Mapping[str, str]) -> list[str]:
-        self.context.variables.learn(environ, override=True)
-        await self.context.variables.read_login_shell()
-        touched = await self.load()
-        if self.config_problem:
-            raise PanelError(self.config_problem)
-        return touched
-
-    def learn(self, environ: Mapping[str, str]) -> None:
-        self.context.secrets.meet(environ)
-        before = self.context.variables.environ
-        self.context.variables.learn(environ, override=False)
-        if self.context.variables.environ != before:
-            self._reconcile(self.context.config)
-
-    def look(self, watcher: object, names: Iterable[str] | None) -> list[Server]:
-        servers = self.chosen(names)
-        if names is None:
-            self._watchers.add(watcher)
-        for server in servers:
-            server.watchers.add(watcher)
-            server.settle()
-        return servers
-
-    def look_away(self, watcher: object) -> None:
-        self._watchers.discard(watcher)
-        for server in self.servers.values():
-            if watcher in server.watchers:
-                server.watchers.discard(watcher)
-                server.settle()
-
-    async def discovered(self, servers: Iterable[Server]) -> None:
-        """Wait until none of them is making its first attempt, or discovery's time is up."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(self.context.timing.discovery):
-                await self.context.variables.complete.wait()
-                for server in servers:
-                    await server.main.supervisor.settled()
-
-    def attach(
-        self,
-        server: str | None,
-        environ: Mapping[str, str],
-        cwd: str,
-        notify: Callable[[str, Json], None],
-    ) -> Agent:
-        agent = Agent(next(self._agent_ids), server, environ, cwd, notify)
-        self.agents.append(agent)
-        for each in self.servers_of(agent):
-            each.attach(agent)
-        return agent
-
-    def detach(self, agent: Agent) -> None:
-        self.agents.remove(agent)
-        for server in self.servers_of(agent):
-            server.detach(agent)
-
-    def servers_of(self, agent: Agent) -> list[Server]:
-        if agent.server is None:
-            return list(self.servers.values())
-        return [self.servers[agent.server]] if agent.server in self.servers else []
-
-    def panel(self) -> PanelView:
-        home, config = self.context.home, self.context.config
-        return PanelView(
-            home=str(home.path),
-            profile=home.profile,
-            config_path=str(home.config),
-            config_exists=self._config_exists,
-            first_run=not (home.data / "welcomed").exists(),
-            config_problem=self.config_problem,
-            undo_label=self._undo_label,
-            hermes_auto_reloads=config.hermes_auto_reloads,
-            list_form=config.list_form,
-            vault=self.context.secrets.view(),
-            policy=config.policy,
-            preferences=config.preferences,
+    def _build_pipeline(self) -> None:
+        config, redact = self.config.current, self.redact
+        in_flight: set[Request] = set()
+        gates: list[Gate] = [
+            AccessGate(config),
+            limit_nesting,
+            HostGate(config),
+            PageCountGate(config, in_flight),
+        ]
+        filters = ResultFilters([ImageSizeFilter(config), RedactionFilter(redact)])
+        self.questions = Questions(self.changes)
+        endpoint = SamplingEndpoint(config, self.expansion, self._environ, redact)
+        requests = ServerRequests(self.questions, endpoint, redact, self.home.config.parent)
+        self._inbox = ServerInbox(requests, filters, config)
+        self.pipeline = Pipeline(
+            gates,
+            Consent(self.questions, redact, self.timing.consent),
+            Sender(config, requests, filters, redact),
+            filters,
+            Recorder(self.history, config, redact, self.changes),
+            in_flight,
         )
 
-    def finish_first_run(self) -> None:
-        (self.context.home.private_folder() / "welcomed").touch()
-        self.context.changes.mark(PANEL, Aspect.STATE)
+    def _build_servers(self) -> None:
+        self.fleet = Fleet(
+            self._new_server,
+            lambda: self.config.problem,
+            self.variables.complete,
+            self.timing.discovery,
+            self.redact,
+            self._finishing,
+        )
+        self.review = Review(self.home, self._pins, self.redact, self._finishing)
+        self.names = Names()
+        self.names.follow(self.fleet, self.changes)
 
-    def file_warnings(self) -> list[WarningView]:
-        config, redact = self.context.config, self.context.redact
-        problems = [each for each in (self.config_problem, config.policy_problem) if each]
-        title = "tool_whitelist names {server}, which is no server here, so it restricts nothing"
-        strays = [
-            say(title, "Check the name against the list of servers.", server=name)
-            for name in config.policy.tool_whitelist
-            if name not in config.servers
+    def _build_credentials(self) -> None:
+        home, fleet, redact, changes = self.home, self.fleet, self.redact, self.changes
+        secrets = self.secrets = Secrets(
+            home, self.config.current, self._environ, self.variables.complete, redact, changes
+        )
+        self.logins = Logins(home, secrets, fleet.find, redact, changes, self.timing.renew_ahead)
+        secrets.changed.listeners.append(fleet.restart_users_of)
+        secrets.worth_retrying.listeners.append(fleet.restart_those_awaiting_the_vault)
+        secrets.opened.listeners.append(self.logins.vault_opened)
+        secrets.switched.listeners += [
+            lambda: fleet.restart(lambda each: each.secret_keys or self.logins.view(each.entry)),
+            self.logins.vault_switched,
         ]
-        notes = (*config.notes, *strays)
-        return [
-            standing_warning(
-                None,
-                WarningKind.SECRET if message.code is Code.PLAINTEXT else WarningKind.CONFIG,
-                message.cleaned(redact),
-                severity,
-            )
-            for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, notes))
-            for message in messages
-        ]
 
-    def _read(self) -> Config:
-        self.context.variables.read_dotenv()
-        self._config_exists = self.context.home.config.exists()
-        self._undo_label = self.file.undo_label()
-        config = parse(self.file.read() or "")
-        note = self.file.encoding_note()
-        return replace(config, notes=(*config.notes, note)) if note else config
+    def _build_upkeep(self) -> None:
+        home, config, fleet, redact = self.home, self.config, self.fleet, self.redact
+        self.panel = Panel(home, config, self.secrets, self.changes)
+        self.views = Views(config.current, self.names, self.logins, redact)
+        self.warnings = Warnings(config, self.review, self.names, self.logins, redact)
+        self.prober = Prober(self._new_stranger, self.pipeline, self.views, self._finishing)
+        self.doctor = Doctor(home, config, fleet, self.variables, self.views, self.warnings, redact)
+        self.editor = Editor(home, config, fleet, redact)
+        self.router = Router(home, fleet, self.editor, self.logins)
+        self.drafts = Drafts(home, fleet, self.editor, self.secrets, self._pins, redact)
+        self.new_secret_migration = functools.partial(
+            SecretMigration,
+            home=home,
+            fleet=fleet,
+            editor=self.editor,
+            secrets=self.secrets,
+            redact=redact,
+        )
 
-    def _reconcile(self, config: Config) -> list[str]:
-        context = self.context
-        before, context.config = context.config, config
-        context.names.prefix = config.resolution.prefix
-        touched = [name for name in self.servers if name not in config.servers]
-        for name in touched:
-            self.servers[name].retire()
-            context.tasks.spawn(self.servers[name].close(), f"remove {name}")
-        servers = {}
-        for name, entry in config.servers.items():
-            for secret in plaintext_in(entry) if entry != before.servers.get(name) else ():
-                context.redact.learn(secret.value)
-            if name not in self.servers:
-                servers[name] = Server(context, entry, Records(context, name))
-                touched.append(name)
-            elif (servers.setdefault(name, self.servers[name])).apply(entry):
-                touched.append(name)
-        added = [server for name, server in servers.items() if name not in self.servers]
-        self.servers = servers
-        context.secrets.follow_config()
-        context.logins.follow_config()
-        for server in added:
-            self._welcome(server)
-        self._apply_global_settings(before, config)
-        context.changes.mark(PANEL, Aspect.VIEW)
+    def _new_server(self, entry: ServerEntry) -> Server:
+        inspector = self.review.new_inspector(entry.name)
+        return self._server(entry, inspector, self.changes, self.history.add)
+
+    def _new_stranger(self, entry: ServerEntry) -> Server:
+        glance = Glance(entry.name, self._pins, self.redact)
+        return self._server(entry, glance, Changes(), lambda happening: None)
+
+    def _server(
+        self,
+        entry: ServerEntry,
+        inspector: Inspects,
+        changes: Changes,
+        write: Callable[[Happening], None],
+    ) -> Server:
+        new_connection = functools.partial(
+            Connection,
+            launcher=self._launcher,
+            variables=self.variables,
+            reaper=self._reaper,
+            timing=self.timing,
+            traces=self.traces,
+        )
+        return Server(
+            entry,
+            home=self.home,
+            redact=self.redact,
+            changes=changes,
+            shell_check=self._shell_check,
+            inspector=inspector,
+            inbox=self._inbox,
+            timeline=Timeline(entry.name, write, self.redact, changes),
+            breaker=Breaker(self.timing.breaker_pause),
+            new_pool=lambda server: Pool(server, new_connection, self.variables, self._finishing),
+        )
+
+    def _follow_config(self) -> list[str]:
+        config = self.config.current()
+        self.names.prefix = config.resolution.prefix
+        touched = self.fleet.follow(config)
+        self.secrets.follow_config()
+        self.logins.follow_config(config)
+        self.changes.mark(PANEL, Aspect.VIEW)
         return touched
 
-    def _apply_global_settings(self, before: Config, config: Config) -> None:
-        offers_differ = (before.policy, before.resolution) != (config.policy, config.resolution)
-        check_switched = before.preferences.malware_check != config.preferences.malware_check
-        for server in self.servers.values():
-            if offers_differ:
-                server.offer_changed()
-            if check_switched and depends_on_check(server.entry.launch, server.malware):
-                server.restart()
+    def _environ(self) -> Mapping[str, str]:
+        return self.variables.environ
 
-    def _welcome(self, server: Server) -> None:
-        server.watchers |= self._watchers
-        for agent in self.agents:
-            if agent.server in (None, server.name):
-                server.attach(agent)
-        server.settle()
-        server.offer_changed()
-
-    async def _read_login_shell(self) -> None:
-        await self.context.variables.read_login_shell()
-        self._reconcile(self.context.config)
-
-    def _stamps(self) -> object:
-        try:
-            dotenv = self.context.home.dotenv.stat()
-        except OSError:
-            return self.file.stamp(), None
-        return self.file.stamp(), (dotenv.st_mtime_ns, dotenv.st_size, dotenv.st_ino)
-
-    def _emptied(self) -> bool:
-        with contextlib.suppress(OSError):
-            if self.context.home.config.stat().st_size:
-                return False
-        return bool(self.servers)
-
-    async def _watch_files(self) -> None:
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            if (stamp := self._stamps()) != self._stamp:
-                # An editor may empty the file before it writes it; that is no edit.
-                for _ in range(_EMPTY_SETTLE_ROUNDS if self._emptied() else 1):
-                    if self._stamps() == stamp:
-                        await asyncio.sleep(_SETTLE_SECONDS)
-                if self._stamps() == stamp:
-                    # A task of its own, so that a failure cannot end the watching.
-                    await asyncio.wait([self._tasks.spawn(self.load(), "load config")])
+    def learn(self, environ: Mapping[str, str]) -> None:
+        self.secrets.meet(environ)
+        before = self.variables.environ
+        self.variables.learn(environ, override=False)
+        if self.variables.environ != before:
+            self._follow_config()

@@ -1,31 +1,53 @@
 """What the user has seen and approved of each server, kept across restarts."""
 
+import contextlib
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Sequence
+
+import msgspec
 
 from hermes_desktop.guard.difference import compare, tool_name
 from hermes_desktop.model.findings import Finding, ToolChange
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Json
+from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Launch
-from hermes_desktop.platform.files import JsonStore
+from hermes_desktop.platform.files import Damaged, JsonStore
 
 _FORMAT = 1
 
 
+class _Shape(msgspec.Struct):
+    server: str
+    tools: list[Json] | msgspec.UnsetType = msgspec.UNSET
+    accepted: tuple[str, ...] = ()
+    salt: str = ""
+
+
 class Pins:
-    """One file per server. Writing raises `OSError`, and a newer file raises `PanelError`."""
+    """One file per server. Writing raises `OSError`, or `PanelError` over a newer file.
+
+    A file that cannot be read approves nothing: every tool then counts as new.
+    """
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._records: dict[str, Json] = {}
+        self._faults: dict[str, Message] = {}
 
     def observe(self, server: str, tools: Sequence[Json]) -> None:
         """Pin the first listing ever as the baseline. Later ones change nothing."""
         if self.pinned(server) is None:
-            self.approve(server, tools)
+            self._records[server] = self._record(server) | {"tools": _copied(tools)}
+            with contextlib.suppress(OSError):  # With a full disk, it lasts for this run.
+                self._update(server)
+
+    def unreadable(self, server: str) -> Message | None:
+        """Why the user's approvals are not known, until something is approved again."""
+        self._record(server)
+        return self._faults.get(server)
 
     def pinned(self, server: str) -> list[Json] | None:
         tools = self._record(server).get("tools")
@@ -42,7 +64,7 @@ class Pins:
         if only is not None:
             others = [tool for tool in self.pinned(server) or () if tool_name(tool) != only]
             tools = others + [tool for tool in tools if tool_name(tool) == only]
-        self._update(server, tools=json.loads(json.dumps(list(tools))))
+        self._update(server, tools=_copied(tools))
 
     def accept(self, server: str, subject: str, findings: Iterable[Finding]) -> None:
         """Stop warning of these findings, for as long as their text stays exactly the same."""
@@ -70,6 +92,7 @@ class Pins:
     def forget(self, server: str) -> None:
         self._store(server).path.unlink(missing_ok=True)
         self._records.pop(server, None)
+        self._faults.pop(server, None)
 
     def rename(self, old: str, new: str) -> None:
         if old != new:
@@ -78,8 +101,25 @@ class Pins:
 
     def _record(self, server: str) -> Json:
         if server not in self._records:
-            self._records[server] = self._store(server).load()
+            self._records[server] = self._read(server)
         return self._records[server]
+
+    def _read(self, server: str) -> Json:
+        store = self._store(server)
+        try:
+            if (record := store.read()) is not None:
+                msgspec.convert(record, _Shape)
+            return record or {}
+        except PanelError as error:
+            self._faults[server] = error.message
+        except (Damaged, msgspec.ValidationError, OSError):
+            self._faults[server] = say(
+                "The record of what you approved for {server} cannot be read",
+                "All its tools count as new. Review and approve them, or restore {path}.",
+                server=server,
+                path=store.path,
+            )
+        return {"tools": []}
 
     def _update(self, server: str, **fields: object) -> None:
         self._save(server, self._record(server) | fields)
@@ -87,11 +127,22 @@ class Pins:
     def _save(self, server: str, record: Json) -> None:
         record = record | {"server": server}
         self._home.private_folder("pins")
-        self._store(server).save(record)
+        store = self._store(server)
+        if server in self._faults:
+            with contextlib.suppress(Damaged):
+                store.read()  # Raises for a newer release's file, which is left alone.
+            with contextlib.suppress(OSError):
+                shutil.copy(store.path, store.path.with_suffix(".damaged"))
+        store.save(record)
         self._records[server] = record
+        self._faults.pop(server, None)
 
     def _store(self, server: str) -> JsonStore:
         return JsonStore(self._home.data / "pins" / f"{_digest(server)[:32]}.json", _FORMAT)
+
+
+def _copied(tools: Sequence[Json]) -> list[Json]:
+    return list(json.loads(json.dumps(list(tools))))
 
 
 def _keys(subject: str, findings: Iterable[Finding]) -> list[str]:

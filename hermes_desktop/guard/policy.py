@@ -1,4 +1,4 @@
-"""The call policy under `mcp.security`: which tools may run, and which hosts they may be given."""
+"""`mcp.security`: which hosts a call may name, and how large an image may be."""
 
 import re
 from collections.abc import Iterable
@@ -12,28 +12,22 @@ from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Policy
 
 _LONGEST_HOST_SHOWN = 255
+_OWN_SCHEME = re.compile(r"(?!(?:https?|wss?|s?ftps?):)[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 
 
-def refusal(policy: Policy, server: str, tool: str, arguments: Json) -> Message | None:
-    """Why this call may not be made, if there is a reason."""
-    if not whitelisted(policy, server, tool):
-        return say(
-            "The user's policy does not allow the tool {tool} of {server}",
-            "The user can add it to mcp.security.tool_whitelist.",
-            code=Code.POLICY,
-            tool=tool,
-            server=server,
-        )
+def url_refusal(policy: Policy, arguments: Json) -> Message | None:
+    """Why a call with these arguments may not be made, if there is a reason."""
     if not (policy.allowed_domains or policy.blocked_domains):
         return None
-    refusals = (_url_refusal(policy, target) for target in dict.fromkeys(targets(arguments)))
+    refusals = (_target_refusal(policy, target) for target in dict.fromkeys(targets(arguments)))
     return next(filter(None, refusals), None)
 
 
-def whitelisted(policy: Policy, server: str, tool: str) -> bool:
-    """A server that the whitelist does not name is not restricted; an empty list allows none."""
-    allowed = policy.tool_whitelist.get(server)
-    return allowed is None or tool in allowed
+def resource_arguments(arguments: Json) -> Json:
+    """A URI in a scheme of the server's own is just a name, though a URL may hide in the rest."""
+    if own := _OWN_SCHEME.match(str(arguments.get("uri"))):
+        return {**arguments, "uri": "", "rest": own.string[own.end() :]}
+    return arguments
 
 
 def carries_url(arguments: Json) -> bool:
@@ -43,9 +37,7 @@ def carries_url(arguments: Json) -> bool:
 def oversized_image(policy: Policy, result: Json) -> Message | None:
     if not policy.max_screenshot_size_mb:
         return None
-    content = result.get("content")
-    blocks = content if isinstance(content, list) else []
-    megabytes = max(map(_image_bytes, blocks), default=0) / 2**20
+    megabytes = max(map(_image_bytes, _blocks(result)), default=0) / 2**20
     if megabytes <= policy.max_screenshot_size_mb:
         return None
     return say(
@@ -56,6 +48,18 @@ def oversized_image(policy: Policy, result: Json) -> Message | None:
         size=f"{megabytes:.3g}",
         limit=f"{policy.max_screenshot_size_mb:g}",
     )
+
+
+def _blocks(result: Json) -> list[object]:
+    """Of a tool's result, a resource or a prompt."""
+    match result:
+        case {"content": list(blocks)}:
+            return blocks
+        case {"contents": list(resources)}:
+            return [{"resource": each} for each in resources]
+        case {"messages": list(messages)}:
+            return [each.get("content") for each in messages if isinstance(each, dict)]
+    return []
 
 
 def _image_bytes(block: object) -> int:
@@ -71,7 +75,7 @@ def _decoded_size(data: str) -> int:
     return len(data) * 3 // 4 - data[-2:].count("=")
 
 
-def _url_refusal(policy: Policy, target: Target) -> Message | None:
+def _target_refusal(policy: Policy, target: Target) -> Message | None:
     if target.hostless:
         if not policy.allowed_domains:
             return None

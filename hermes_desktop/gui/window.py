@@ -24,8 +24,8 @@ from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.rail import Rail, RailButton
 from hermes_desktop.gui.secrets_page import SecretsPage, vault_status
-from hermes_desktop.gui.servers.start import ServersOrStart
 from hermes_desktop.gui.session import Changes, Session
+from hermes_desktop.gui.start_page import ServersOrStart
 from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice, Step

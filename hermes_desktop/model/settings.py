@@ -113,7 +113,7 @@ class ServerEntry:
     hold: bool = False
     """`desktop.hold`, or else the global `mcp.desktop.hold`."""
     ask: tuple[str, ...] = ()
-    """`desktop.ask`: tools that need the user's consent for each call."""
+    """`desktop.ask`: patterns of the tools that need the user's consent for each call."""
     roots: tuple[str, ...] = ()
     """`desktop.roots`: folders or URIs."""
 

@@ -77,7 +77,7 @@ class ServerView:
     connected_at: float | None = None
     retry_at: float | None = None
     tool_count: int = 0
-    """The server's own tools that are switched on."""
+    """The server's own tools that are enabled."""
     tool_total: int = 0
     token_cost: int = 0
     capabilities: tuple[str, ...] = ()
@@ -104,6 +104,10 @@ class ToolView:
     hermes_name: str
     description: str
     enabled: bool
+    """Switched on and not barred. It can be called unless it is also held."""
+    switched_on: bool = True
+    barred: bool = False
+    """The policy keeps it from every caller, whatever its switch says."""
     held: bool = False
     ask: bool = False
     helper: bool = False

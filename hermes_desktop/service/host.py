@@ -9,14 +9,13 @@ from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 
-from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.local_socket import new_token
 from hermes_desktop.service.api.session import serve_control
-from hermes_desktop.service.gateway.session import Face
+from hermes_desktop.service.gateway.session import AgentSession
 from hermes_desktop.service.listener import is_ours, listening
 
 _HOME_CHECK_SECONDS = 5
@@ -49,7 +48,6 @@ async def serve(
 class _Service:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self._editor = Editor(engine)
         self._token = new_token()
         self._stopping = asyncio.Event()
         self._stoppers: list[asyncio.StreamWriter] = []
@@ -61,7 +59,7 @@ class _Service:
     async def run(self, ready: asyncio.Event) -> None:
         try:
             await self.engine.start()
-            async with listening(self.engine.context.home, self._token, self._accept):
+            async with listening(self.engine.home, self._token, self._accept):
                 ready.set()
                 await self._wait_until_done()
         finally:
@@ -73,13 +71,15 @@ class _Service:
             writer.close()
 
     async def _wait_until_done(self) -> None:
-        context = self.engine.context
+        engine = self.engine
         while not self._stopping.is_set():
-            await happens(self._stopping, min(_HOME_CHECK_SECONDS, context.timing.linger))
-            idle = asyncio.get_running_loop().time() - self._left_at > context.timing.linger
-            stays = self._clients or self._staying or context.config.preferences.keep_running
+            await happens(self._stopping, min(_HOME_CHECK_SECONDS, engine.timing.linger))
+            idle = asyncio.get_running_loop().time() - self._left_at > engine.timing.linger
+            stays = (
+                self._clients or self._staying or engine.config.current().preferences.keep_running
+            )
             # Without its address, nobody could find this service to stop it.
-            if (idle and not stays) or not is_ours(context.home):
+            if (idle and not stays) or not is_ours(engine.home):
                 return
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -108,12 +108,10 @@ class _Service:
                 closing.callback(self._client_left)
                 if role == "relay":
                     writer.write(b"\n")  # The welcome that a relay waits for.
-                    await Face((reader, writer), self.engine, greeting).run()
+                    await AgentSession((reader, writer), self.engine, greeting).run()
                 else:
                     environ = greeting.get("environ", {})
-                    await serve_control(
-                        (reader, writer), self.engine, self._editor, self._stopping, environ
-                    )
+                    await serve_control((reader, writer), self.engine, self._stopping, environ)
 
     def _client_left(self) -> None:
         self._clients -= 1

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from hermes_desktop import __version__
 from hermes_desktop.control.launch import ADDRESS_FILE, read_address
 from hermes_desktop.model import limits
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket
 from hermes_desktop.platform.files import write_atomically
 

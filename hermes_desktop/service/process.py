@@ -49,9 +49,9 @@ async def _release_starter(ready: asyncio.Event) -> None:
 
 
 def _log_to_file(engine: Engine) -> None:
-    path = engine.context.home.data / "service.log"
+    path = engine.home.data / "service.log"
     handler = RotatingFileHandler(path, maxBytes=2**20, backupCount=1, encoding="utf-8", delay=True)
-    handler.setFormatter(_RedactingFormatter(engine.context.redact))
+    handler.setFormatter(_RedactingFormatter(engine.redact))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.raiseExceptions = False

@@ -135,7 +135,7 @@ async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
     write_config(home, {"p": puppet()})
     engine = Engine(home)
     await engine.start()
-    line = engine.server("p").main
+    line = engine.fleet.server("p").main
     prepared, before = await line.prepare(), psutil.Process().num_fds()
 
     async def hold_open():

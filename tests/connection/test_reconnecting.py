@@ -198,11 +198,11 @@ async def test_a_server_can_be_stopped_at_every_step_of_connecting(home, tmp_pat
     )
     engine = Engine(home)
     await engine.start()
-    supervisor, messages = engine.server("p").main.supervisor, asyncio.Queue()
-    engine.context.tracers.append(lambda *message: messages.put_nowait(message))
+    supervisor, messages = engine.fleet.server("p").main.supervisor, asyncio.Queue()
+    engine.traces.listeners.append(lambda *message: messages.put_nowait(message))
     for seen, steps in itertools.product(range(1, 8), range(6)):
         messages = asyncio.Queue()
-        with engine.server("p").main.in_use():
+        with engine.fleet.server("p").main.in_use():
             for _ in range(min(seen, 7 if supervisor.probe else 5)):
                 await messages.get()
             for _ in range(steps):

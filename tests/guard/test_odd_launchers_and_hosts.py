@@ -1,7 +1,7 @@
 import pytest
 
 from hermes_desktop.guard.packages import find_downloads
-from hermes_desktop.guard.policy import refusal
+from hermes_desktop.guard.policy import url_refusal
 from hermes_desktop.model.settings import Launch, Policy
 
 ALLOWING = Policy(allowed_domains=("*.ok.test",))
@@ -11,13 +11,13 @@ BLOCKING = Policy(blocked_domains=("*.bad.test",))
 @pytest.mark.parametrize("sign", "!;,('*`")
 def test_punctuation_in_a_host_gets_past_neither_list(sign):
     for key in ("url", "text"):
-        assert refusal(ALLOWING, "s", "t", {key: f"https://ok.test{sign}.other.test/"})
-        assert refusal(BLOCKING, "s", "t", {key: f"https://x{sign}.bad.test/"})
+        assert url_refusal(ALLOWING, {key: f"https://ok.test{sign}.other.test/"})
+        assert url_refusal(BLOCKING, {key: f"https://x{sign}.bad.test/"})
 
 
 @pytest.mark.parametrize("text", ["_http://bad.test_", "~~http://bad.test~~"])
 def test_markdown_emphasis_hides_no_host(text):
-    assert refusal(BLOCKING, "s", "t", {"text": text})
+    assert url_refusal(BLOCKING, {"text": text})
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_markdown_emphasis_hides_no_host(text):
     ],
 )
 def test_an_allow_list_lets_ordinary_words_and_prose_through(arguments):
-    assert refusal(ALLOWING, "s", "t", arguments) is None
+    assert url_refusal(ALLOWING, arguments) is None
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_desktop.guard.policy import carries_url, oversized_image, refusal, whitelisted
+from hermes_desktop.guard.policy import carries_url, oversized_image, url_refusal
 from hermes_desktop.model.settings import Policy
 
 BLOCK = Policy(blocked_domains=("*.bad.example", "192.0.2.1", "2001:db8::1", "bücher.example"))
@@ -10,7 +10,7 @@ ALLOW = Policy(allowed_domains=("*.good.example", "exact.example"))
 
 
 def refused(policy, arguments):
-    return refusal(policy, "server", "tool", arguments) is not None
+    return url_refusal(policy, arguments) is not None
 
 
 @pytest.mark.parametrize(
@@ -96,16 +96,8 @@ def test_similar_hosts_are_not_allowed(host):
 
 def test_blocked_wins():
     policy = Policy(allowed_domains=("*.example",), blocked_domains=("https://Bad.example/",))
-    message = refusal(policy, "s", "t", {"url": "https://bad.example"})
+    message = url_refusal(policy, {"url": "https://bad.example"})
     assert (message.code, message.headline) == ("policy", "The user's policy blocks bad.example")
-
-
-def test_the_whitelist_restricts_only_the_servers_it_names():
-    policy = Policy(tool_whitelist={"a": ("read",), "b": ()})
-    assert whitelisted(policy, "a", "read")
-    assert whitelisted(policy, "c", "write")
-    assert refusal(policy, "a", "write", {}).code == "policy"
-    assert not whitelisted(policy, "b", "read")
 
 
 def test_calls_that_carry_a_url_are_told_from_others():

@@ -17,7 +17,10 @@ OPTIONS = json.loads(sys.argv[1]) if len(sys.argv) > 1 else {}
 WRITING = threading.Lock()
 REPLIES = {}
 BUILT_IN = ["echo", "info", "sleep", "fail", "error", "crash", "hang", "set_tools", "ask", "emit"]
-STATE = {"tools": OPTIONS.get("tools", BUILT_IN), "prompts": [], "running": 0, "listing": 0}
+STATE = {"tools": OPTIONS.get("tools", BUILT_IN), "running": 0, "listing": 0}
+STATE["prompts"] = OPTIONS.get("prompts", [])
+STATE["tools"] += os.environ.get("MORE_TOOLS", "").split()
+RESOURCES = OPTIONS.get("resources", [{"uri": "puppet://one", "name": "one"}])
 if "tools_from" in OPTIONS:
     with open(OPTIONS["tools_from"]) as listed:
         STATE["tools"] = json.load(listed)
@@ -74,6 +77,16 @@ def list_tools(params):
 def list_prompts():
     prompts = STATE["prompts"]
     return {"prompts": [{"name": each} if isinstance(each, str) else each for each in prompts]}
+
+
+def get_prompt(name):
+    journal(f"prompt {name}")
+    return {"messages": [{"role": "user", "content": {"type": "text", "text": name}}]}
+
+
+def read_resource(uri):
+    journal(f"read {uri}")
+    return {"contents": [{"uri": uri, **OPTIONS.get("resource_body", {"text": "first"})}]}
 
 
 def subscribe(request):
@@ -166,9 +179,13 @@ def handle(request):
         "ping": dict,
         "tools/list": lambda: list_tools(params),
         "prompts/list": list_prompts,
-        "resources/list": lambda: {"resources": [{"uri": "puppet://one", "name": "one"}]},
-        "resources/read": lambda: {"contents": [{"uri": params["uri"], "text": "first"}]},
+        "prompts/get": lambda: get_prompt(params["name"]),
+        "resources/list": lambda: {"resources": RESOURCES},
+        "resources/read": lambda: read_resource(params["uri"]),
     }
+    if "templates" in OPTIONS:
+        answers["resources/templates/list"] = lambda: {"resourceTemplates": OPTIONS["templates"]}
+        answers["completion/complete"] = lambda: {"completion": {"values": ["a"]}}
     if method == "tools/call":
         call(request)
     elif method == "resources/subscribe":

@@ -6,14 +6,9 @@ from dataclasses import dataclass, field
 from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.guards import split_names
 from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.helpers import CAPABILITY_OF
 from hermes_desktop.model.messages import Json
 
-_HELPERS = {
-    "list_resources": "resources",
-    "read_resource": "resources",
-    "list_prompts": "prompts",
-    "get_prompt": "prompts",
-}
 _FLAGS = ("resources", "prompts")
 
 
@@ -24,11 +19,11 @@ class Switches:
     """What switching the last tool off overwrote, kept as `desktop.tools_before`."""
 
     def switch(self, names: Sequence[str], enabled: bool, all_tools: Sequence[str]) -> None:
-        helpers = [name for name in names if name in _HELPERS and name not in all_tools]
+        helpers = [name for name in names if name in CAPABILITY_OF and name not in all_tools]
         own = list(dict.fromkeys(name for name in names if name not in helpers))
         if own:
             (self._switch_on if enabled else self._switch_off)(own, all_tools)
-        for flag in dict.fromkeys(_HELPERS[name] for name in helpers):
+        for flag in dict.fromkeys(CAPABILITY_OF[name] for name in helpers):
             self._set_flag(flag, enabled)
 
     def _set_flag(self, flag: str, enabled: bool) -> None:

@@ -10,29 +10,42 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from hermes_desktop.connection.oauth.hermes import HermesGrant, TokenFiles, holders
-from hermes_desktop.model.changes import Aspect
+from hermes_desktop.engine.auth.needs import FindServer
+from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.settings import Config
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.views import State
+from hermes_desktop.vault.redaction import Redactor
 
 if TYPE_CHECKING:
     from hermes_desktop.connection.oauth.client import OAuthClient
-    from hermes_desktop.engine.context import Context
-    from hermes_desktop.engine.servers.server import Server
 
 _LOOK_SECONDS = 2
 _RETRY_SECONDS = 60
 
 
 class Handover:
-    def __init__(self, context: "Context", server: str, tasks: Tasks) -> None:
+    def __init__(
+        self,
+        server: str,
+        *,
+        home: Home,
+        find_server: FindServer,
+        redact: Redactor,
+        changes: Changes,
+        tasks: Tasks,
+    ) -> None:
         self.notice: Message | None = None
         self.retry = asyncio.Event()
-        self._context = context
+        self._home = home
+        self._find_server = find_server
+        self._redact = redact
+        self._changes = changes
         self._name = server
         self._tasks = tasks
-        self._files = TokenFiles(context.home, server)
+        self._files = TokenFiles(home, server)
         self._routed_at: float | None = None
         """Set while there is something to take over; no earlier than the routing."""
         self._watching = False
@@ -40,12 +53,12 @@ class Handover:
         self._grant: HermesGrant | None = None
         self._client: OAuthClient | None = None
 
-    def follow_config(self) -> None:
-        if not self._is_due():
+    def follow_config(self, config: Config, *, vault_lasts: bool) -> None:
+        if not (vault_lasts and self._is_due(config)):
             self._finish()
             return
         if self._routed_at is None:
-            self._routed_at = _changed_at(self._context.home)
+            self._routed_at = _changed_at(self._home)
         if not self._watching:
             self._watching = True
             self._tasks.spawn(self._watch(), f"take over the login of {self._name}")
@@ -93,11 +106,11 @@ class Handover:
 
     async def _watch(self) -> None:
         try:
-            while self._routed_at is not None and (server := self._server()):
+            while self._routed_at is not None and (server := self._find_server(self._name)):
                 before, held = self._grant, await self._held()
                 if not held or await self._read() != before:
                     with contextlib.suppress(PanelError):
-                        await server.main.prepare()  # Which comes back to `advance`.
+                        await server.rehearse()  # Which comes back to `advance`.
                     changed = self._routed_at is None or self._grant != before
                     if changed and server.state is State.NEEDS_LOGIN:
                         server.restart()
@@ -112,7 +125,7 @@ class Handover:
 
     async def _held(self) -> bool:
         since = self._routed_at or time.time()
-        pids = await asyncio.to_thread(holders, self._context.home, self._name, since)
+        pids = await asyncio.to_thread(holders, self._home, self._name, since)
         if pids and self._routed_at is not None:
             self._tell(
                 say(
@@ -128,25 +141,20 @@ class Handover:
     async def _read(self) -> HermesGrant | None:
         if grant := await asyncio.to_thread(self._files.read):
             for secret in (grant.access_token, grant.tokens.get("refresh_token")):
-                self._context.redact.learn(str(secret or ""))
+                self._redact.learn(str(secret or ""))
         return grant
 
-    def _is_due(self) -> bool:
-        context = self._context
-        entry = context.config.servers.get(self._name)
+    def _is_due(self, config: Config) -> bool:
+        entry = config.servers.get(self._name)
         if not (entry and entry.routed and entry.launch.oauth.required):
             return False
         # Under another config file, or under a name that Hermes spells alike, it may be in use.
-        shared = context.home.config != Home(context.home.path).config or any(
-            TokenFiles(context.home, other.name).stem == self._files.stem
-            for other in context.config.servers.values()
+        shared = self._home.config != Home(self._home.path).config or any(
+            TokenFiles(self._home, other.name).stem == self._files.stem
+            for other in config.servers.values()
             if other is not entry and other.launch.oauth.required
         )
-        usable = context.secrets.lasting and not entry.problem
-        return usable and not shared and self._files.path.exists()
-
-    def _server(self) -> "Server | None":
-        return next((each for each in self._context.servers() if each.name == self._name), None)
+        return not entry.problem and not shared and self._files.path.exists()
 
     def _finish(self) -> None:
         self._routed_at = self._grant = None
@@ -155,7 +163,7 @@ class Handover:
     def _tell(self, notice: Message | None) -> None:
         if notice != self.notice:
             self.notice = notice
-            self._context.changes.mark(self._name, Aspect.WARNINGS)
+            self._changes.mark(self._name, Aspect.WARNINGS)
 
 
 def _changed_at(home: Home) -> float:

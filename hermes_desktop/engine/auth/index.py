@@ -4,31 +4,29 @@ import asyncio
 import contextlib
 import hashlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from hermes_desktop.model.changes import Aspect
+from hermes_desktop.engine.auth.needs import Vaults
+from hermes_desktop.model.changes import Aspect, Changes
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import LoginView
 from hermes_desktop.platform.files import JsonStore
 
-if TYPE_CHECKING:
-    from hermes_desktop.engine.context import Context
-
 _FORMAT = 1
 
 
 @dataclass(frozen=True)
-class _Mark:
+class _Record:
     item: str
     typed_url: str
     """A digest, since a URL may hold a secret."""
     view: LoginView
 
 
-_ByVault = dict[str, dict[str, _Mark]]
+_ByVault = dict[str, dict[str, _Record]]
 
 
 def item_name(server: str, url: str) -> str:
@@ -36,12 +34,13 @@ def item_name(server: str, url: str) -> str:
     return f"login/{server}/{_digest(url)}"
 
 
-class LoginMarks:
-    def __init__(self, context: "Context") -> None:
-        self._context = context
-        self._store = JsonStore(context.home.data / "logins.json", _FORMAT)
+class LoginIndex:
+    def __init__(self, home: Home, vaults: Vaults, changes: Changes) -> None:
+        self._vaults = vaults
+        self._changes = changes
+        self._store = JsonStore(home.data / "logins.json", _FORMAT)
         self._lasting = self._read()
-        self._in_memory: dict[str, _Mark] = {}
+        self._in_memory: dict[str, _Record] = {}
 
     async def reload(self) -> None:
         before = self._lasting
@@ -50,33 +49,32 @@ class LoginMarks:
             self._lasting = stored
 
     def item(self, server: str) -> str | None:
-        return mark.item if (mark := self._marks().get(server)) else None
+        return record.item if (record := self._records().get(server)) else None
 
     def view(self, entry: ServerEntry) -> LoginView | None:
-        mark = self._marks().get(entry.name)
-        return mark.view if mark and mark.typed_url == _digest(entry.launch.url) else None
+        record = self._records().get(entry.name)
+        return record.view if record and record.typed_url == _digest(entry.launch.url) else None
 
     def note(self, server: str, item: str, typed_url: str, view: LoginView) -> None:
-        self._replace(server, self._marks() | {server: _Mark(item, _digest(typed_url), view)})
+        self._replace(server, self._records() | {server: _Record(item, _digest(typed_url), view)})
 
     def forget(self, server: str, item: str) -> None:
         if self.item(server) == item:
-            self._replace(server, {k: v for k, v in self._marks().items() if k != server})
+            self._replace(server, {k: v for k, v in self._records().items() if k != server})
 
-    def _marks(self) -> dict[str, _Mark]:
-        secrets = self._context.secrets
-        return self._lasting.get(secrets.kind, {}) if secrets.lasting else self._in_memory
+    def _records(self) -> dict[str, _Record]:
+        return self._lasting.get(self._vaults.kind, {}) if self._vaults.lasting else self._in_memory
 
-    def _replace(self, server: str, marks: dict[str, _Mark]) -> None:
-        if marks == self._marks():
+    def _replace(self, server: str, records: dict[str, _Record]) -> None:
+        if records == self._records():
             return
-        if self._context.secrets.lasting:
-            self._lasting = self._lasting | {self._context.secrets.kind: marks}
+        if self._vaults.lasting:
+            self._lasting = self._lasting | {self._vaults.kind: records}
             with contextlib.suppress(OSError):  # A full disk must not fail a refresh.
                 self._store.save(msgspec.to_builtins(self._lasting))
         else:
-            self._in_memory = marks
-        self._context.changes.mark(server, Aspect.STATE)
+            self._in_memory = records
+        self._changes.mark(server, Aspect.STATE)
 
     def _read(self) -> _ByVault:
         try:

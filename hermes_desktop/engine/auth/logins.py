@@ -8,27 +8,44 @@ from urllib.parse import urlsplit
 
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.engine.auth.hermes_handover import Handover
-from hermes_desktop.engine.auth.index import LoginMarks, item_name
+from hermes_desktop.engine.auth.index import LoginIndex, item_name
+from hermes_desktop.engine.auth.needs import FindServer, Vaults
+from hermes_desktop.model.changes import Changes
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.settings import ServerEntry, Transport
+from hermes_desktop.model.settings import Config, ServerEntry, Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import LoginView, State
 from hermes_desktop.platform.files import file_failure
+from hermes_desktop.vault.redaction import Redactor
 
 if TYPE_CHECKING:
     from hermes_desktop.engine.auth.browser_flow import SignIn
-    from hermes_desktop.engine.auth.tokens import Login
-    from hermes_desktop.engine.context import Context
+    from hermes_desktop.engine.auth.tokens import Tokens
 
 _OVER_HTTP = (Transport.HTTP, Transport.SSE)
 
 
 class Logins:
-    def __init__(self, context: "Context") -> None:
-        self._context = context
-        self._marks = LoginMarks(context)
-        self._logins: dict[str, Login] = {}
+    def __init__(
+        self,
+        home: Home,
+        vaults: Vaults,
+        find_server: FindServer,
+        redact: Redactor,
+        changes: Changes,
+        renew_ahead: float,
+    ) -> None:
+        self._home = home
+        self._vaults = vaults
+        self._find_server = find_server
+        self._redact = redact
+        self._changes = changes
+        self._renew_ahead = renew_ahead
+        self._index = LoginIndex(home, vaults, changes)
+        self._renewals = Tasks()
+        self._logins: dict[str, Tokens] = {}
         self._handovers: dict[str, Handover] = {}
         self._sign_ins: dict[str, SignIn] = {}
         self._challenges: dict[str, Any] = {}
@@ -40,7 +57,7 @@ class Logins:
         if entry.launch.transport not in _OVER_HTTP:
             return None
         wanted = entry.launch.oauth.required or entry.name in self._challenges
-        return self._marks.view(entry) or (LoginView() if wanted else None)
+        return self._index.view(entry) or (LoginView() if wanted else None)
 
     def notice(self, name: str) -> Message | None:
         """Why Hermes' login has not been taken over yet."""
@@ -69,8 +86,8 @@ class Logins:
         from hermes_desktop.connection.oauth.failures import login_needed
 
         challenged = functools.partial(self._challenges.__setitem__, name)
-        await self._marks.reload()
-        if launch.oauth.required or self._marks.item(name) == item_name(name, launch.url):
+        await self._index.reload()
+        if launch.oauth.required or self._index.item(name) == item_name(name, launch.url):
             client = await (await self._login(entry, launch.url)).client(spec)
             if handover := self._handovers.get(name):
                 await handover.advance(client)
@@ -91,10 +108,10 @@ class Logins:
 
         client = await (await self._login(entry, spec.launch.url)).client(spec)
         # Better now than after the user has been to the browser.
-        await (await self._context.secrets.vault()).check()
+        await (await self._vaults.vault()).check()
         earlier = self._sign_ins.get(name)
         sign_in = self._sign_ins[name] = SignIn(name, client, self._challenges.get(name))
-        former = self._marks.item(name)
+        former = self._index.item(name)
 
         def signed_in() -> None:
             if former and former != client.store.item:
@@ -113,7 +130,7 @@ class Logins:
         name, revoked = entry.name, False
         if sign_in := self._sign_ins.pop(name, None):
             await sign_in.abandon()
-        await self._marks.reload()
+        await self._index.reload()
         found = False
         if spec and spec.launch.transport in _OVER_HTTP:
             await self._load_sdk()
@@ -125,7 +142,7 @@ class Logins:
                     raise PanelError(handover.notice)
             if found := client.tokens is not None:
                 revoked = await login.sign_out(client)
-        if left := self._marks.item(name):
+        if left := self._index.item(name):
             await self._discard(name, left)
         if not (found or left):
             raise PanelError(say("There is no login for {server}", server=name))
@@ -133,14 +150,20 @@ class Logins:
         return revoked
 
     def has_login(self, name: str) -> bool:
-        return self._marks.item(name) is not None
+        return self._index.item(name) is not None
 
-    def follow_config(self) -> None:
-        for server in self._context.servers():
-            if server.name not in self._handovers:
-                self._handovers[server.name] = Handover(self._context, server.name, self._tasks)
+    def follow_config(self, config: Config) -> None:
+        for name in config.servers.keys() - self._handovers.keys():
+            self._handovers[name] = Handover(
+                name,
+                home=self._home,
+                find_server=self._find_server,
+                redact=self._redact,
+                changes=self._changes,
+                tasks=self._tasks,
+            )
         for handover in self._handovers.values():
-            handover.follow_config()
+            handover.follow_config(config, vault_lasts=self._vaults.lasting)
 
     def vault_opened(self) -> None:
         """Tokens that were renewed while it was locked are in memory only."""
@@ -158,25 +181,36 @@ class Logins:
         await self._tasks.close()
         for login in self._logins.values():
             login.close()
+        await self._renewals.wait()  # One that is cut short would lose a rotating token.
 
     def _retry_handovers(self) -> None:
         for handover in self._handovers.values():
             handover.retry.set()
 
-    async def _login(self, entry: ServerEntry, url: str) -> "Login":
-        from hermes_desktop.engine.auth.tokens import Login
+    async def _login(self, entry: ServerEntry, url: str) -> "Tokens":
+        from hermes_desktop.engine.auth.tokens import Tokens
 
-        vault, item = await self._context.secrets.vault(), item_name(entry.name, url)
+        vault, item = await self._vaults.vault(), item_name(entry.name, url)
         if item not in self._logins:
-            self._logins[item] = Login(self._context, self._marks, entry.name, item, vault)
+            self._logins[item] = Tokens(
+                entry.name,
+                item,
+                vault=vault,
+                home=self._home,
+                index=self._index,
+                redact=self._redact,
+                find_server=self._find_server,
+                renew_ahead=self._renew_ahead,
+                renewals=self._renewals,
+            )
         self._logins[item].typed_url = entry.launch.url
         return self._logins[item]
 
     async def _discard(self, name: str, item: str) -> None:
         """Delete a login from when the entry had another URL."""
-        await (await self._context.secrets.vault()).delete(item)
+        await (await self._vaults.vault()).delete(item)
         self._logins.pop(item, None)
-        self._marks.forget(name, item)
+        self._index.forget(name, item)
 
     async def _load_sdk(self) -> None:
         if not self._loaded:
@@ -185,9 +219,8 @@ class Logins:
 
     def _changed(self, name: str) -> None:
         self._challenges.pop(name, None)
-        for server in self._context.servers():
-            if server.name == name:
-                server.restart()
+        if server := self._find_server(name):
+            server.restart()
 
 
 def _not_over_http(name: str) -> Message:

@@ -1,54 +1,67 @@
-"""One server's stored login. Importing this loads the SDK."""
+"""The tokens of one login, and their renewal. Importing this loads the SDK."""
 
 import asyncio
 import contextlib
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.oauth.client import OAuthClient
 from hermes_desktop.connection.oauth.failures import explained
 from hermes_desktop.connection.oauth.store import TokenStore
-from hermes_desktop.engine.auth.index import LoginMarks
-from hermes_desktop.engine.tools.stored_listing import file_stem
+from hermes_desktop.engine.auth.index import LoginIndex
+from hermes_desktop.engine.auth.needs import FindServer
+from hermes_desktop.model.file_names import file_stem
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import LoginView, State
 from hermes_desktop.vault.backend import VaultError
+from hermes_desktop.vault.redaction import Redactor
 from hermes_desktop.vault.vault import Vault, shared_folder
-
-if TYPE_CHECKING:
-    from hermes_desktop.engine.context import Context
 
 # Tokens rotate for months, and each one that the redactor knows costs every log line some time.
 _REMEMBERED_TOKENS = 32
 
 
-class Login:
+class Tokens:
     def __init__(
-        self, context: "Context", marks: LoginMarks, server: str, item: str, vault: Vault
+        self,
+        server: str,
+        item: str,
+        *,
+        vault: Vault,
+        home: Home,
+        index: LoginIndex,
+        redact: Redactor,
+        find_server: FindServer,
+        renew_ahead: float,
+        renewals: Tasks,
     ) -> None:
         self.typed_url = ""
-        self._context = context
-        self._marks = marks
+        self._index = index
+        self._redact = redact
+        self._find_server = find_server
+        self._renew_ahead = renew_ahead
+        self._renewals = renewals
         self._server = server
         self._vault = vault
         self._tokens: deque[str] = deque()
         self._client: OAuthClient | None = None
         self._renewal: asyncio.TimerHandle | None = None
         self._closed = False
-        lock = shared_folder(context.home) / "locks" / f"{file_stem(item)}.lock"
+        lock = shared_folder(home) / "locks" / f"{file_stem(item)}.lock"
         self.store = TokenStore(vault, item, lock, self._stored)
 
     async def client(self, spec: RemoteSpec) -> OAuthClient:
         """Raises VaultError only if that keeps a known login out of reach."""
         if secret := spec.launch.oauth.client_secret:
-            self._context.redact.learn(secret)
+            self._redact.learn(secret)
         try:
             await self.store.reload()
         except VaultError:
             # What is in memory serves until it expires.
-            if self.store.record is None and self._marks.item(self._server) == self.store.item:
+            if self.store.record is None and self._index.item(self._server) == self.store.item:
                 raise
         self._client = await OAuthClient.create(spec, self.store)
         return self._client
@@ -72,19 +85,19 @@ class Login:
         """Renewing ahead of time keeps the provider and the keyring off the path of a call."""
         if self._renewal:
             self._renewal.cancel()
-        record, ahead = self.store.record, self._context.timing.renew_ahead
+        record, ahead = self.store.record, self._renew_ahead
         if self._closed or not (record and record.tokens and record.tokens.refresh_token):
             return
         issued, expires = record.tokens.issued_at, record.tokens.expires_at or 0
         wait = max(expires - ahead, (issued + expires) / 2) - time.time()
         if expires - issued > ahead and wait > 0:
             self._renewal = asyncio.get_running_loop().call_later(
-                wait, lambda: self._context.tasks.spawn(self._renew(), "renew login")
+                wait, lambda: self._renewals.spawn(self._renew(), "renew login")
             )
 
     async def _renew(self) -> None:
-        in_use = (each for each in self._context.servers() if each.state is State.CONNECTED)
-        if self._client and any(each.name == self._server for each in in_use):
+        server = self._find_server(self._server)
+        if self._client and server and server.state is State.CONNECTED:
             # After a failure, the next call tries again and reports it.
             with contextlib.suppress(PanelError), explained():
                 await self._client.auth().refresh()
@@ -93,7 +106,7 @@ class Login:
         self._plan_renewal()
         record, item = self.store.record, self.store.item
         if record is None or (tokens := record.tokens) is None:
-            self._marks.forget(self._server, item)
+            self._index.forget(self._server, item)
             return
         secret = tokens.client.client_secret if tokens.client else None
         for each in (
@@ -110,7 +123,7 @@ class Login:
             expires_at=tokens.expires_at,
             renews=bool(tokens.refresh_token),
         )
-        self._marks.note(self._server, item, self.typed_url, view)
+        self._index.note(self._server, item, self.typed_url, view)
 
     def _learn(self, token: object) -> None:
         if not isinstance(token, str):
@@ -118,7 +131,7 @@ class Login:
         if token in self._tokens:
             self._tokens.remove(token)
         else:
-            self._context.redact.learn(token)
+            self._redact.learn(token)
         self._tokens.append(token)
         if len(self._tokens) > _REMEMBERED_TOKENS:
-            self._context.redact.forget(self._tokens.popleft())
+            self._redact.forget(self._tokens.popleft())

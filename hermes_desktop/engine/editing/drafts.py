@@ -1,4 +1,4 @@
-"""Saving and trying servers that come from a form, a snippet or another app."""
+"""Saving servers that come from a form, a snippet or another app."""
 
 import asyncio
 import copy
@@ -17,32 +17,47 @@ from hermes_desktop.config.read.plaintext import (
 )
 from hermes_desktop.config.read.reader import parse, parse_entry
 from hermes_desktop.engine.editing.editor import Editor
-from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.health.probe import probe
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.guard.pins import Pins
 from hermes_desktop.model.drafts import Draft, SettingPath, value_at
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError, say
-from hermes_desktop.model.views import EditResult, ProbeResult
+from hermes_desktop.model.settings import ServerEntry
+from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
-from hermes_desktop.vault.redaction import MASK
+from hermes_desktop.vault.redaction import MASK, Redactor
 
 
 class Drafts:
-    def __init__(self, engine: Engine, editor: Editor) -> None:
-        self._engine = engine
+    def __init__(
+        self,
+        home: Home,
+        fleet: Fleet,
+        editor: Editor,
+        secrets: Secrets,
+        pins: Pins,
+        redact: Redactor,
+    ) -> None:
+        self._home = home
+        self._fleet = fleet
         self._editor = editor
-        self._context = engine.context
+        self._secrets = secrets
+        self._pins = pins
+        self._redact = redact
 
     async def settings(self, server: str) -> Json:
         return _masked(server, await self._raw(server))
 
-    async def try_out(self, draft: Draft, replacing: str | None) -> ProbeResult:
+    async def entry(self, draft: Draft, replacing: str | None) -> ServerEntry:
+        """The draft as an entry that can be tried. Its secrets are masked from now on."""
         settings = await self._unmasked(draft, replacing)
         entry = parse_entry(draft.name, settings)
         for secret in plaintext_in(entry):
-            self._context.redact.learn(secret.value)
+            self._redact.learn(secret.value)
         for path in draft.to_vault:
-            self._context.redact.learn(str(value_at(settings, path)))
-        return await probe(self._context, entry, None, {})
+            self._redact.learn(str(value_at(settings, path)))
+        return entry
 
     async def save(
         self, drafts: Sequence[Draft], replacing: str | None, preview: bool
@@ -72,10 +87,10 @@ class Drafts:
         if preview:
             return planned
         for key, value in secrets.items():
-            await self._context.secrets.set(key, value)
+            await self._secrets.set(key, value)
         # Pins are copied, not moved: `undo` brings the old name back.
-        if replacing and replacing != names and (pinned := self._context.pins.pinned(replacing)):
-            await asyncio.to_thread(self._context.pins.approve, names, pinned)
+        if replacing and replacing != names and (pinned := self._pins.pinned(replacing)):
+            await asyncio.to_thread(self._pins.approve, names, pinned)
         return await self._editor.apply(edit, label, notes=notes)
 
     async def duplicate(self, server: str, name: str, preview: bool) -> EditResult:
@@ -90,14 +105,12 @@ class Drafts:
                 if draft.name != replacing:
                     text = edits.rename_server(text, replacing, draft.name)
             if "${keyring:" in str(draft.settings) and not parse(text).list_form:
-                text = routing.route(text, draft.name, own_command(), self._context.home)
+                text = routing.route(text, draft.name, own_command(), self._home)
         return text
 
     async def _raw(self, server: str) -> Json:
-        self._engine.server(server)
-        return await asyncio.to_thread(
-            lambda: edits.raw_settings(self._engine.file.read() or "", server)
-        )
+        self._fleet.server(server)
+        return await asyncio.to_thread(edits.raw_settings, await self._editor.text(), server)
 
     async def _unmasked(self, draft: Draft, replacing: str | None) -> Json:
         if MASK not in str(draft.settings):
@@ -136,8 +149,8 @@ class Drafts:
             for part in parts:
                 if part.value in references:
                     continue
-                self._context.redact.learn(part.value)
-                key = await self._context.secrets.free_key(part.key, part.value, secrets)
+                self._redact.learn(part.value)
+                key = await self._secrets.free_key(part.key, part.value, secrets)
                 secrets[key] = part.value
                 references[part.value] = f"${{keyring:{key}}}"
             _put(settings, path, without_secrets(text, parts, references))

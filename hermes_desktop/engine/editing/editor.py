@@ -6,20 +6,23 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hermes_desktop.config.edit import edits, routing
+from hermes_desktop.config.edit import edits
 from hermes_desktop.config.edit.file import ConfigFile, Edit
+from hermes_desktop.config.edit.model_key import dropped_key_note
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.config.read.reader import parse
-from hermes_desktop.engine.calls.pipeline import unknown_tool
-from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
+from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.helpers import CAPABILITY_OF
+from hermes_desktop.engine.tools.access import asks_for
+from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.changes import Aspect
+from hermes_desktop.model.helpers import CAPABILITY_OF
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import EditResult
-from hermes_desktop.platform.program import own_command
-from hermes_desktop.vault.redaction import MASK
+from hermes_desktop.vault.redaction import MASK, Redactor
 
 # The lines around a change may hold Hermes' own credentials.
 _SECRET_SETTING = re.compile(
@@ -29,9 +32,16 @@ _SECRET_SETTING = re.compile(
 
 
 class Editor:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, home: Home, config: ConfigWatcher, fleet: Fleet, redact: Redactor) -> None:
+        self._home = home
+        self._config = config
+        self._fleet = fleet
+        self._redact = redact
         self._writing = asyncio.Lock()
+
+    async def text(self) -> str:
+        """The config as it is on disk."""
+        return await asyncio.to_thread(self._config.file.read) or ""
 
     async def apply(
         self,
@@ -43,24 +53,24 @@ class Editor:
         rewrite_backups: Edit | None = None,
         file: ConfigFile | None = None,
     ) -> EditResult:
-        file = file or self._engine.file
+        file = file or self._config.file
         if preview:
             return self._result(await asyncio.to_thread(file.preview, edit), notes)
         async with self._writing:
             texts = await asyncio.to_thread(
                 file.apply, edit, label, rewrite_backups=rewrite_backups
             )
-            await self._engine.load()
+            await self._config.load()
         return self._result(texts, notes)
 
     async def undo(self, preview: bool) -> EditResult:
         async with self._writing:
-            texts = await asyncio.to_thread(self._engine.file.undo, preview)
-            await self._engine.load()
+            texts = await asyncio.to_thread(self._config.file.undo, preview)
+            await self._config.load()
         return self._result(texts, ())
 
     async def set_enabled(self, name: str, enabled: bool) -> EditResult:
-        server = self._engine.server(name)
+        server = self._fleet.server(name)
         label = (
             say("Switch {server} on", server=name)
             if enabled
@@ -72,7 +82,7 @@ class Editor:
         return self.with_hint(result, [server] if unseen else [])
 
     async def set_tools_enabled(self, name: str, tools: Sequence[str], enabled: bool) -> EditResult:
-        server = self._engine.server(name)
+        server = self._fleet.server(name)
         known = list(server.main.inventory.tools) if server.main.inventory else []
         filtered = {
             tool for each in server.entry.filters for tool in (*each.include, *each.exclude)
@@ -93,7 +103,15 @@ class Editor:
         return self.with_hint(result, [server] if unseen else [])
 
     async def set_tool_ask(self, name: str, tool: str, ask: bool) -> EditResult:
-        others = [each for each in self._engine.server(name).entry.ask if each != tool]
+        server, others = self._fleet.server(name), []
+        known = [each for found in server.inventories() for each in (*found.tools, *found.helpers)]
+        for pattern in server.entry.ask:
+            # To spare one tool, a pattern has to be spelt out.
+            spelt_out = not ask and asks_for(pattern, tool)
+            others += (
+                [each for each in known if asks_for(pattern, each)] if spelt_out else [pattern]
+            )
+        others = [each for each in dict.fromkeys(others) if each != tool]
         return await self.set_option(name, "ask", [*others, tool] if ask else others or None)
 
     async def set_option(self, name: str | None, key: str, value: Any) -> EditResult:
@@ -111,56 +129,27 @@ class Editor:
         )
 
     async def remove(self, name: str, preview: bool) -> EditResult:
-        self._engine.server(name)
+        self._fleet.server(name)
         label = say("Remove {server}", server=name)
         return await self.apply(
             lambda text: edits.remove_server(text, name), label, preview=preview
         )
 
-    async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
-        chosen = self._engine.chosen(names)
-        # "All" passes over entries that are broken; naming one gives its error.
-        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
-
-        def edit(text: str) -> str:
-            for server in servers:
-                text = routing.route(text, server.name, own_command(), self._engine.context.home)
-            return text
-
-        notes = [note for server in servers for note in routing.routing_notes(server.entry)]
-        label = say("Route {servers}", servers=", ".join(server.name for server in servers))
-        result = await self.apply(edit, label, preview=preview, notes=notes)
-        return result if preview else self.with_hint(result, servers)
-
-    async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
-        servers = [server for server in self._engine.chosen(names) if server.entry.routed]
-
-        def edit(text: str) -> str:
-            for server in servers:
-                text = routing.unroute(text, server.name)
-            return text
-
-        notes = [note for server in servers for note in routing.unrouting_notes(server.entry)]
-        notes += [
-            say(
-                "Hermes would have to sign in to {name} again",
-                "Add auth: oauth to its entry, and run hermes mcp login {name} afterwards.",
-                name=server.name,
-            )
-            for server in servers
-            if self._engine.context.logins.has_login(server.name)
-            and not server.entry.launch.oauth.required
-        ]
-        label = say("Unroute {servers}", servers=", ".join(server.name for server in servers))
-        result = await self.apply(edit, label, preview=preview, notes=notes)
-        return result if preview else self.with_hint(result, servers)
+    async def import_list_form(self, preview: bool) -> EditResult:
+        source = await self.text()
+        return await self.apply(
+            lambda text: edits.import_list_form(text, source),
+            say("Import the mcp.servers list"),
+            preview=preview,
+            file=ConfigFile(Home(self._home.path)),
+        )
 
     async def stop_auto_reload(self, preview: bool) -> EditResult:
         label = say("Stop Hermes from reloading on each edit")
         return await self.apply(edits.stop_auto_reload, label, preview=preview)
 
     def with_hint(self, result: EditResult, servers: Sequence[Server]) -> EditResult:
-        if not result.diff or not servers or self._engine.context.config.list_form:
+        if not result.diff or not servers or self._config.current().list_form:
             return result
         hint = say("A running Hermes takes this change after /reload-mcp, or when it next starts")
         for server in servers:
@@ -169,8 +158,9 @@ class Editor:
         return EditResult(result.diff, (*result.notes, hint))
 
     def _result(self, texts: tuple[str, str], notes: Iterable[Message]) -> EditResult:
-        redact, name = self._engine.context.redact, self._engine.context.home.config.name
+        redact, name = self._redact, self._home.config.name
         before, after = texts
+        notes = (*notes, *filter(None, [dropped_key_note(before, after)]))
         for entry in parse(after).servers.values():
             for secret in plaintext_in(entry):
                 redact.learn(secret.value)

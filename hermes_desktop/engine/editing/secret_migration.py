@@ -15,12 +15,15 @@ from hermes_desktop.config.read.plaintext import (
 )
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.editing.editor import Editor
-from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import SettingPath, value_at
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
+from hermes_desktop.vault.redaction import Redactor
 
 _Owner = str | None
 """A server's name, or None for the sampling endpoint, which only a move of all includes."""
@@ -29,13 +32,23 @@ _SHORTEST_TELLING = 6
 """A shorter value turns up in any text by chance."""
 
 
-class Migration:
-    def __init__(self, engine: Engine, editor: Editor, names: Sequence[str] | None) -> None:
-        self._engine = engine
+class SecretMigration:
+    def __init__(
+        self,
+        names: Sequence[str] | None,
+        *,
+        home: Home,
+        fleet: Fleet,
+        editor: Editor,
+        secrets: Secrets,
+        redact: Redactor,
+    ) -> None:
+        self._home = home
+        self._redact = redact
         self._editor = editor
-        self._secrets = engine.context.secrets
+        self._secrets = secrets
         self._all = names is None
-        self._chosen = engine.chosen(names)
+        self._chosen = fleet.chosen(names)
         self._keys: dict[tuple[_Owner, str], str] = {}
         """The key for each server's each value."""
         self._values: dict[str, str] = {}
@@ -44,7 +57,7 @@ class Migration:
         """The plaintext secrets that the config still holds afterwards."""
 
     async def run(self, preview: bool) -> EditResult:
-        text = await asyncio.to_thread(self._engine.file.read) or ""
+        text = await self._editor.text()
         skipped = await self._plan(text)
         if not self._keys:
             return EditResult("", tuple(skipped))
@@ -69,7 +82,7 @@ class Migration:
             before = dict(self._keys), dict(self._values)
             found = await asyncio.to_thread(_found, text, name)
             for secret in found:
-                self._engine.context.redact.learn(secret.value)
+                self._redact.learn(secret.value)
                 if (name, secret.value) not in self._keys:
                     key = await self._secrets.free_key(secret.key, secret.value, self._values)
                     self._keys[name, secret.value] = key
@@ -110,7 +123,7 @@ class Migration:
 
     def _routed(self, text: str, name: str) -> str:
         try:
-            return routing.route(text, name, own_command(), self._engine.context.home)
+            return routing.route(text, name, own_command(), self._home)
         except PanelError as error:
             if error.message.code is not Code.LIST_FORM:  # Hermes does not read such an entry.
                 raise
@@ -153,7 +166,7 @@ class Migration:
             "This cannot be undone",
             "Earlier backups lose the plain text too, and those with other secrets are deleted.",
         )
-        config, values = self._engine.context.home.config, self._telling()
+        config, values = self._home.config, self._telling()
         holders = [config] if any(value in self._result for value in values) else []
         holders += [path for path in _copies(config) if _holds(path, values)]
         if holders:

@@ -2,69 +2,63 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
-from hermes_desktop.engine.calls.pipeline import Call, server_error
-from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.health.views import tool_detail
+from hermes_desktop.engine.calls.pipeline import Pipeline
+from hermes_desktop.engine.calls.recording import failure_of
+from hermes_desktop.engine.calls.request import tool_call
+from hermes_desktop.engine.health.views import Views
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.inspector import Records
-from hermes_desktop.engine.tools.scanning import Inventory, reviewed, scan
-from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, PanelError
 from hermes_desktop.model.settings import ServerEntry
+from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import ProbeResult, State
 from hermes_desktop.rpc.peer import RpcError
 
 
-class _Unrecorded(Records):
-    """Scans what it is shown, and pins and stores nothing."""
+class Prober:
+    def __init__(
+        self,
+        new_stranger: Callable[[ServerEntry], Server],
+        pipeline: Pipeline,
+        views: Views,
+        closing: Tasks,
+    ) -> None:
+        """A stranger is a server that nobody hears of, and whose tools are not pinned."""
+        self._new_stranger = new_stranger
+        self._pipeline = pipeline
+        self._views = views
+        self._closing = closing
 
-    async def take_stock(self, catalogue: Listing, previous: Inventory | None) -> Inventory:
-        return await asyncio.to_thread(self._glance, self._redacted(catalogue))
-
-    def _glance(self, catalogue: Listing) -> Inventory:
-        findings = scan(catalogue, None, self._context.redact)
-        return reviewed(self._name, catalogue, findings, self._context.pins)
-
-
-class _Stranger(Server):
-    """A server that the registry and the timeline do not hear of."""
-
-    def offer_changed(self) -> None:
-        pass
-
-    def _happened(self, kind: str, value: str, cause: Message | None) -> None:
-        pass
-
-
-async def probe(
-    context: Context, entry: ServerEntry, tool: str | None, arguments: Json
-) -> ProbeResult:
-    server = _Stranger(context, replace(entry, enabled=True), _Unrecorded(context, entry.name))
-    started = time.monotonic()
-    try:
-        if not server.barrier:
+    async def probe(
+        self, entry: ServerEntry, tool: str | None = None, arguments: Json | None = None
+    ) -> ProbeResult:
+        """A server that is off can be tried. Calling its tool is for the pipeline to allow."""
+        server, started = self._new_stranger(replace(entry, enabled=True)), time.monotonic()
+        try:
+            if server.barrier:
+                return ProbeResult(server.problem, 0)
             with server.main.in_use():
                 await server.main.supervisor.settled()
-                seconds = time.monotonic() - started
-                if server.state is State.CONNECTED and (inventory := server.main.inventory):
-                    problem, result = await _call(server, tool, arguments) if tool else (None, None)
-                    tools = tuple(tool_detail(server, name, inventory) for name in inventory.tools)
-                    protocol = inventory.catalogue.protocol
-                    return ProbeResult(
-                        problem, seconds, protocol, server.main.executable, tools, result
-                    )
-        return ProbeResult(server.problem, time.monotonic() - started, "", server.main.executable)
-    finally:
-        await asyncio.shield(context.tasks.spawn(server.close(), "close test connection"))
+                seconds, executable = time.monotonic() - started, server.main.executable
+                if server.state is not State.CONNECTED or not (inventory := server.inventory()):
+                    return ProbeResult(server.problem, seconds, "", executable)
+                tools = tuple(self._views.tool(server, name) for name in inventory.tools)
+                problem, result = await self._call(server, tool, arguments or {})
+                protocol = inventory.listing.protocol
+                return ProbeResult(problem, seconds, protocol, executable, tools, result)
+        finally:
+            await asyncio.shield(self._closing.spawn(server.close(), "close test connection"))
 
-
-async def _call(server: Server, tool: str, arguments: Json) -> tuple[Message | None, Json | None]:
-    try:
-        return None, await Call(server, Caller("test")).tool(tool, arguments)
-    except PanelError as error:
-        return error.message, None
-    except RpcError as error:
-        return server_error(error), None
+    async def _call(
+        self, server: Server, tool: str | None, arguments: Json
+    ) -> tuple[Message | None, Json | None]:
+        if not tool:
+            return None, None
+        try:
+            request = tool_call(Caller("test"), server, tool, arguments)
+            return None, await self._pipeline.run(request)
+        except (PanelError, RpcError) as error:
+            return failure_of(error), None

@@ -1,119 +1,127 @@
-"""A server as front ends see it."""
+"""A server and its tools as front ends see them."""
 
 import shlex
+from collections.abc import Callable
 
-from hermes_desktop.engine.calls.pipeline import unknown_tool
+from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.helpers import CAPABILITY_OF
-from hermes_desktop.engine.tools.names import hermes_name
-from hermes_desktop.engine.tools.scanning import Inventory
-from hermes_desktop.guard.policy import whitelisted
-from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.model.settings import Policy
+from hermes_desktop.engine.tools import items
+from hermes_desktop.engine.tools.access import Deny, Reason, Verdict
+from hermes_desktop.engine.tools.catalog import Catalog, JudgedTool
+from hermes_desktop.engine.tools.names import Names, hermes_name
+from hermes_desktop.engine.tools.refusals import unknown_tool
+from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.settings import Config, Policy
 from hermes_desktop.model.views import AgentView, ListingView, ServerView, ToolDetail, ToolView
+from hermes_desktop.vault.redaction import Redactor
+
+_THE_USERS_OWN = (Reason.SWITCHED_OFF, Reason.HELD, Reason.ASKS_FIRST)
+"""These have a control of their own on the tool. Any other reason bars it from elsewhere."""
 
 
-def server_view(server: Server) -> ServerView:
-    entry, line, context = server.entry, server.main, server.context
-    inventory = server.offer()
-    enabled = [name for name in inventory.tools if entry.allows(name)] if inventory else []
-    launch = entry.launch
-    return ServerView(
-        name=server.name,
-        enabled=entry.enabled,
-        routed=server.routed,
-        transport=launch.transport,
-        state=server.state,
-        problem=server.problem,
-        target=context.redact(
-            launch.url or shlex.join(filter(None, (launch.command, *launch.args)))
-        ),
-        executable=line.executable,
-        protocol=inventory.catalogue.protocol if inventory else "",
-        connected_at=line.supervisor.connected_at,
-        retry_at=line.supervisor.retry_at,
-        tool_count=len(enabled),
-        tool_total=len(inventory.tools) if inventory else 0,
-        token_cost=sum(inventory.tokens[name] for name in enabled) if inventory else 0,
-        capabilities=tuple(inventory.catalogue.capabilities) if inventory else (),
-        breaker=server.breaker.view(),
-        agents=tuple(AgentView(agent.id, agent.name, agent.since) for agent in server.agents),
-        recent_call_ms=tuple(server.recent_call_ms),
-        login=context.logins.view(entry),
-        malware=server.malware,
-        sampling=server.sampler.view,
-        share=entry.share,
-        monitor=entry.monitor,
-        hold=entry.hold,
-        unenforced=not server.routed and bool(entry.hold or entry.ask or _policy_applies(server)),
-        hint=server.hint,
-    )
+class Views:
+    def __init__(
+        self, config: Callable[[], Config], names: Names, logins: Logins, redact: Redactor
+    ) -> None:
+        self._config = config
+        self._names = names
+        self._logins = logins
+        self._redact = redact
+        self.catalog = Catalog(Caller("panel"), config)
+
+    def server(self, server: Server) -> ServerView:
+        entry, connection, inventory = server.entry, server.main, server.inventory()
+        judged = self.catalog.judged_tools(server)
+        own = [each for each in judged if not each.helper]
+        enabled = [each.definition["name"] for each in own if _enabled(each.verdict)]
+        launch = entry.launch
+        target = launch.url or shlex.join(filter(None, (launch.command, *launch.args)))
+        return ServerView(
+            name=server.name,
+            enabled=entry.enabled,
+            routed=server.routed,
+            transport=launch.transport,
+            state=server.state,
+            problem=server.problem,
+            target=self._redact(target),
+            executable=connection.executable,
+            protocol=inventory.listing.protocol if inventory else "",
+            connected_at=connection.supervisor.connected_at,
+            retry_at=connection.supervisor.retry_at,
+            tool_count=len(enabled),
+            tool_total=len(own),
+            token_cost=sum(inventory.tokens[name] for name in enabled) if inventory else 0,
+            capabilities=tuple(inventory.listing.capabilities) if inventory else (),
+            breaker=server.breaker.view(),
+            agents=tuple(AgentView(agent.id, agent.name, agent.since) for agent in server.agents),
+            recent_call_ms=tuple(server.recent_call_ms),
+            login=self._logins.view(entry),
+            malware=server.malware,
+            sampling=server.sampler.view,
+            share=entry.share,
+            monitor=entry.monitor,
+            hold=entry.hold,
+            unenforced=not server.routed and self._is_guarded(server),
+            hint=server.hint,
+        )
+
+    def tools(self, server: Server) -> list[ToolView]:
+        inventory = server.inventory()
+        judged = self.catalog.judged_tools(server)
+        return [self._tool(server.name, inventory, each) for each in judged if inventory]
+
+    def tool(self, server: Server, name: str) -> ToolDetail:
+        inventory = server.inventory()
+        if inventory is None or not (name in inventory.tools or name in inventory.helpers):
+            known = (*inventory.helpers, *inventory.tools) if inventory else ()
+            raise PanelError(unknown_tool(server.name, name, known))
+        definition = inventory.tools.get(name) or inventory.helpers[name]
+        verdict = self.catalog.verdict(server, items.tool(name, inventory))
+        judged = JudgedTool(definition, name in inventory.helpers, verdict)
+        findings = inventory.open_findings.get(f"tool:{name}", ())
+        view = self._tool(server.name, inventory, judged)
+        return ToolDetail(view, definition, findings, inventory.changes.get(name))
+
+    def listing(self, server: Server) -> ListingView:
+        catalog = self.catalog
+        resources, templates, prompts = (
+            tuple(self._redact.deep(listed(server), known_only=True))
+            for listed in (catalog.resources, catalog.resource_templates, catalog.prompts)
+        )
+        return ListingView(resources, templates, prompts, catalog.instructions(server))
+
+    def _tool(self, server: str, inventory: Inventory, judged: JudgedTool) -> ToolView:
+        tool, reasons = judged.definition, judged.verdict.reasons
+        name, hints = tool["name"], tool.get("annotations") or {}
+        change = inventory.changes.get(name)
+        return ToolView(
+            server=server,
+            name=name,
+            registered_name=self._names.name(server, name),
+            hermes_name=hermes_name(server, name),
+            description=tool.get("description", ""),
+            enabled=_enabled(judged.verdict),
+            switched_on=Reason.SWITCHED_OFF not in reasons,
+            barred=any(reason not in _THE_USERS_OWN for reason in reasons),
+            held=Reason.HELD in reasons,
+            ask=Reason.ASKS_FIRST in reasons,
+            helper=judged.helper,
+            read_only=hints.get("readOnlyHint") is True,
+            destructive=hints.get("destructiveHint") is True and not hints.get("readOnlyHint"),
+            flagged=inventory.flagged(f"tool:{name}"),
+            change=change.kind if change else None,
+            tokens=inventory.tokens[name],
+        )
+
+    def _is_guarded(self, server: Server) -> bool:
+        entry, policy = server.entry, self._config().policy
+        for_all = policy != Policy(tool_whitelist=policy.tool_whitelist)
+        return bool(entry.hold or entry.ask or for_all or server.name in policy.tool_whitelist)
 
 
-def _policy_applies(server: Server) -> bool:
-    policy = server.context.config.policy
-    only_whitelists = policy == Policy(tool_whitelist=policy.tool_whitelist)
-    return not only_whitelists or server.name in policy.tool_whitelist
-
-
-def tool_views(server: Server) -> list[ToolView]:
-    inventory = server.offer()
-    names = [*inventory.tools, *inventory.helpers] if inventory else []
-    return [tool_view(server, inventory, name) for name in names if inventory]
-
-
-def tool_view(server: Server, inventory: Inventory, name: str) -> ToolView:
-    entry = server.entry
-    helper = name in inventory.helpers
-    tool = inventory.helpers[name] if helper else inventory.tools[name]
-    hints = tool.get("annotations") or {}
-    change = inventory.changes.get(name)
-    return ToolView(
-        server=server.name,
-        name=name,
-        registered_name=server.context.names.name(server.name, name),
-        hermes_name=hermes_name(server.name, name),
-        description=tool.get("description", ""),
-        enabled=getattr(entry, CAPABILITY_OF[name]) if helper else entry.allows(name),
-        held=entry.hold and inventory.needs_approval(name),
-        ask=name in entry.ask,
-        helper=helper,
-        read_only=hints.get("readOnlyHint") is True,
-        destructive=hints.get("destructiveHint") is True and not hints.get("readOnlyHint"),
-        flagged=inventory.flagged(f"tool:{name}"),
-        change=change.kind if change else None,
-        tokens=inventory.tokens[name],
-    )
-
-
-def tool_detail(server: Server, name: str, inventory: Inventory | None) -> ToolDetail:
-    known = inventory.helpers | inventory.tools if inventory else {}
-    if inventory is None or name not in known:
-        raise PanelError(unknown_tool(server.name, name, list(known)))
-    findings = inventory.open_findings.get(f"tool:{name}", ())
-    view = tool_view(server, inventory, name)
-    return ToolDetail(view, known[name], findings, inventory.changes.get(name))
-
-
-def offered_tools(server: Server, inventory: Inventory | None) -> list[Json]:
-    """The server's own tools that an agent may see."""
-    if inventory is None:
-        return []
-    entry, policy = server.entry, server.context.config.policy
-    return [
-        tool
-        for name, tool in inventory.tools.items()
-        if entry.allows(name) and whitelisted(policy, server.name, name)
-        if not (entry.hold and inventory.needs_approval(name))
-    ]
-
-
-def listings(server: Server) -> ListingView:
-    if (inventory := server.offer()) is None:
-        return ListingView()
-    catalogue = inventory.catalogue
-    resources, templates, prompts = (
-        tuple(server.context.redact.deep(items, known_only=True))
-        for items in (catalogue.resources, catalogue.resource_templates, catalogue.prompts)
-    )
-    return ListingView(resources, templates, prompts, catalogue.instructions)
+def _enabled(verdict: Verdict) -> bool:
+    """Usable, or only waiting for approval, which the command line reports apart as `held`."""
+    waits = (Reason.HELD, Reason.ASKS_FIRST)
+    return not isinstance(verdict, Deny) or all(reason in waits for reason in verdict.reasons)

@@ -1,120 +1,131 @@
-"""Every warning about one server, worked out from its present state."""
+"""Every warning, worked out from the present state."""
 
 from collections.abc import Iterator
 
 from hermes_desktop.config.edit.routing import has_relative_path
 from hermes_desktop.config.read.plaintext import plaintext_in
-from hermes_desktop.engine.launch.steps import malware_block
+from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.health.stray_names import stray_servers, stray_tools
+from hermes_desktop.engine.launch.malware import malware_block
+from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
+from hermes_desktop.engine.servers.incidents import warning_id
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.inspector import warning_id
-from hermes_desktop.engine.tools.names import LONGEST_NAME
-from hermes_desktop.engine.tools.scanning import INSTRUCTIONS, Inventory
+from hermes_desktop.engine.tools.names import LONGEST_NAME, Names
+from hermes_desktop.engine.tools.review import Review
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.findings import Finding, Severity
+from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.views import WarningKind, WarningView
+from hermes_desktop.vault.redaction import Redactor
 
-_RANK = list(Severity)
+_Found = tuple[WarningKind, Message, Severity]
 
 
-def server_warnings(server: Server) -> list[WarningView]:
-    warnings = list(_about_the_entry(server))
-    if inventory := server.offer():
-        warnings += [
-            injection_warning(server, subject, findings)
-            for subject, findings in inventory.open_findings.items()
+class Warnings:
+    def __init__(
+        self, config: ConfigWatcher, review: Review, names: Names, logins: Logins, redact: Redactor
+    ) -> None:
+        self._config = config
+        self._review = review
+        self._names = names
+        self._logins = logins
+        self._redact = redact
+
+    def of_file(self) -> list[WarningView]:
+        config = self._config.current()
+        problems = [each for each in (self._config.problem, config.policy_problem) if each]
+        notes = [*config.notes, *stray_servers(config)]
+        return [
+            self._standing(
+                None,
+                WarningKind.SECRET if message.code is Code.PLAINTEXT else WarningKind.CONFIG,
+                message,
+                severity,
+            )
+            for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, notes))
+            for message in messages
         ]
-        warnings += _about_names(server, inventory)
-    return [*warnings, *server.records.tool_changes, *server.records.incidents.values()]
+
+    def of_server(self, server: Server) -> list[WarningView]:
+        found = (*_about_the_launch(server), *self._about_settings(server))
+        return [
+            *(self._standing(server.name, *each) for each in found),
+            *self._review.findings(server),
+            *self._about_names(server),
+            *self._review.changes(server),
+            *server.incidents.by_id.values(),
+        ]
+
+    def _about_settings(self, server: Server) -> Iterator[_Found]:
+        entry = server.entry
+        for note in entry.notes:
+            yield WarningKind.CONFIG, note, Severity.LOW
+        for stray in stray_tools(entry, self._config.current().policy, server.inventories()):
+            yield WarningKind.CONFIG, stray, Severity.MEDIUM
+        if unreadable := self._review.unreadable(server):
+            yield WarningKind.CONFIG, unreadable, Severity.MEDIUM
+        if notice := self._logins.notice(server.name):
+            yield WarningKind.SECRET, notice, Severity.LOW
+        if secrets := plaintext_in(entry):
+            message = say(
+                "The config holds secrets of {server} in plain text: {places}",
+                "Move them to the keyring, here or with `hermes-desktop secret migrate`.",
+                code=Code.PLAINTEXT,
+                server=server.name,
+                places=", ".join(".".join(map(str, secret.path)) for secret in secrets),
+            )
+            yield WarningKind.SECRET, message, Severity.MEDIUM
+
+    def _about_names(self, server: Server) -> Iterator[WarningView]:
+        inventory = server.inventory()
+        for tool in inventory.tools if inventory else ():
+            plain, name = self._names.plain(server.name, tool), self._names.name(server.name, tool)
+            if name != plain:
+                message = _renamed(tool, name, too_long=len(plain) > LONGEST_NAME)
+                yield self._standing(server.name, WarningKind.NAMING, message, Severity.LOW, tool)
+
+    def _standing(
+        self,
+        server: str | None,
+        kind: WarningKind,
+        message: Message,
+        severity: Severity,
+        tool: str | None = None,
+    ) -> WarningView:
+        """One that lasts until its cause is mended."""
+        message = message.cleaned(self._redact)
+        key = warning_id(server, kind, message.text)
+        return WarningView(key, kind, message, server, tool, severity)
 
 
-def standing_warning(
-    server: str | None,
-    kind: WarningKind,
-    message: Message,
-    severity: Severity = Severity.LOW,
-    tool: str | None = None,
-) -> WarningView:
-    return WarningView(
-        warning_id(server, kind, message.text), kind, message, server, tool, severity
-    )
-
-
-def injection_warning(server: Server, subject: str, findings: tuple[Finding, ...]) -> WarningView:
-    kind, _, name = subject.partition(":")
-    worst = max(findings, key=lambda finding: _RANK.index(finding.severity))
-    if subject == INSTRUCTIONS:
-        title = "The instructions of {server} hold suspicious text"
-    elif kind == "tool":
-        title = "The tool {name} holds suspicious text"
-    elif kind == "prompt":
-        title = "The prompt {name} holds suspicious text"
-    else:
-        title = "The resource {name} holds suspicious text"
-    reason = worst.reason.replace("{", "{{").replace("}", "}}")
-    shown = server.context.redact.known(name)
-    return WarningView(
-        warning_id(server.name, subject, findings),
-        WarningKind.INJECTION,
-        say(title, reason, detail=worst.excerpt[:300], server=server.name, name=shown),
-        server.name,
-        name if kind == "tool" else None,
-        worst.severity,
-        findings=findings,
-        acceptable=True,
-    )
-
-
-def _about_the_entry(server: Server) -> Iterator[WarningView]:
-    entry, redact = server.entry, server.context.redact
-    problem = server.problem
+def _about_the_launch(server: Server) -> Iterator[_Found]:
+    entry, problem = server.entry, server.problem
     if entry.problem:
-        cause = entry.problem.cleaned(redact)
-        yield standing_warning(server.name, WarningKind.CONFIG, cause, Severity.MEDIUM)
+        yield WarningKind.CONFIG, entry.problem, Severity.MEDIUM
     elif problem and problem.code is Code.SHELL:
-        yield standing_warning(server.name, WarningKind.CONFIG, problem, Severity.HIGH)
+        yield WarningKind.CONFIG, problem, Severity.HIGH
     if malware := malware_block(server.malware):
-        yield standing_warning(server.name, WarningKind.MALWARE, malware, Severity.HIGH)
+        yield WarningKind.MALWARE, malware, Severity.HIGH
     if entry.routed and not server.routed:
         message = say(
             "The relay of {server} leads to another home or server, so switches here miss Hermes",
             "Route it again.",
             server=server.name,
         )
-        yield standing_warning(server.name, WarningKind.CONFIG, message, Severity.MEDIUM)
+        yield WarningKind.CONFIG, message, Severity.MEDIUM
     if entry.share and not entry.launch.cwd and has_relative_path(entry.launch):
         message = say(
             "{server} has a relative path, and the panel runs it in an empty folder",
             "Write the path in full, or set cwd.",
             server=server.name,
         )
-        yield standing_warning(server.name, WarningKind.CONFIG, message)
-    for note in entry.notes:
-        yield standing_warning(server.name, WarningKind.CONFIG, note.cleaned(redact))
-    if notice := server.context.logins.notice(server.name):
-        yield standing_warning(server.name, WarningKind.SECRET, notice.cleaned(redact))
-    if secrets := plaintext_in(entry):
-        message = say(
-            "The config holds secrets of {server} in plain text: {places}",
-            "Move them to the keyring, here or with `hermes-desktop secret migrate`.",
-            code=Code.PLAINTEXT,
-            server=server.name,
-            places=", ".join(".".join(map(str, secret.path)) for secret in secrets),
-        )
-        yield standing_warning(server.name, WarningKind.SECRET, message, Severity.MEDIUM)
+        yield WarningKind.CONFIG, message, Severity.LOW
 
 
-def _about_names(server: Server, inventory: Inventory) -> Iterator[WarningView]:
-    names = server.context.names
-    for tool in inventory.tools:
-        plain, name = names.plain(server.name, tool), names.name(server.name, tool)
-        if name == plain:
-            continue
-        if len(plain) > LONGEST_NAME:
-            title = "The name of {tool} would pass 64 characters, so it is registered as {name}"
-            message = say(title, tool=tool, name=name)
-        else:
-            title = "The name of {tool} clashes with another tool's, so it is registered as {name}"
-            advice = "Hermes 0.19 keeps only the last of two such tools: switch one off."
-            message = say(title, advice, tool=tool, name=name)
-        yield standing_warning(server.name, WarningKind.NAMING, message, tool=tool)
+def _renamed(tool: str, name: str, *, too_long: bool) -> Message:
+    if too_long:
+        title = "The name of {tool} would pass 64 characters, so it is registered as {name}"
+        return say(title, tool=tool, name=name)
+    title = "The name of {tool} clashes with another tool's, so it is registered as {name}"
+    advice = "Hermes 0.19 keeps only the last of two such tools: switch one off."
+    return say(title, advice, tool=tool, name=name)

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from hermes_desktop.config.read.variables import read_dotenv
 from hermes_desktop.model.home import Home
@@ -34,6 +34,10 @@ class Variables:
         self._own = {**self._own, **environ} if override else {**environ, **self._own}
         self._own["PATH"] = path
         self._merge()
+
+    def values(self, names: Iterable[str], forwarded: Mapping[str, str]) -> dict[str, str]:
+        """An agent's value beats the panel's. One that is unset is empty."""
+        return {name: forwarded.get(name) or self.environ.get(name, "") for name in names}
 
     def differing(self, names: tuple[str, ...], forwarded: Mapping[str, str]) -> dict[str, str]:
         """Those of an agent's values that call for a connection of their own."""

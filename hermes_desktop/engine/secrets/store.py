@@ -6,25 +6,23 @@ import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from hermes_desktop.config.read.variables import references, text_references
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.settings import Config
+from hermes_desktop.model.signal import Signal
 from hermes_desktop.model.views import SecretView, VaultState, VaultView
 from hermes_desktop.platform.files import JsonStore, file_failure
 from hermes_desktop.vault.backend import Backend, MemoryBackend, VaultError
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.encrypted import EncryptedFile
+from hermes_desktop.vault.redaction import Redactor
 from hermes_desktop.vault.system import SystemKeyring
 from hermes_desktop.vault.vault import Vault
-
-if TYPE_CHECKING:
-    from hermes_desktop.engine.context import Context
-    from hermes_desktop.engine.servers.server import Server
 
 _FORMAT = 1
 _LONGEST_KEY = 200
@@ -33,13 +31,31 @@ _UNUSABLE = (VaultState.LOCKED, VaultState.MISSING)
 
 
 class Secrets:
-    def __init__(self, context: "Context") -> None:
-        self._context = context
-        home, folder = context.home, Home(context.home.path).data
-        self._buses = Buses(home, lambda: context.variables.environ)
+    def __init__(
+        self,
+        home: Home,
+        config: Callable[[], Config],
+        environ: Callable[[], Mapping[str, str]],
+        environ_complete: asyncio.Event,
+        redact: Redactor,
+        changes: Changes,
+    ) -> None:
+        self._config = config
+        self._environ_complete = environ_complete
+        self._redact = redact
+        self._changes = changes
+        self.changed: Signal[str] = Signal()
+        """A secret was set or removed."""
+        self.worth_retrying: Signal[[]] = Signal()
+        """What failed for lack of a vault may work now."""
+        self.opened: Signal[[]] = Signal()
+        self.switched: Signal[[]] = Signal()
+        """Another kind of vault was chosen."""
+        folder = Home(home.path).data
+        self._buses = Buses(home, environ)
         self._file = EncryptedFile(folder / "vault.json")
         backends: dict[str, Backend] = {
-            "keyring": SystemKeyring(home, lambda: context.variables.environ, self._buses),
+            "keyring": SystemKeyring(home, environ, self._buses),
             "file": self._file,
             "memory": MemoryBackend(),
         }
@@ -51,7 +67,7 @@ class Secrets:
         self._names = JsonStore(folder / "secret-names.json", _FORMAT)
         self._values: dict[str, str] = {}
         self._writing = asyncio.Lock()
-        self.kind = context.config.preferences.vault
+        self.kind = config().preferences.vault
 
     @property
     def lasting(self) -> bool:
@@ -62,19 +78,18 @@ class Secrets:
         return VaultView(self.kind, vault.state, vault.problem)
 
     async def vault(self) -> Vault:
-        await self._context.variables.complete.wait()  # The login shell may know the bus.
+        await self._environ_complete.wait()  # The login shell may know the bus.
         return self._vaults[self.kind]
 
     def follow_config(self) -> None:
-        if (kind := self._context.config.preferences.vault) != self.kind:
+        if (kind := self._config().preferences.vault) != self.kind:
             self.kind, self._values = kind, {}
-            self._restart(self._needs_vault)
-            self._context.logins.vault_switched()
+            self.switched.emit()
 
     def meet(self, environ: Mapping[str, str]) -> None:
         """A front end may know of a bus that the service has not found."""
         if self._buses.offer(environ) and self.view().state is VaultState.MISSING:
-            self._restart(_awaits_vault)
+            self.worth_retrying.emit()
 
     async def resolve(self, keys: Sequence[str]) -> dict[str, str]:
         """The values, which the redactor then knows. Raises Halt."""
@@ -99,12 +114,12 @@ class Secrets:
             values.pop(key, None)
         else:
             values[key] = value
-            self._context.redact.learn(value)
+            self._redact.learn(value)
         return value
 
     def users(self) -> dict[str, list[str]]:
         """Each key that the config refers to, with the servers that do."""
-        config = self._context.config
+        config = self._config()
         sampling = text_references(f"{config.model.base_url} {config.model.api_key}")
         users: dict[str, list[str]] = {key: [] for key in sampling.secrets}
         for entry in config.servers.values():
@@ -139,7 +154,7 @@ class Secrets:
 
     async def set(self, key: str, value: str) -> None:
         _check(key, value)
-        self._context.redact.learn(value)
+        self._redact.learn(value)
         async with self._writing:
             vault, values = await self.vault(), self._values
             await vault.write(_item(key), value)
@@ -161,7 +176,7 @@ class Secrets:
 
     async def unlock(self) -> None:
         await (await self.vault()).unlock()
-        self._restart(_awaits_vault)
+        self.worth_retrying.emit()
 
     async def unlock_file(self, passphrase: str) -> None:
         vault = self._vaults["file"]
@@ -180,28 +195,14 @@ class Secrets:
             self._names.save(self._names.load() | {self.kind: sorted(names)})
 
     def _changed(self, key: str) -> None:
-        self._restart(lambda server: server.uses_secret(key))
-        self._context.changes.mark(PANEL, Aspect.STATE)
+        self.changed.emit(key)
+        self._changes.mark(PANEL, Aspect.STATE)
 
     def _state_changed(self, kind: str, left: VaultState) -> None:
-        self._context.changes.mark(PANEL, Aspect.STATE)
+        self._changes.mark(PANEL, Aspect.STATE)
         if kind == self.kind and left in _UNUSABLE and self.view().state is VaultState.READY:
-            self._restart(_awaits_vault)
-            self._context.logins.vault_opened()
-
-    def _needs_vault(self, server: "Server") -> bool:
-        entry = server.entry
-        return bool(references(entry.launch).secrets or self._context.logins.view(entry))
-
-    def _restart(self, affected: Callable[["Server"], bool]) -> None:
-        for server in self._context.servers():
-            if affected(server):
-                server.restart()
-
-
-def _awaits_vault(server: "Server") -> bool:
-    problems = (line.supervisor.problem for line in server.lines.values())
-    return any(problem and problem.code is Code.VAULT for problem in problems)
+            self.worth_retrying.emit()
+            self.opened.emit()
 
 
 def _naming(key: str, cause: Message) -> Message:

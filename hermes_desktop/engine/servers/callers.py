@@ -22,7 +22,8 @@ class Agent:
     name: str = "agent"
     since: float = field(default_factory=time.time)
     roots: tuple[Json, ...] = ()
-    subscriptions: set[str] = field(default_factory=set)
+    subscriptions: set[tuple[str, str]] = field(default_factory=set)
+    """Each is a server's name and a URI."""
     between_calls: "Caller | None" = None
     """How to ask it something while it has no call open, if its protocol allows that."""
 
@@ -37,6 +38,8 @@ class Caller:
     on_log: Callable[[Json], None] | None = None
     log_level: str = ""
     meta: Json = field(default_factory=dict)
+    has_toolsets: bool = False
+    """`tools.enabled` and `tools.disabled` apply to it, as to a program on the Python API."""
 
     def takes(self, method: str, params: Json) -> bool:
         """Whether it declared that it can answer this request of a server."""

@@ -3,31 +3,35 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from hermes_desktop.connection.contracts import Halt, ProcessSpec, Spec
+from hermes_desktop.connection.contracts import ProcessSpec, Spec
 from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.connection.server_log import ServerLog
 from hermes_desktop.connection.supervisor import Supervisor
-from hermes_desktop.engine.calls.server_requests import answer_server
-from hermes_desktop.engine.launch import steps
-from hermes_desktop.engine.servers.callers import Agent, Caller
-from hermes_desktop.engine.tools.scanning import Inventory
+from hermes_desktop.engine.launch.launcher import Launcher
+from hermes_desktop.engine.launch.plan import Plan
+from hermes_desktop.engine.launch.variables import Variables
+from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.engine.servers.incidents import Incidents
+from hermes_desktop.engine.servers.inventory import Inspects, Inventory
+from hermes_desktop.engine.servers.turns import Turns
+from hermes_desktop.model.findings import MalwareReport
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import ServerEntry, Transport
+from hermes_desktop.model.signal import Signal
+from hermes_desktop.model.timing import Timing
 from hermes_desktop.model.views import State
 
-if TYPE_CHECKING:
-    from hermes_desktop.engine.servers.server import Server
-
-_AFTERMATH_SECONDS = 60
+Traces = Signal[str, str, str, Any]
+"""Each protocol message: its server, its kind, its method and its body."""
 
 
 @dataclass(frozen=True)
-class LineKey:
+class ConnectionKey:
     """What sets a connection apart from the panel's own, which has the empty key."""
 
     variables: tuple[tuple[str, str], ...] = ()
@@ -35,35 +39,66 @@ class LineKey:
     owner: Agent | None = None
 
 
-class Line:
-    def __init__(self, server: "Server", key: LineKey) -> None:
-        self.server = server
+class Parent(Protocol):
+    """What a connection needs from its server."""
+
+    entry: ServerEntry
+    log: ServerLog
+    inspector: Inspects
+    incidents: Incidents
+    variable_names: tuple[str, ...]
+
+    def listing_changed(self) -> None: ...
+
+    def connection_changed(self, connection: "Connection") -> None: ...
+
+    async def asked(
+        self, connection: "Connection", method: str, params: Json, key: str
+    ) -> Json: ...
+
+    def notified(self, connection: "Connection", method: str, params: Json) -> None: ...
+
+
+class Connection:
+    def __init__(
+        self,
+        server: Parent,
+        key: ConnectionKey,
+        *,
+        launcher: Launcher,
+        variables: Variables,
+        reaper: Reaper,
+        timing: Timing,
+        traces: Traces,
+    ) -> None:
+        self._server = server
+        self._launcher = launcher
+        self._variables = variables
+        self._linger = timing.linger
+        self._traces = traces
         self.key = key
+        self.reaper = reaper
         self.agents: list[Agent] = []
+        self.turns = Turns()
+        self.supervisor = Supervisor(self, timing)
         self.executable = ""
-        self.inventory: Inventory | None = server.records.last_inventory
-        self.supervisor = Supervisor(self, server.context.timing, probe=server.records.probe)
-        self._turn = asyncio.Lock()
-        self._in_flight: list[Caller] = []
-        self._abandoned: dict[Agent | None, float] = {}
-        self._values: list[str | None] | None = None
+        self.malware: MalwareReport | None = None
+        self.inventory: Inventory | None = None
+        self._values: dict[str, str] | None = None
         self._users = 0
         self._wanted = False
         self._asleep = False
         self._used_at = self._left_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
+        self.relaunch()
 
     @property
     def entry(self) -> ServerEntry:
-        return self.server.entry
+        return self._server.entry
 
     @property
     def log(self) -> ServerLog:
-        return self.server.log
-
-    @property
-    def reaper(self) -> Reaper:
-        return self.server.context.reaper
+        return self._server.log
 
     @property
     def state(self) -> State:
@@ -71,19 +106,25 @@ class Line:
 
     @property
     def unused(self) -> bool:
-        return not self._wanted and not self._users and self.state is State.IDLE
+        return not (self._wanted or self._users or self.agents) and self.state is State.IDLE
 
     @property
     def has_old_values(self) -> bool:
         """Whether a variable has changed since its latest start."""
         started = self._values is not None and self.state is not State.IDLE
-        return started and self._values != self.server.variables_for(self.key)
+        return started and self._values != self._current_values()
+
+    def relaunch(self) -> None:
+        """Forget what was learnt of another command or URL."""
+        self.inventory, self.malware = self._server.inspector.last, None
+        # A server that is known to use the handshake is spared the probe.
+        self.supervisor.probe = self.inventory is None or self.inventory.listing.protocol >= "2026"
 
     def want(self, wanted: bool, *, linger: bool = True) -> None:
         if self._wanted and not wanted:
             self._left_at = time.monotonic()
         if not wanted and not linger:
-            self._left_at = self._used_at = -self.server.context.timing.linger
+            self._left_at = self._used_at = -self._linger
         self._wanted = wanted
         if wanted and not self._asleep:
             self.supervisor.start()
@@ -113,38 +154,52 @@ class Line:
             if self._timer is None:
                 self._plan_stop()
 
-    @contextlib.asynccontextmanager
-    async def turn(self, caller: Caller) -> AsyncIterator[None]:
-        """Wait for this caller's turn, and count it as in flight."""
-        async with contextlib.nullcontext() if self.entry.parallel_calls else self._turn:
-            self._in_flight.append(caller)
-            try:
-                yield
-            finally:
-                self._in_flight.remove(caller)
+    def plan(self) -> Plan:
+        """Where the launch steps start."""
+        agent_cwd = self.key.owner.cwd if self.key.owner else ""
+        return Plan(self.entry, self.entry.launch, dict(self.key.variables), agent_cwd)
 
-    def abandon(self, caller: Caller) -> None:
-        """The server may go on with a call that we gave up, and ask things on its behalf."""
-        self._abandoned[caller.agent] = time.monotonic() + _AFTERMATH_SECONDS
+    async def prepare(self) -> Spec:
+        await self._variables.complete.wait()
+        self._values = self._current_values()
+        spec = await self._launcher.prepare(self.plan(), self._stepped)
+        if isinstance(spec, ProcessSpec):
+            self.executable = spec.executable
+            self.log.note(f"Starting {spec.executable}")
+        return spec
 
-    def sole_caller(self) -> Caller | None:
-        """Who a server's request must be for, if that is beyond doubt."""
-        now = time.monotonic()
-        self._abandoned = {who: until for who, until in self._abandoned.items() if until > now}
-        suspects = {caller.agent for caller in self._in_flight} | set(self._abandoned)
-        if self._in_flight and len(suspects) == 1:
-            return self._in_flight[0]
-        return self.key.owner.between_calls if self.key.owner else None
+    async def listed(self, listing: Listing) -> None:
+        self.inventory = await self._server.inspector.inspect(listing, self.inventory)
+        self._server.listing_changed()
 
-    @property
-    def quiet(self) -> bool:
-        return not self._in_flight
+    async def ask(self, method: str, params: Json, key: str) -> Json:
+        return await self._server.asked(self, method, params, key)
+
+    def notified(self, method: str, params: Json) -> None:
+        self._server.notified(self, method, params)
+
+    def complain(self, message: Message) -> None:
+        self._server.incidents.add(message)
+
+    def traced(self, direction: str, method: str, payload: Any) -> None:
+        self._traces.emit(self.entry.name, direction, method, payload)
+
+    def state_changed(self) -> None:
+        if self.state is State.CONNECTED:
+            self._plan_stop()
+        self._server.connection_changed(self)
+
+    def _stepped(self, plan: Plan) -> None:
+        self.malware = plan.malware or self.malware
+
+    def _current_values(self) -> dict[str, str]:
+        return self._variables.values(self._server.variable_names, dict(self.key.variables))
 
     def _stop_time(self) -> float | None:
         connected_at = self.supervisor.connected_at
         times = []
         if not self._wanted:
-            times.append(max(self._left_at, self._used_at) + self.server.context.timing.linger)
+            times.append(max(self._left_at, self._used_at) + self._linger)
         if connected_at is not None and self.entry.launch.transport is Transport.STDIO:
             began = time.monotonic() - (time.time() - connected_at)
             if self.entry.idle_timeout:
@@ -164,56 +219,3 @@ class Line:
         else:
             self._asleep = self._wanted
             self.supervisor.stop()
-
-    async def prepare(self) -> Spec:
-        context = self.server.context
-        await context.variables.complete.wait()
-        forwarded, self._values = dict(self.key.variables), self.server.variables_for(self.key)
-        launch = await steps.expanded_launch(context, self.entry.launch, forwarded)
-        self.server.malware = await steps.check_malware(context, launch)
-        if block := (
-            steps.malware_block(self.server.malware)
-            or steps.shell_block(context, self.entry, forwarded)
-        ):
-            raise Halt(block, State.BLOCKED)
-        agent_cwd = self.key.owner.cwd if self.key.owner else ""
-        spec = await steps.prepare(context, self.entry, launch, agent_cwd)
-        if isinstance(spec, ProcessSpec):
-            self.executable = spec.executable
-            self.log.note(f"Starting {spec.executable}")
-        return spec
-
-    async def listed(self, catalogue: Listing) -> None:
-        self.inventory = await self.server.records.take_stock(catalogue, self.inventory)
-        self.server.offer_changed()
-
-    async def ask(self, method: str, params: Json, key: str) -> Json:
-        return await answer_server(self, self.sole_caller(), method, params, key)
-
-    def notified(self, method: str, params: Json) -> None:
-        caller = self.sole_caller()
-        if method == "notifications/message":
-            self.log.record([f"[{params.get('level')}] {params.get('data')}"])
-            if caller and caller.on_log:
-                caller.on_log(params)
-            # With several agents, nobody can tell whose work a stray message speaks of.
-            elif self.quiet and not self._abandoned and len(self.agents) == 1:
-                self.agents[0].notify(method, params)
-        elif method == "notifications/resources/updated":
-            for agent in self.agents:
-                if any(str(params.get("uri")).startswith(uri) for uri in agent.subscriptions):
-                    agent.notify(method, params)
-        elif method == "notifications/elicitation/complete" and caller and caller.agent:
-            caller.agent.notify(method, params)
-
-    def complain(self, message: Message) -> None:
-        self.server.records.complain(message)
-
-    def traced(self, direction: str, method: str, payload: Any) -> None:
-        for tracer in self.server.context.tracers:
-            tracer(self.entry.name, direction, method, payload)
-
-    def state_changed(self) -> None:
-        if self.state is State.CONNECTED:
-            self._plan_stop()
-        self.server.line_changed(self)

@@ -1,73 +1,106 @@
-"""One configured server: its entry, its breaker, and which connections it needs."""
+"""One configured server: its entry, its state, its breaker and its connections."""
 
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 from hermes_desktop.config.edit.routing import leads_here
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.connection.breaker import Breaker
 from hermes_desktop.connection.sampling import Sampler
 from hermes_desktop.connection.server_log import ServerLog
-from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.launch.steps import shell_block
+from hermes_desktop.engine.launch.shell_check import ShellCheck
 from hermes_desktop.engine.servers.callers import Agent
-from hermes_desktop.engine.servers.connection import Line, LineKey
-from hermes_desktop.engine.tools.inspector import Records
-from hermes_desktop.engine.tools.scanning import Inventory
-from hermes_desktop.engine.tools.stored_listing import file_stem
-from hermes_desktop.model.activity import Happening
-from hermes_desktop.model.changes import Aspect
+from hermes_desktop.engine.servers.connection import Connection, Parent
+from hermes_desktop.engine.servers.incidents import Incidents
+from hermes_desktop.engine.servers.inventory import Inspects, Inventory
+from hermes_desktop.engine.servers.pool import Pool
+from hermes_desktop.engine.servers.timeline import Timeline
+from hermes_desktop.model.changes import Aspect, Changes
+from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.findings import MalwareReport
-from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import ServerEntry
-from hermes_desktop.model.views import BreakerState, State, WarningKind
+from hermes_desktop.model.views import State, WarningKind
+from hermes_desktop.vault.redaction import Redactor
 
-_OWN = LineKey()
-_OFFERS_NOTHING = (State.DISABLED, State.INVALID, State.BLOCKED, State.FAILED)
+_LISTS_NOTHING = (State.DISABLED, State.INVALID, State.BLOCKED, State.FAILED)
+
+
+class Inbox(Protocol):
+    """Takes what a server sends of its own accord."""
+
+    async def asked(
+        self, server: "Server", connection: Connection, method: str, params: Json, key: str
+    ) -> Json: ...
+
+    def notified(
+        self, server: "Server", connection: Connection, method: str, params: Json
+    ) -> None: ...
 
 
 class Server:
-    def __init__(self, context: Context, entry: ServerEntry, records: Records) -> None:
-        self.context = context
+    def __init__(
+        self,
+        entry: ServerEntry,
+        *,
+        home: Home,
+        redact: Redactor,
+        changes: Changes,
+        shell_check: ShellCheck,
+        inspector: Inspects,
+        inbox: Inbox,
+        timeline: Timeline,
+        breaker: Breaker,
+        new_pool: Callable[[Parent], Pool],
+    ) -> None:
         self.name = entry.name
-        self.entry = entry
-        self.log = ServerLog(
-            context.home.data / "logs" / f"{file_stem(entry.name)}.log",
-            context.redact,
-            lambda: self.mark(Aspect.LOG),
-        )
-        self.records = records
-        self.records.relaunch(entry.launch)
-        self.breaker = Breaker(context.timing.breaker_pause)
+        self._home = home
+        self._redact = redact
+        self._changes = changes
+        self._shell_check = shell_check
+        self._inbox = inbox
+        self._timeline = timeline
+        self._take(entry)
+        self.inspector = inspector
+        self.breaker = breaker
+        log = home.data / "logs" / f"{file_stem(entry.name)}.log"
+        self.log = ServerLog(log, redact, lambda: self.mark(Aspect.LOG))
+        self.incidents = Incidents(entry.name, redact, changes)
         self.sampler = Sampler(self._audit_sampling)
         self.recent_call_ms: deque[float] = deque(maxlen=30)
-        self.malware: MalwareReport | None = None
         self.hint: Message | None = None
         self.watchers: set[object] = set()
-        self.agents: dict[Agent, Line] = {}
-        self.lines = {_OWN: Line(self, _OWN)}
-        self._references = references(entry.launch)
-        self.routed = leads_here(entry, self.context.home)
-        """Whether Hermes really reaches this server through this service."""
-        self._block = None if entry.problem else shell_block(context, entry, {})
-        self._keeps_roots = False
         self._scope_wanted: Message | None = None
-        self._recorded = {"state": str(State.IDLE), "breaker": str(BreakerState.CLOSED)}
         self._breaker_timer: asyncio.TimerHandle | None = None
+        inspector.relaunch(entry.launch)
+        self.connections = new_pool(self)
+
+    def _take(self, entry: ServerEntry) -> None:
+        self.entry = entry
+        needed = references(entry.launch)
+        self.variable_names, self.secret_keys = needed.variables, needed.secrets
+        self.routed = leads_here(entry, self._home)
+        """Whether Hermes really reaches this server through this service."""
+        self._block = None if entry.problem else self._shell_check.block(entry, {})
 
     @property
-    def main(self) -> Line:
-        """The connection that the panel shows: the one that agents use, if there are any."""
-        return next(iter(self.agents.values()), self.lines[_OWN])
+    def main(self) -> Connection:
+        return self.connections.main
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(self.connections.by_agent)
 
     @property
     def barrier(self) -> tuple[State, Message] | None:
         """What keeps every connection from starting."""
         if not self.entry.enabled:
-            advice = "Ask the user to switch it on in Hermes Desktop."
-            return State.DISABLED, say("{server} is switched off", advice, server=self.name)
+            return State.DISABLED, switched_off(self.name)
         if self.entry.problem:
             return State.INVALID, self.entry.problem
         return (State.BLOCKED, self._block) if self._block else None
@@ -85,72 +118,58 @@ class Server:
             return None
         barrier = self.barrier
         problem = barrier[1] if barrier else self.main.supervisor.problem or self._scope_wanted
-        return problem.cleaned(self.context.redact) if problem else None
+        return problem.cleaned(self._redact) if problem else None
 
-    def offer(self, line: Line | None = None) -> Inventory | None:
+    @property
+    def malware(self) -> MalwareReport | None:
+        return next((each.malware for each in (self.main, *self.connections) if each.malware), None)
+
+    def inventory(self, connection: Connection | None = None) -> Inventory | None:
         """What is listed, which outlasts a pause in the connection but not its failure."""
-        line = line or self.main
-        return None if self.barrier or line.state in _OFFERS_NOTHING else line.inventory
+        connection = connection or self.main
+        return None if self.barrier or connection.state in _LISTS_NOTHING else connection.inventory
 
-    def line_for(self, agent: Agent | None) -> Line:
-        if agent is not None and agent in self.agents:
-            return self.agents[agent]
-        # The panel must not act in an agent's private session.
-        return self.lines[_OWN] if self.main.key.owner else self.main
-
-    def variables_for(self, key: LineKey) -> list[str | None]:
-        known = self.context.variables.environ
-        return [
-            dict(key.variables).get(name) or known.get(name) for name in self._references.variables
-        ]
-
-    def uses_secret(self, key: str) -> bool:
-        return key in self._references.secrets
+    def inventories(self) -> list[Inventory]:
+        """Agents with other variables have other processes, which may list other tools."""
+        return [found for each in self.connections if (found := self.inventory(each))]
 
     def apply(self, entry: ServerEntry) -> bool:
-        """Take on a new entry, and the current variables. True if the connection was touched."""
-        before, self.entry = self.entry, entry
-        self._references = references(entry.launch)
-        self.routed = leads_here(entry, self.context.home)
-        block, self._block = (
-            self._block,
-            None if entry.problem else shell_block(self.context, entry, {}),
-        )
+        """Take on a new entry, and the current variables. True if a connection was touched."""
+        before, block = self.entry, self._block
+        self._take(entry)
         if entry.launch != before.launch:
-            self.records.relaunch(entry.launch)
-            self.malware = None
-            for line in self.lines.values():
-                line.inventory = self.records.last_inventory
-                line.supervisor.probe = self.records.probe
-        touched = (
-            _connection_settings(entry) != _connection_settings(before) or block != self._block
-        )
-        self._rekey()
-        outdated = [line for line in self.lines.values() if line.has_old_values]
-        if touched or outdated:
-            self.restart(None if touched else outdated)
-            touched = True
-        if touched or entry != before:
-            self.offer_changed()
+            self.inspector.relaunch(entry.launch)
+            self.incidents.by_id.clear()
+            for connection in self.connections:
+                connection.relaunch()
+        touched = _fixed_settings(entry) != _fixed_settings(before) or block != self._block
+        self.connections.rekey()
+        outdated = [each for each in self.connections if touched or each.has_old_values]
+        if outdated:
+            self.restart(outdated)
+        if outdated or entry != before:
+            self.listing_changed()
         self.settle()
-        return touched
+        return bool(outdated)
 
-    def restart(self, lines: list[Line] | None = None) -> None:
+    def restart(self, connections: list[Connection] | None = None) -> None:
         self._scope_wanted = None
-        self.breaker.reset()
-        self.breaker_changed()
+        self.reset_breaker()
         if not self.barrier:
-            for line in lines or list(self.lines.values()):
-                line.restart()
+            for connection in connections or self.connections:
+                connection.restart()
+
+    async def rehearse(self) -> None:
+        await self.main.prepare()
 
     def attach(self, agent: Agent) -> None:
-        self.agents[agent] = self.lines[_OWN]
+        self.connections.attach(agent)
         self.hint = None if self.routed else self.hint
         self.settle()
-        self.agents[agent].supervisor.nudge()
+        self.connections.used_by(agent).supervisor.nudge()
 
     def detach(self, agent: Agent) -> None:
-        self.agents.pop(agent, None)
+        self.connections.by_agent.pop(agent, None)
         self.settle()
 
     def want_scope(self, why: Message | None) -> None:
@@ -159,53 +178,43 @@ class Server:
             self._scope_wanted = why
             self.settle()
 
-    def note_keeps_roots(self) -> None:
-        """It asks for roots between calls, so it keeps them: other roots need another process."""
-        if not self._keeps_roots:
-            self._keeps_roots = True
-            self.settle()
+    def replied(self) -> None:
+        """Any reply shows that the server works, even an error."""
+        self.want_scope(None)
+        if self.breaker.failures:
+            self.reset_breaker()
 
     def settle(self) -> None:
-        """Start what is needed now, and let the rest go."""
-        shown = (self.main, tuple(self.agents.items()))
-        for agent in self.agents:
-            key = self._key_for(agent)
-            if key not in self.lines:
-                self.lines[key] = Line(self, key)
-            self.agents[agent] = self.lines[key]
+        before = (self.main, dict(self.connections.by_agent))
         watched = bool(self.watchers) and (self.routed or self.entry.monitor)
-        for key, line in list(self.lines.items()):
-            line.agents = [agent for agent, used in self.agents.items() if used is line]
-            if self.barrier:
-                line.stop()
-            elif key == _OWN:
-                wanted = bool(line.agents) or (watched and not self.agents)
-                line.want(wanted, linger=self.entry.share or not self.agents)
-            else:
-                line.want(bool(line.agents), linger=key.owner is None)
-            self._drop_if_unused(line)
-        if shown != (self.main, tuple(self.agents.items())):
-            self.offer_changed()
-        self._record("state", self.state, self.problem)
+        self.connections.settle(barred=bool(self.barrier), watched=watched)
+        if before != (self.main, self.connections.by_agent):
+            self.listing_changed()
+        self._timeline.add_if_new("state", self.state, self.problem)
         self.mark(Aspect.STATE)
 
-    def offer_changed(self) -> None:
-        inventory = self.offer()
-        names = [*inventory.tools, *inventory.helpers] if inventory else []
-        for other in self.context.names.register(self.name, names):
-            self.context.changes.mark(other, Aspect.VIEW)
+    def listing_changed(self) -> None:
         self.mark(Aspect.VIEW | Aspect.LISTINGS)
 
-    def line_changed(self, line: Line) -> None:
-        self._drop_if_unused(line)
-        if self.barrier:  # Then the state of a line shows nowhere.
-            return
-        self._record("state", self.state, self.problem)
-        self.offer_changed()
+    def connection_changed(self, connection: Connection) -> None:
+        self.connections.drop_if_unused(connection)
+        if not self.barrier:  # Else the state of a connection shows nowhere.
+            self._timeline.add_if_new("state", self.state, self.problem)
+            self.listing_changed()
+
+    async def asked(self, connection: Connection, method: str, params: Json, key: str) -> Json:
+        return await self._inbox.asked(self, connection, method, params, key)
+
+    def notified(self, connection: Connection, method: str, params: Json) -> None:
+        self._inbox.notified(self, connection, method, params)
+
+    def reset_breaker(self) -> None:
+        self.breaker.reset()
+        self.breaker_changed()
 
     def breaker_changed(self) -> None:
         view = self.breaker.view()
-        self._record("breaker", view.state, view.cause)
+        self._timeline.add_if_new("breaker", view.state, view.cause)
         if self._breaker_timer:
             self._breaker_timer.cancel()
         if view.trial_at is not None:
@@ -214,7 +223,7 @@ class Server:
         self.mark(Aspect.STATE)
 
     def mark(self, aspect: Aspect) -> None:
-        self.context.changes.mark(self.name, aspect)
+        self._changes.mark(self.name, aspect)
 
     def retire(self) -> None:
         """The entry is gone from the config: calls that still hold this server are refused."""
@@ -223,64 +232,26 @@ class Server:
     async def close(self) -> None:
         if self._breaker_timer:
             self._breaker_timer.cancel()
-        lines = list(self.lines.values())
-        for line in lines:
-            line.stop()
-        await asyncio.gather(*(line.supervisor.close() for line in lines))
-
-    def _key_for(self, agent: Agent) -> LineKey:
-        differing = self.context.variables.differing(self._references.variables, agent.environ)
-        own_roots = self._keeps_roots and not self.entry.roots
-        return LineKey(
-            tuple(differing.items()),
-            tuple(str(root.get("uri")) for root in agent.roots) if own_roots else (),
-            None if self.entry.share else agent,
-        )
-
-    def _drop_if_unused(self, line: Line) -> None:
-        if (
-            line.key != _OWN
-            and line.unused
-            and not line.agents
-            and self.lines.get(line.key) is line
-        ):
-            del self.lines[line.key]
-            self.context.tasks.spawn(line.supervisor.close(), "close connection")
-
-    def _rekey(self) -> None:
-        """Once the panel has an agent's values too, that agent's connection is the shared one."""
-        for key, line in list(self.lines.items()):
-            differing = self.context.variables.differing(
-                self._references.variables, dict(key.variables)
-            )
-            new = replace(key, variables=tuple(differing.items()))
-            displaced = self.lines.get(new)
-            if new != key and line.agents and not (displaced and displaced.agents):
-                line.key, self.lines[new] = new, self.lines.pop(key)
-                if displaced:
-                    displaced.stop()
-                    self.context.tasks.spawn(displaced.supervisor.close(), "close connection")
-
-    def _record(self, kind: str, value: str, cause: Message | None) -> None:
-        if self._recorded[kind] != value:
-            self._recorded[kind] = value
-            self._happened(kind, value, cause)
-
-    def _happened(self, kind: str, value: str, cause: Message | None) -> None:
-        cause = cause and cause.cleaned(self.context.redact)
-        self.context.history.add(Happening(time.time(), self.name, kind, str(value), cause))
-        self.mark(Aspect.ACTIVITY)
+        connections = list(self.connections)
+        for connection in connections:
+            connection.stop()
+        await asyncio.gather(*(each.supervisor.close() for each in connections))
 
     def _audit_sampling(self, outcome: str, refusal: Message | None) -> None:
-        self._happened("sampling", outcome, refusal)
+        self._timeline.add("sampling", outcome, refusal)
         if refusal:
-            self.records.complain(refusal, WarningKind.SAMPLING)
+            self.incidents.add(refusal, WarningKind.SAMPLING)
         if refusal or self.entry.sampling.log_level in ("debug", "info"):
             self.log.note(f"Sampling request {outcome}. {refusal.text if refusal else ''}")
         self.mark(Aspect.STATE)
 
 
-def _connection_settings(entry: ServerEntry) -> tuple[object, ...]:
+def switched_off(server: str) -> Message:
+    advice = "Ask the user to switch it on in Hermes Desktop."
+    return say("{server} is switched off", advice, server=server)
+
+
+def _fixed_settings(entry: ServerEntry) -> tuple[object, ...]:
     """What a connection cannot change once it is open."""
     declared = (
         entry.sampling.enabled,

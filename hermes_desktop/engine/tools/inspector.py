@@ -1,157 +1,147 @@
-"""What is known about one server beyond its connection: its lists, their changes, its faults."""
+"""From a server's listing to its inventory: redacting, pinning, scanning and remembering."""
 
 import asyncio
-import contextlib
-import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import replace
 
 import msgspec
 
-from hermes_desktop import __version__
-from hermes_desktop.engine.context import Context
-from hermes_desktop.engine.tools.scanning import Findings, Inventory, reviewed, scan
-from hermes_desktop.engine.tools.stored_listing import Memory, MemoryFile, fingerprint
+from hermes_desktop.engine.servers.incidents import KEPT_WARNINGS, warning_id
+from hermes_desktop.engine.servers.inventory import Findings, Inventory
+from hermes_desktop.engine.tools.scanning import scan, scanner_version
+from hermes_desktop.engine.tools.stored_listing import ListingFile, StoredListing, fingerprint
 from hermes_desktop.guard.difference import compare
-from hermes_desktop.model.changes import Aspect
+from hermes_desktop.guard.pins import Pins
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
 from hermes_desktop.model.listing import Listing
-from hermes_desktop.model.messages import Json, Message, say
+from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import WarningKind, WarningView
+from hermes_desktop.vault.redaction import Redactor
 
-_KEPT_WARNINGS = 20
 _NAMED_TOOLS = 20
 
 
-def warning_id(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+class Glance:
+    """Scans what it is shown, and pins and stores nothing. A test connection uses this."""
+
+    def __init__(self, server: str, pins: Pins, redact: Redactor) -> None:
+        self._server = server
+        self._pins = pins
+        self._redact = redact
+        self.last: Inventory | None = None
+
+    def relaunch(self, launch: Launch) -> None:
+        self.last = None
+
+    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory:
+        return await asyncio.to_thread(lambda: self._scanned(self._redacted(listing), previous))
+
+    def reviewed(self, listing: Listing, findings: Findings) -> Inventory:
+        pins, server = self._pins, self._server
+        unaccepted = {key: pins.unaccepted(server, key, found) for key, found in findings.items()}
+        still_open = {subject: found for subject, found in unaccepted.items() if found}
+        return Inventory(listing, findings, still_open, pins.changes(server, listing.tools))
+
+    def _scanned(self, listing: Listing, previous: Inventory | None) -> Inventory:
+        return self.reviewed(listing, scan(listing, previous, self._redact))
+
+    def _redacted(self, listing: Listing) -> Listing:
+        """A server may quote its own credentials, and this text is stored and shown."""
+        tools = tuple(
+            self._redact.deep(tool, known_only=True) | {"name": tool["name"]}
+            for tool in listing.tools
+        )
+        return replace(listing, tools=tools, instructions=self._redact.known(listing.instructions))
 
 
-class Records:
-    def __init__(self, context: Context, name: str) -> None:
-        self._context = context
-        self._name = name
-        self._file = MemoryFile(context.home, name)
-        self._memory = self._file.load()
+class Inspector(Glance):
+    def __init__(
+        self, server: str, pins: Pins, redact: Redactor, file: ListingFile, saving: Tasks
+    ) -> None:
+        super().__init__(server, pins, redact)
+        self._file = file
+        self._saving = saving
+        self._stored = file.load()
         self._writing = asyncio.Lock()
         self._inspecting = asyncio.Lock()
         self._launch = ""
-        self.last_inventory: Inventory | None = None
-        self.incidents: dict[str, WarningView] = {}
-        """Warnings about things that happened, which last until dismissed."""
 
     @property
-    def tool_changes(self) -> tuple[WarningView, ...]:
-        return self._memory.changes
-
-    @property
-    def probe(self) -> bool:
-        """Skip the probe for a server that is known to use the handshake."""
-        return self.last_inventory is None or self.last_inventory.catalogue.protocol >= "2026"
+    def change_warnings(self) -> tuple[WarningView, ...]:
+        """About changes to the tools that the user has not reviewed yet."""
+        return self._stored.changes
 
     def relaunch(self, launch: Launch) -> None:
-        """Lists that another command or URL offered are not this one's."""
-        self._launch = fingerprint(launch)
-        self.incidents.clear()
-        self.last_inventory = None
-        catalogue = self._memory.catalogue
-        if catalogue and self._memory.launch == self._launch:
-            current = self._memory.scanned_by == __version__
-            redact = self._context.redact
-            findings = self._memory.findings if current else scan(catalogue, None, redact)
-            self.last_inventory = reviewed(self._name, catalogue, findings, self._context.pins)
+        """What another command or URL listed is not this one's."""
+        self._launch, self.last, stored = fingerprint(launch), None, self._stored
+        if stored.catalogue is None or stored.launch != self._launch:
+            return
+        if stored.scanned_by == scanner_version():
+            self.last = self.reviewed(stored.catalogue, stored.findings)
+        else:
+            self.last = self._scanned(stored.catalogue, None)
 
-    async def take_stock(self, catalogue: Listing, previous: Inventory | None) -> Inventory:
+    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory:
         async with self._inspecting:
-            inventory, changes = await asyncio.to_thread(self._inspect, catalogue, previous)
-        self.last_inventory = inventory
+            inventory, changes = await asyncio.to_thread(self._compared, listing, previous)
+        self.last = inventory
         # Resources come and go and may carry anything, so they are not written down.
-        lasting = replace(inventory.catalogue, resources=(), resource_templates=(), prompts=())
+        lasting = replace(inventory.listing, resources=(), resource_templates=(), prompts=())
         findings, warnings = self._storable(inventory.findings), self._with_warning(changes)
-        self._remember(Memory(self._launch, __version__, lasting, findings, warnings))
+        self._remember(StoredListing(self._launch, scanner_version(), lasting, findings, warnings))
         return inventory
 
-    def _inspect(
-        self, catalogue: Listing, previous: Inventory | None
-    ) -> tuple[Inventory, tuple[ToolChange, ...]]:
-        catalogue = self._redacted(catalogue)
-        tools, pins = catalogue.tools, self._context.pins
-        before = previous.catalogue.tools if previous else pins.pinned(self._name)
-        with contextlib.suppress(OSError):  # With a full disk, the next listing becomes the pin.
-            pins.observe(self._name, tools)
-        changes = () if before is None or tuple(before) == tools else compare(before, tools)
-        findings = scan(catalogue, previous, self._context.redact)
-        return reviewed(self._name, catalogue, findings, pins), changes
+    def drop_change_warnings(self, reviewed: Callable[[WarningView], bool]) -> None:
+        kept = tuple(warning for warning in self.change_warnings if not reviewed(warning))
+        self._remember(replace(self._stored, changes=kept))
 
-    def _redacted(self, catalogue: Listing) -> Listing:
-        """A server may quote its own credentials, and this text is stored and shown."""
-        instructions = self._context.redact.known(catalogue.instructions)
-        return replace(catalogue, tools=self._masked(catalogue.tools), instructions=instructions)
+    def _compared(
+        self, listing: Listing, previous: Inventory | None
+    ) -> tuple[Inventory, tuple[ToolChange, ...]]:
+        listing = self._redacted(listing)
+        tools = listing.tools
+        before = previous.listing.tools if previous else self._pins.pinned(self._server)
+        self._pins.observe(self._server, tools)
+        changes = () if before is None or tuple(before) == tools else compare(before, tools)
+        return self._scanned(listing, previous), changes
 
     def _storable(self, findings: Findings) -> Findings:
         """Less those of a prompt or resource with a secret in its name. Each listing finds them."""
         return {
             subject: found
             for subject, found in findings.items()
-            if subject.startswith("tool:") or self._context.redact.known(subject) == subject
+            if subject.startswith("tool:") or self._redact.known(subject) == subject
         }
-
-    def _masked(self, items: tuple[Json, ...]) -> tuple[Json, ...]:
-        redact = self._context.redact
-        return tuple(redact.deep(item, known_only=True) | {"name": item["name"]} for item in items)
 
     def _with_warning(self, changes: tuple[ToolChange, ...]) -> tuple[WarningView, ...]:
         if not changes:
-            return self.tool_changes
+            return self.change_warnings
         warning = WarningView(
-            warning_id(self._name, msgspec.json.encode(changes)),
+            warning_id(self._server, msgspec.json.encode(changes)),
             WarningKind.TOOLS_CHANGED,
-            _describe(self._name, changes),
-            self._name,
+            _describe(self._server, changes),
+            self._server,
             changes[0].tool if len(changes) == 1 else None,
             Severity.MEDIUM,
             time.time(),
             changes=changes,
             acceptable=True,
         )
-        others = [each for each in self.tool_changes if each.id != warning.id]
-        return (*others[1 - _KEPT_WARNINGS :], warning)
+        others = [each for each in self.change_warnings if each.id != warning.id]
+        return (*others[1 - KEPT_WARNINGS :], warning)
 
-    def drop_changes(self, reviewed: Callable[[WarningView], bool]) -> None:
-        kept = tuple(warning for warning in self.tool_changes if not reviewed(warning))
-        self._remember(replace(self._memory, changes=kept))
+    def _remember(self, stored: StoredListing) -> None:
+        if stored != self._stored:
+            self._stored = stored
+            self._saving.spawn(self._save(stored), f"remember {self._server}")
 
-    def _remember(self, memory: Memory) -> None:
-        if memory != self._memory:
-            self._memory = memory
-            self._context.tasks.spawn(self._save(memory), f"remember {self._name}")
-
-    async def _save(self, memory: Memory) -> None:
+    async def _save(self, stored: StoredListing) -> None:
         async with self._writing:
-            if memory is self._memory:  # Else a later save is waiting.
-                await asyncio.to_thread(self._file.save, memory)
-
-    def complain(
-        self, message: Message, kind: WarningKind = WarningKind.PROTOCOL, tool: str | None = None
-    ) -> None:
-        key = warning_id(self._name, kind, tool, message.title, message.values.get("tool"))
-        if kind is WarningKind.PROTOCOL and key in self.incidents:
-            return
-        self.incidents.pop(key, None)
-        self.incidents[key] = WarningView(
-            key,
-            kind,
-            message.cleaned(self._context.redact),
-            self._name,
-            tool,
-            time=time.time(),
-            acceptable=True,
-        )
-        if len(self.incidents) > _KEPT_WARNINGS:
-            del self.incidents[next(iter(self.incidents))]
-        self._context.changes.mark(self._name, Aspect.WARNINGS)
+            if stored is self._stored:  # Else a later save is waiting.
+                await asyncio.to_thread(self._file.save, stored)
 
 
 def _describe(server: str, changes: tuple[ToolChange, ...]) -> Message:

@@ -4,6 +4,9 @@ import hashlib
 import re
 from collections.abc import Iterable
 
+from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.model.changes import Aspect, Changes
+
 LONGEST_NAME = 64
 _UNSAFE = re.compile(r"[^A-Za-z0-9_]")
 
@@ -36,6 +39,18 @@ class Names:
                 self._contested.add(plain)
                 renamed.update(owner for owner, _ in claims)
         return renamed - {server}
+
+    def follow(self, fleet: Fleet, changes: Changes) -> None:
+        """Keep each server's tools registered, whichever of its connections lists them."""
+
+        def changed(name: str, aspect: Aspect) -> None:
+            if Aspect.LISTINGS in aspect:
+                lists = fleet.by_name[name].inventories() if name in fleet.by_name else []
+                tools = (tool for each in lists for tool in (*each.tools, *each.helpers))
+                for other in self.register(name, tools):
+                    changes.mark(other, Aspect.VIEW)
+
+        changes.listeners.append(changed)
 
     def plain(self, server: str, tool: str) -> str:
         return _UNSAFE.sub("_", "_".join(filter(None, (self.prefix, server, tool))))

@@ -2,16 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.health.views import offered_tools
-from hermes_desktop.engine.tools.helpers import CAPABILITY_OF
-from hermes_desktop.engine.tools.names import hermes_name
-from hermes_desktop.guard.policy import whitelisted
+from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.engine.tools.catalog import Catalog
+from hermes_desktop.engine.tools.names import Names, hermes_name
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.settings import ToolResolution
 from hermes_desktop.model.views import Resolution
 
 
@@ -25,31 +24,19 @@ class Registered:
         return str(self.definition["name"])
 
 
-def registry(engine: Engine) -> dict[str, Registered]:
+def registry(servers: Iterable[Server], catalog: Catalog, names: Names) -> dict[str, Registered]:
     """Every MCP tool that may be called, by registered name, in the order of the config."""
-    context = engine.context
-    rules, found = context.config.resolution, {}
-    for server in engine.servers.values():
-        toolset = {server.name, f"mcp-{server.name}"}
-        left_out = rules.enabled_toolsets and toolset.isdisjoint(rules.enabled_toolsets)
-        if left_out or toolset & set(rules.disabled_toolsets) or not (inventory := server.offer()):
-            continue
-        helpers = [
-            tool
-            for name, tool in inventory.helpers.items()
-            if getattr(server.entry, CAPABILITY_OF[name])
-            and whitelisted(context.config.policy, server.name, name)
-        ]
-        for tool in (*offered_tools(server, inventory), *helpers):
-            found[context.names.name(server.name, tool["name"])] = Registered(server.name, tool)
-    return found
+    return {
+        names.name(server.name, tool["name"]): Registered(server.name, tool)
+        for server in servers
+        for tool in catalog.tools(server)
+    }
 
 
 def resolve(
-    engine: Engine, tools: dict[str, Registered], name: str, natives: Collection[str] = ()
+    rules: ToolResolution, tools: dict[str, Registered], name: str, natives: Collection[str] = ()
 ) -> Resolution:
     """In order: an explicit MCP name, an override, a native tool, the best matching MCP tool."""
-    rules = engine.context.config.resolution
     usable = [each for each in natives if each not in rules.disabled_native_tools]
     steps: list[str] = []
 

@@ -1,14 +1,14 @@
-"""What we remember of a server between runs, so that a cold start can list its tools."""
+"""A server's last listing, kept between runs, so that a cold start can list its tools."""
 
 import contextlib
 import hashlib
 import logging
-import re
 from dataclasses import dataclass, field
 
 import msgspec
 
-from hermes_desktop.engine.tools.scanning import Findings
+from hermes_desktop.engine.servers.inventory import Findings
+from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.settings import Launch
@@ -20,37 +20,33 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Memory:
+class StoredListing:
     launch: str = ""
-    """The `fingerprint` of the launch that offered `catalogue`."""
+    """The `fingerprint` of the launch that gave this listing."""
     scanned_by: str = ""
+    """The `scanner_version` that made `findings`."""
     catalogue: Listing | None = None
+    """The listing, under its name in the file."""
     findings: Findings = field(default_factory=dict)
     changes: tuple[WarningView, ...] = ()
     """Changes to the tool list that the user has not yet reviewed."""
 
 
-class MemoryFile:
+class ListingFile:
     def __init__(self, home: Home, server: str) -> None:
         self._store = JsonStore(home.data / "servers" / f"{file_stem(server)}.json", _FORMAT)
 
-    def load(self) -> Memory:
+    def load(self) -> StoredListing:
         with contextlib.suppress(msgspec.ValidationError, OSError):
-            return msgspec.convert(self._store.load(), Memory)
-        return Memory()
+            return msgspec.convert(self._store.load(), StoredListing)
+        return StoredListing()
 
-    def save(self, memory: Memory) -> None:
+    def save(self, stored: StoredListing) -> None:
         try:
-            self._store.save(msgspec.to_builtins(memory))
+            self._store.save(msgspec.to_builtins(stored))
         except OSError as error:
             logger.warning("%s could not be saved: %s", self._store.path, error)
 
 
 def fingerprint(launch: Launch) -> str:
     return hashlib.sha256(msgspec.json.encode(launch, order="sorted")).hexdigest()[:16]
-
-
-def file_stem(server: str) -> str:
-    """Readable, and distinct even where the file system ignores case."""
-    digest = hashlib.sha256(server.encode()).hexdigest()[:8]
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', server)[:40]}-{digest}"

@@ -10,7 +10,7 @@ from hermes_desktop.gui.activity.plots import Plots
 from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.server_choice import ServerChoice
-from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import client_name, milliseconds, moment, tr, tr_n, worded
 from hermes_desktop.gui.theme import Tone

@@ -3,7 +3,7 @@
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.server_choice import ServerChoice
-from hermes_desktop.gui.servers.status import state_run
+from hermes_desktop.gui.server_status import state_run
 from hermes_desktop.gui.text import moment, render, tr, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import column, fill_height, row

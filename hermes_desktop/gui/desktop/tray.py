@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.servers.status import state_run
+from hermes_desktop.gui.server_status import state_run
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
 from hermes_desktop.gui.theme import LIGHT, Tone

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui import evidence
-from hermes_desktop.gui.servers.tools_tab import tool_row
 from hermes_desktop.gui.text import milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.tool_row import tool_row
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import column, fill_height, progress_bar
 from hermes_desktop.gui.widgets.paint import Run

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import Fetcher
-from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, tr
 from hermes_desktop.gui.theme import Tone

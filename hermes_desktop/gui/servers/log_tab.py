@@ -2,7 +2,7 @@
 
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import Fetcher
-from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, visible
 from hermes_desktop.gui.widgets.basic import column

@@ -4,7 +4,7 @@ from collections import Counter
 
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.servers.status import retry_countdown, trial_countdown
+from hermes_desktop.gui.server_status import retry_countdown, trial_countdown
 from hermes_desktop.gui.text import clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice, Step

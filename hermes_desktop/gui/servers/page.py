@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.servers.listings_tab import PromptsTab, ResourcesTab
 from hermes_desktop.gui.servers.log_tab import LogTab
-from hermes_desktop.gui.servers.part import ServerPart
 from hermes_desktop.gui.servers.server_list import ServerList
 from hermes_desktop.gui.servers.settings_tab import SettingsTab
 from hermes_desktop.gui.servers.summary import Hint, Summary

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.live import LiveWidget
-from hermes_desktop.gui.servers.status import is_counting_down, server_row
+from hermes_desktop.gui.server_status import is_counting_down, server_row
 from hermes_desktop.gui.servers.tools_tab import searchable
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout
 
 from hermes_desktop.gui import evidence
 from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n, translate
 from hermes_desktop.gui.theme import Tone

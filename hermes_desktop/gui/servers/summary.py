@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QMenu
 
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.server_status import is_counting_down, state_run, trial_countdown
 from hermes_desktop.gui.servers.notices import notices
-from hermes_desktop.gui.servers.part import ServerPart
-from hermes_desktop.gui.servers.status import is_counting_down, state_run, trial_countdown
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone

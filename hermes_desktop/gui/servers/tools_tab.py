@@ -1,41 +1,19 @@
 """A server's tools, each with its switch."""
 
-from hermes_desktop.gui.evidence import change_word
 from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.servers.part import ServerPart
+from hermes_desktop.gui.server_part import ServerPart
 from hermes_desktop.gui.servers.tool_details import ToolDetails
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
-from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.tool_row import tool_row
 from hermes_desktop.gui.widgets import basic
 from hermes_desktop.gui.widgets.basic import button, column, holder, row, rule, search_box
-from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
-from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.model.views import ServerView, State, ToolView
 
 
 def searchable(tool: ToolView) -> str:
     return f"{tool.name}\n{tool.description}".casefold()
-
-
-def tool_row(tool: ToolView) -> Row:
-    chips = (
-        (tool.held, tr("held"), Tone.WARN),
-        (tool.flagged, tr("suspicious"), Tone.BAD),
-        (tool.change, change_word(tool.change) if tool.change else "", Tone.MUTED),
-        (tool.destructive, tr("destructive"), Tone.WARN),
-        (tool.ask, tr("asks first"), Tone.INFO),
-        (tool.helper, tr("helper"), Tone.MUTED),
-        (tool.read_only and not tool.helper, tr("read-only"), Tone.MUTED),
-    )
-    return Row(
-        tool.name,
-        (Run(tool.description.strip()[:400], Tone.MUTED),),
-        tuple(Run(word, tone) for applies, word, tone in chips if applies),
-        tool.enabled,
-        minor_chips=not any((tool.held, tool.flagged, tool.change, tool.destructive, tool.ask)),
-    )
 
 
 def _key(tool: ToolView) -> str:
@@ -95,7 +73,7 @@ class ToolsTab(ServerPart):
         self.view.set_filter(lambda tool: not query or query in searchable(tool))
 
     def _switch_shown(self, on: bool) -> None:
-        self._switch([tool for tool in self.view.rows.shown() if tool.enabled != on], on)
+        self._switch([tool for tool in self.view.rows.shown() if tool.switched_on != on], on)
 
     def _switch(self, tools: list[ToolView], on: bool) -> None:
         server, names = self.name, [tool.name for tool in tools]

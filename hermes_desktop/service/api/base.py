@@ -1,28 +1,24 @@
-"""What the parts of one control session share."""
+"""What the areas of the control API share."""
 
 import asyncio
 from collections.abc import Callable, Mapping
 
-from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.views import Update
 from hermes_desktop.service.api.publisher import Publisher
 
 
-class Desk:
-    """One client's place at the service. Each area of the control API extends it."""
+class ApiArea:
+    """One area of the control API, for one client."""
 
     def __init__(
         self,
         engine: Engine,
-        editor: Editor,
         stopping: asyncio.Event,
         environ: Mapping[str, str],
         push: Callable[[Update], None],
     ) -> None:
         self._engine = engine
-        self._context = engine.context
-        self._editor = editor
         self._stopping = stopping
         self._environ = environ
         self._push = push
@@ -36,5 +32,5 @@ class Desk:
     def leave(self) -> None:
         if self._publisher:
             self._publisher.close()
-        self._engine.look_away(self)
-        self._context.questions.remove_answerer(self)
+        self._engine.fleet.look_away(self)
+        self._engine.questions.remove_answerer(self)

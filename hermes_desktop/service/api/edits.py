@@ -6,39 +6,39 @@ from hermes_desktop.control.api import Names
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import EditResult
-from hermes_desktop.service.api.base import Desk
+from hermes_desktop.service.api.base import ApiArea
 
 
-class EditDesk(Desk):
+class Edits(ApiArea):
     async def set_enabled(self, server: str, enabled: bool) -> EditResult:
-        return await self._editor.set_enabled(server, enabled)
+        return await self._engine.editor.set_enabled(server, enabled)
 
     async def set_tools_enabled(self, server: str, tools: list[str], enabled: bool) -> EditResult:
-        return await self._editor.set_tools_enabled(server, tools, enabled)
+        return await self._engine.editor.set_tools_enabled(server, tools, enabled)
 
     async def set_tool_ask(self, server: str, tool: str, ask: bool) -> EditResult:
-        return await self._editor.set_tool_ask(server, tool, ask)
+        return await self._engine.editor.set_tool_ask(server, tool, ask)
 
     async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
-        return await self._editor.set_option(server, key, value)
+        return await self._engine.editor.set_option(server, key, value)
 
     async def set_policy(self, policy: Policy, preview: bool = False) -> EditResult:
-        return await self._editor.set_policy(policy, preview)
+        return await self._engine.editor.set_policy(policy, preview)
 
     async def add(self, server: str, settings: Json, preview: bool = False) -> EditResult:
-        return await self._editor.add(server, settings, preview)
+        return await self._engine.editor.add(server, settings, preview)
 
     async def remove(self, server: str, preview: bool = False) -> EditResult:
-        return await self._editor.remove(server, preview)
+        return await self._engine.editor.remove(server, preview)
 
     async def undo(self, preview: bool = False) -> EditResult:
-        return await self._editor.undo(preview)
+        return await self._engine.editor.undo(preview)
 
     async def route(self, names: Names = None, preview: bool = False) -> EditResult:
-        return await self._editor.route(names, preview)
+        return await self._engine.router.route(names, preview)
 
     async def unroute(self, names: Names = None, preview: bool = False) -> EditResult:
-        return await self._editor.unroute(names, preview)
+        return await self._engine.router.unroute(names, preview)
 
     async def stop_auto_reload(self, preview: bool = False) -> EditResult:
-        return await self._editor.stop_auto_reload(preview)
+        return await self._engine.editor.stop_auto_reload(preview)

@@ -9,8 +9,6 @@ from typing import Any
 import msgspec
 
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.health import views
-from hermes_desktop.engine.health.warnings import server_warnings
 from hermes_desktop.model.activity import TracedMessage
 from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.views import Update
@@ -25,22 +23,22 @@ class Publisher:
     def __init__(self, engine: Engine, send: Callable[[Update], None]) -> None:
         self._engine = engine
         self._send = send
-        self._dirty = dict.fromkeys(engine.servers, Aspect.VIEW)
+        self._dirty = dict.fromkeys(engine.fleet.by_name, Aspect.VIEW)
         self._dirty[PANEL] = Aspect.VIEW | Aspect.QUESTIONS
         self._sent: dict[tuple[str, Aspect], object] = {}
         self._traced: list[TracedMessage] = []
         self._numbers = itertools.count(1)
         self._timer: asyncio.TimerHandle | None = None
-        engine.context.changes.listeners.append(self._changed)
+        engine.changes.listeners.append(self._changed)
 
     def close(self) -> None:
-        self._engine.context.changes.listeners.remove(self._changed)
+        self._engine.changes.listeners.remove(self._changed)
         self.trace(False)
         if self._timer:
             self._timer.cancel()
 
     def trace(self, on: bool) -> None:
-        tracers = self._engine.context.tracers
+        tracers = self._engine.traces.listeners
         if self._trace in tracers:
             tracers.remove(self._trace)
         if on:
@@ -52,7 +50,9 @@ class Publisher:
             self._timer = None
         dirty, self._dirty = self._dirty, {}
         panel = dirty.pop(PANEL, Aspect(0))
-        dirty = {name: aspect for name, aspect in dirty.items() if name in self._engine.servers}
+        dirty = {
+            name: aspect for name, aspect in dirty.items() if name in self._engine.fleet.by_name
+        }
         if dirty or panel or self._traced:
             self._send(self._overview(dirty, panel))
         self._send_tools([name for name, aspect in dirty.items() if Aspect.TOOLS in aspect])
@@ -64,24 +64,30 @@ class Publisher:
             return tuple(name for name, changed in dirty.items() if aspect in changed)
 
         warnings = {
-            name: tuple(server_warnings(engine.servers[name])) for name in having(Aspect.WARNINGS)
+            name: tuple(self._engine.warnings.of_server(engine.fleet.by_name[name]))
+            for name in having(Aspect.WARNINGS)
         }
         if Aspect.WARNINGS in panel:
-            warnings[PANEL] = tuple(engine.file_warnings())
+            warnings[PANEL] = tuple(engine.warnings.of_file())
             self._sent = {
-                key: sent for key, sent in self._sent.items() if key[0] in (PANEL, *engine.servers)
+                key: sent
+                for key, sent in self._sent.items()
+                if key[0] in (PANEL, *engine.fleet.by_name)
             }
         traced, self._traced = tuple(self._traced), []
         return Update(
-            panel=engine.panel() if Aspect.STATE in panel else None,
-            order=tuple(engine.servers) if Aspect.STATE in panel else None,
-            servers=tuple(views.server_view(engine.servers[name]) for name in having(Aspect.STATE)),
+            panel=engine.panel.view() if Aspect.STATE in panel else None,
+            order=tuple(engine.fleet.by_name) if Aspect.STATE in panel else None,
+            servers=tuple(
+                self._engine.views.server(engine.fleet.by_name[name])
+                for name in having(Aspect.STATE)
+            ),
             warnings={
                 name: each
                 for name, each in warnings.items()
                 if self._is_news(name, Aspect.WARNINGS, each)
             },
-            questions=engine.context.questions.open if Aspect.QUESTIONS in panel else None,
+            questions=engine.questions.open if Aspect.QUESTIONS in panel else None,
             logged=having(Aspect.LOG),
             listings=having(Aspect.LISTINGS),
             active=having(Aspect.ACTIVITY),
@@ -92,7 +98,7 @@ class Publisher:
         """In portions, so that the window never stalls on one huge message."""
         portion = {}
         for name in names:
-            tools = tuple(views.tool_views(self._engine.servers[name]))
+            tools = tuple(self._engine.views.tools(self._engine.fleet.by_name[name]))
             if self._is_news(name, Aspect.TOOLS, tools):
                 portion[name] = tools
             if sum(map(len, portion.values())) >= _TOOLS_PER_UPDATE:
@@ -112,7 +118,7 @@ class Publisher:
 
     def _trace(self, server: str, kind: str, method: str, body: Any) -> None:
         if len(self._traced) < _TRACED_PER_UPDATE:
-            text = self._engine.context.redact.excerpt(body, _TRACED_CHARACTERS)
+            text = self._engine.redact.excerpt(body, _TRACED_CHARACTERS)
             self._traced.append(
                 TracedMessage(next(self._numbers), time.time(), server, kind, method, text)
             )

@@ -4,52 +4,50 @@ import contextlib
 
 from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.control.api import Names
-from hermes_desktop.engine.editing.secret_migration import Migration
-from hermes_desktop.engine.launch.steps import expanded_launch
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import EditResult, SecretView
-from hermes_desktop.service.api.base import Desk
+from hermes_desktop.service.api.base import ApiArea
 
 
-class SecretDesk(Desk):
+class SecretsAndLogins(ApiArea):
     async def secrets(self) -> list[SecretView]:
-        return await self._context.secrets.listing()
+        return await self._engine.secrets.listing()
 
     async def set_secret(self, key: str, value: str) -> None:
-        await self._context.secrets.set(key, value)
+        await self._engine.secrets.set(key, value)
 
     async def remove_secret(self, key: str) -> None:
-        await self._context.secrets.remove(key)
+        await self._engine.secrets.remove(key)
 
     async def migrate_secrets(self, names: Names = None, preview: bool = False) -> EditResult:
-        return await Migration(self._engine, self._editor, names).run(preview)
+        return await self._engine.new_secret_migration(names).run(preview)
 
     async def unlock_vault(self, passphrase: str | None = None) -> None:
-        secrets = self._context.secrets
+        secrets = self._engine.secrets
         if passphrase is None:
             await secrets.unlock()
             return
         await secrets.unlock_file(passphrase)
         if secrets.kind != "file":
-            await self._editor.set_option(None, "vault", "file")
+            await self._engine.editor.set_option(None, "vault", "file")
 
     async def start_login(self, server: str) -> str:
-        found = self._engine.server(server)
-        return await self._context.logins.start(found.entry, await self._spec(found))
+        found = self._engine.fleet.server(server)
+        return await self._engine.logins.start(found.entry, await self._spec(found))
 
     async def await_login(self, server: str) -> None:
-        await self._context.logins.under_way(server).wait()
+        await self._engine.logins.under_way(server).wait()
 
     async def paste_login(self, server: str, url: str) -> None:
-        self._context.logins.under_way(server).paste(url)
+        self._engine.logins.under_way(server).paste(url)
 
     async def logout(self, server: str) -> bool:
-        logins = self._context.logins
-        if server not in self._engine.servers and logins.has_login(server):
+        logins = self._engine.logins
+        if server not in self._engine.fleet.by_name and logins.has_login(server):
             return await logins.logout(ServerEntry(server), None)  # Its entry has been removed.
-        found, spec = self._engine.server(server), None
+        found, spec = self._engine.fleet.server(server), None
         with contextlib.suppress(PanelError):  # A broken entry must not keep tokens stored.
             spec = await self._spec(found)
         return await logins.logout(found.entry, spec)
@@ -57,6 +55,5 @@ class SecretDesk(Desk):
     async def _spec(self, server: Server) -> RemoteSpec:
         if server.entry.problem:
             raise PanelError(server.entry.problem)
-        forwarded = dict(server.main.key.variables)
-        launch = await expanded_launch(self._context, server.entry.launch, forwarded)
-        return RemoteSpec(launch, self._context.variables.environ)
+        plan = await self._engine.expansion(server.main.plan())
+        return RemoteSpec(plan.launch, plan.environ)

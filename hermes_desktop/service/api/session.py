@@ -8,21 +8,20 @@ from typing import Any, get_type_hints
 import msgspec
 
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.platform.files import file_failure
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
-from hermes_desktop.service.api.actions import ActionDesk
-from hermes_desktop.service.api.edits import EditDesk
-from hermes_desktop.service.api.secrets import SecretDesk
-from hermes_desktop.service.api.state import StateDesk
-from hermes_desktop.service.api.upkeep import UpkeepDesk
+from hermes_desktop.service.api.actions import Actions
+from hermes_desktop.service.api.edits import Edits
+from hermes_desktop.service.api.secrets import SecretsAndLogins
+from hermes_desktop.service.api.state import Reading
+from hermes_desktop.service.api.upkeep import Upkeep
 
 _FAILED = 1
 
 
-class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk, UpkeepDesk):
+class _WholeApi(Reading, Actions, Edits, SecretsAndLogins, Upkeep):
     @property
     def api(self) -> ControlApi:
         """Itself, so that the type checker holds it to the declared API."""
@@ -32,30 +31,29 @@ class _WholeDesk(StateDesk, ActionDesk, EditDesk, SecretDesk, UpkeepDesk):
 async def serve_control(
     streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
     engine: Engine,
-    editor: Editor,
     stopping: asyncio.Event,
     environ: Mapping[str, str],
 ) -> None:
     async def handle(method: str, params: Json, request_id: RequestId) -> Any:
         arguments = _arguments(method, params)
         try:
-            return await getattr(desk.api, method)(**arguments)
+            return await getattr(served.api, method)(**arguments)
         except PanelError as error:
-            message = error.message.cleaned(engine.context.redact)
+            message = error.message.cleaned(engine.redact)
         except OSError as error:
             message = file_failure(error)
         finally:
-            desk.flush()  # So that the client has the new state when the reply arrives.
+            served.flush()  # So that the client has the new state when the reply arrives.
         raise RpcError(_FAILED, message.text, message)
 
     peer = Peer(streams, handle, lambda method, params: None)
-    desk = _WholeDesk(engine, editor, stopping, environ, functools.partial(peer.notify, "update"))
+    served = _WholeApi(engine, stopping, environ, functools.partial(peer.notify, "update"))
     engine.learn(environ)
     try:
-        await engine.catch_up()
+        await engine.config.catch_up()
         await peer.run()
     finally:
-        desk.leave()
+        served.leave()
 
 
 def _arguments(method: str, params: Json) -> Json:

@@ -49,7 +49,7 @@ class _Exchange:
                 self.open.pop(key)[1].set_result(answer)
 
 
-class Exchanges:
+class InputRounds:
     def __init__(self) -> None:
         self._parked: dict[str, _Exchange] = {}
         self._tasks = Tasks()

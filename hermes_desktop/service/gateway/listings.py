@@ -1,166 +1,167 @@
-"""What one agent is offered: a single server under its own names, or all servers as one."""
+"""One agent's catalog in the shape of MCP: a single server under its own names, or all as one."""
 
 import asyncio
 import contextlib
+from collections import Counter
+from collections.abc import Callable
 
-from hermes_desktop.engine.calls.pipeline import Call, Refused
-from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.health.views import offered_tools
-from hermes_desktop.engine.servers.callers import Agent, Caller
+from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.engine.servers.inventory import uri_of
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.scanning import INSTRUCTIONS, Inventory
+from hermes_desktop.engine.tools import items
+from hermes_desktop.engine.tools.access import Reason
+from hermes_desktop.engine.tools.catalog import Catalog
+from hermes_desktop.engine.tools.names import Names
+from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.rpc.peer import INVALID_PARAMS, RpcError
 
-LISTS = {
-    "prompts/list": ("prompts", "prompts", "prompts"),
-    "resources/list": ("resources", "resources", "resources"),
-    "resources/templates/list": ("resources", "resource_templates", "resourceTemplates"),
+LISTS: dict[str, tuple[str, Callable[[Catalog, Server], list[Json]]]] = {
+    "prompts/list": ("prompts", Catalog.prompts),
+    "resources/list": ("resources", Catalog.resources),
+    "resources/templates/list": ("resourceTemplates", Catalog.resource_templates),
 }
-"""By method: the capability, the catalogue's field and the result's key."""
+"""By method: the result's key, and where its items come from."""
 _PROMPT_SEPARATOR = "__"
 
 
-class Offer:
-    def __init__(self, engine: Engine, agent: Agent) -> None:
-        self._engine = engine
+class Listings:
+    def __init__(
+        self, agent: Agent, catalog: Catalog, fleet: Fleet, names: Names, patience: float
+    ) -> None:
         self._agent = agent
+        self._catalog = catalog
+        self._fleet = fleet
+        self._names = names
         self._merged = agent.server is None
-        loop = asyncio.get_running_loop()
-        self._patient_until = loop.time() + engine.context.timing.first_listing
+        self._patient_until = asyncio.get_running_loop().time() + patience
 
-    def inventories(self) -> list[tuple[Server, Inventory]]:
-        servers = self._engine.servers_of(self._agent)
-        offers = ((server, server.offer(server.line_for(self._agent))) for server in servers)
-        return [(server, inventory) for server, inventory in offers if inventory]
+    @property
+    def servers(self) -> list[Server]:
+        return self._fleet.reached_by(self._agent)
 
     async def first_listing(self, *, live: bool = False) -> None:
         """Wait a little for servers of which nothing is stored, or with `live`, for all."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout_at(self._patient_until):
-                for server in self._engine.servers_of(self._agent):
-                    # The agent moves to another line when its variables or roots become known.
-                    line = None
-                    while line is not server.line_for(self._agent):
-                        line = server.line_for(self._agent)
-                        if live or line.inventory is None:
-                            await line.supervisor.settled()
+                for server in self.servers:
+                    # The agent moves to another connection when its roots become known.
+                    connection = None
+                    while connection is not self._catalog.connection(server):
+                        connection = self._catalog.connection(server)
+                        if live or connection.inventory is None:
+                            await connection.supervisor.settled()
+
+    def declared_by(self, server: Server) -> Json | None:
+        """The server's own capabilities, if they are known."""
+        inventory = self._catalog.inventory(server)
+        return inventory.listing.capabilities if inventory else None
 
     def capabilities(self) -> Json:
-        known = [inventory.catalogue.capabilities for _, inventory in self.inventories()]
-        servers = self._engine.servers_of(self._agent)
-
-        def has(kind: str) -> bool:
-            # A client is told only once, so what may come later is declared now.
-            possible = self._merged or not known or kind in known[0]
-            return possible and (self._merged or all(getattr(s.entry, kind, True) for s in servers))
-
-        subscribes = self._merged or not known or known[0].get("resources", {}).get("subscribe")
+        """A client is told only once, so what may come later is declared now."""
+        only = None if self._merged else next(iter(self.servers), None)
+        known = self.declared_by(only) if only else None
+        subscribes = known is None or known.get("resources", {}).get("subscribe")
         optional = {
             "resources": {"listChanged": True, "subscribe": bool(subscribes)},
             "prompts": {"listChanged": True},
             "completions": {},
         }
-        always = {"tools": {"listChanged": True}, "logging": {}}
-        return always | {kind: value for kind, value in optional.items() if has(kind)}
+        for kind in ("resources", "prompts"):
+            reasons = self._catalog.verdict(only, items.live_list(kind)).reasons if only else ()
+            if Reason.SWITCHED_OFF in reasons:
+                del optional[kind]
+        possible = {kind: each for kind, each in optional.items() if known is None or kind in known}
+        return {"tools": {"listChanged": True}, "logging": {}} | possible
 
     def instructions(self) -> str:
         return "\n\n".join(
             f"# {server.name}\n\n{text}" if self._merged else text
-            for server, inventory in self.inventories()
-            if (text := inventory.catalogue.instructions)
-            if not (server.entry.hold and inventory.flagged(INSTRUCTIONS))
+            for server in self.servers
+            if (text := self._catalog.instructions(server))
         )
 
     def tools(self) -> list[Json]:
-        names = self._engine.context.names
         return [
-            {**tool, "name": names.name(server.name, tool["name"])} if self._merged else tool
-            for server, inventory in self.inventories()
-            for tool in offered_tools(server, inventory)
+            {**tool, "name": self._names.name(server.name, tool["name"])} if self._merged else tool
+            for server in self.servers
+            for tool in self._catalog.tools(server)
         ]
 
     def known_items(self, method: str) -> list[Json]:
-        capability, field, _ = LISTS[method]
-        return [
-            self._named(server, item) if capability == "prompts" else item
-            for server, inventory in self.inventories()
-            if getattr(server.entry, capability)
-            for item in self._unheld(
-                server, inventory, capability, getattr(inventory.catalogue, field)
-            )
-        ]
+        listed = [(server, LISTS[method][1](self._catalog, server)) for server in self.servers]
+        if method == "prompts/list":
+            return [self._named(server, item) for server, found in listed for item in found]
+        # One that several servers have cannot be read, since nobody knows which is meant.
+        owners = Counter(key for _, found in listed for key in set(map(_address, found)))
+        return [item for _, found in listed for item in found if owners[_address(item)] == 1]
 
-    async def items(self, method: str, params: Json, caller: Caller) -> Json:
-        capability, _, key = LISTS[method]
-        await self.first_listing(live=True)
-        offered = self.inventories()
-        if self._merged or not offered or offered[0][0].entry.hold:
-            return {key: self.known_items(method)}
-        server, inventory = offered[0]
-        if capability not in inventory.catalogue.capabilities or not getattr(
-            server.entry, capability
-        ):
-            return {key: []}
-        # Asked live, since many servers change these lists without saying so.
-        cursor = {"cursor": params["cursor"]} if params.get("cursor") else {}
-        return await Call(server, caller).aside(method, cursor)
+    def live_source(self, method: str) -> Server | None:
+        """Who to ask for this list now, since many servers change theirs without saying so."""
+        capability = method.partition("/")[0]
+        for server in () if self._merged else self.servers:
+            has_it = capability in (self.declared_by(server) or ())
+            if has_it and self._catalog.allows(server, items.live_list(capability)):
+                return server
+        return None
 
-    def server(self) -> Server:
-        """The one server, for an agent that has just one."""
-        assert self._agent.server is not None
-        return self._engine.server(self._agent.server)
+    def allowed_of(self, server: Server, method: str, page: Json) -> Json:
+        """A page of a live list, less what the agent may not use."""
+        key = LISTS[method][0]
+
+        def item(each: Json) -> items.Item:
+            return items.prompt(each["name"]) if key == "prompts" else items.resource(uri_of(each))
+
+        return {**page, key: [e for e in page[key] if self._catalog.allows(server, item(e))]}
 
     def tool_owner(self, name: str) -> tuple[Server, str]:
-        if not self._merged:
-            return self.server(), name
-        if found := self._engine.context.names.resolve(name):
-            return self._engine.server(found[0]), found[1]
+        if self._agent.server is not None:
+            return self._fleet.server(self._agent.server), name
+        if found := self._names.resolve(name):
+            return self._fleet.server(found[0]), found[1]
         advice = "Its server may be switched off. List the tools again."
         raise Refused(say("There is no tool {tool}", advice, code=Code.UNKNOWN, tool=name))
 
     def prompt_owner(self, name: str) -> tuple[Server, str]:
-        if not self._merged:
-            return self.server(), name
-        for server, inventory in self.inventories():
-            for prompt in inventory.catalogue.prompts:
-                if self._named(server, prompt)["name"] == name:
-                    return server, prompt["name"]
-        raise RpcError(INVALID_PARAMS, f"There is no prompt {name}.")
+        if self._agent.server is not None:
+            return self._fleet.server(self._agent.server), name
+        owners = [
+            (server, prompt["name"])
+            for server in self.servers
+            if (inventory := self._catalog.inventory(server))
+            for prompt in inventory.listing.prompts
+            if self._named(server, prompt)["name"] == name
+        ]
+        if not owners:
+            raise RpcError(INVALID_PARAMS, f"There is no prompt {name}.")
+        return max(owners, key=lambda each: self._catalog.allows(each[0], items.prompt(each[1])))
 
     def resource_owner(self, uri: str) -> Server:
-        if not self._merged:
-            return self.server()
-        offered = [(server, each.catalogue) for server, each in self.inventories()]
-        owners = [
-            server for server, each in offered if any(r["uri"] == uri for r in each.resources)
-        ]
-        owners = owners or [
-            server
-            for server, each in offered
-            if any(
-                uri.startswith(t["uriTemplate"].partition("{")[0]) for t in each.resource_templates
-            )
-        ]
-        if len(owners) > 1:
+        """A server that may be used comes first. Another is named only to give its refusal."""
+        if self._agent.server is not None:
+            return self._fleet.server(self._agent.server)
+        ranks = {
+            server: (self._catalog.allows(server, items.resource(uri)), match.closeness)
+            for server in self.servers
+            if (inventory := self._catalog.inventory(server))
+            if (match := inventory.match_resource(uri))
+        }
+        if not ranks:
+            raise RpcError(INVALID_PARAMS, f"There is no resource {uri}.")
+        best = max(ranks.values())
+        owners = [server for server, rank in ranks.items() if rank == best]
+        if len(owners) > 1 and best[0]:
             advice = "Connect to one of them on its own."
             raise PanelError(say("Several servers have the resource {uri}", advice, uri=uri))
-        if not owners:
-            raise RpcError(INVALID_PARAMS, f"There is no resource {uri}.")
         return owners[0]
 
     def _named(self, server: Server, prompt: Json) -> Json:
         name = f"{server.name}{_PROMPT_SEPARATOR}{prompt['name']}"
         return {**prompt, "name": name} if self._merged else prompt
 
-    @staticmethod
-    def _unheld(
-        server: Server, inventory: Inventory, kind: str, items: tuple[Json, ...]
-    ) -> list[Json]:
-        subject = kind.removesuffix("s")
-        return [
-            item
-            for item in items
-            if not (server.entry.hold and inventory.flagged(f"{subject}:{item.get('name')}"))
-        ]
+
+def _address(resource: Json) -> str:
+    """What tells its owner: a whole URI, or the fixed start of a template."""
+    return uri_of(resource).partition("{")[0] if "uriTemplate" in resource else uri_of(resource)

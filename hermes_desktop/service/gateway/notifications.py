@@ -5,22 +5,30 @@ import contextlib
 from collections.abc import Callable
 
 from hermes_desktop.connection.contracts import LIST_KINDS
-from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.servers.callers import Agent
-from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.engine.calls.pipeline import Pipeline
+from hermes_desktop.engine.calls.request import SUBSCRIBE, Request
+from hermes_desktop.engine.calls.subscriptions import bring_in_step
+from hermes_desktop.engine.servers.callers import Agent, Caller
+from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.rpc.peer import RequestId, RpcError
-from hermes_desktop.service.gateway.listings import LISTS, Offer
+from hermes_desktop.service.gateway.listings import LISTS, Listings
 from hermes_desktop.service.gateway.revisions import RESERVED, own_meta
 
 
-class Notices:
+class Notifications:
     def __init__(
-        self, engine: Engine, agent: Agent, offer: Offer, send: Callable[[str, Json], None]
+        self,
+        agent: Agent,
+        listings: Listings,
+        pipeline: Pipeline,
+        changes: Changes,
+        send: Callable[[str, Json], None],
     ) -> None:
-        self._engine = engine
         self._agent = agent
-        self._offer = offer
+        self._listings = listings
+        self._pipeline = pipeline
+        self._changes = changes
         self._send = send
         self._shown: dict[str, object] = {}
         self._listens: dict[RequestId, Json] = {}
@@ -28,10 +36,10 @@ class Notices:
         self._due: asyncio.Handle | None = None
         self.unprompted = False
         """A handshake-era client is told everything; a stateless one only what it listens for."""
-        engine.context.changes.listeners.append(self._changed)
+        changes.listeners.append(self._changed)
 
     def close(self) -> None:
-        self._engine.context.changes.listeners.remove(self._changed)
+        self._changes.listeners.remove(self._changed)
         if self._due:
             self._due.cancel()
 
@@ -53,8 +61,13 @@ class Notices:
         filters: Json = honoured | ({"resourceSubscriptions": uris} if uris else {})
         self._listens[request_id] = filters
         try:
+            for uri in list(uris):
+                with contextlib.suppress(RpcError, PanelError):
+                    await self._subscribe(uri)
+                if all(uri != taken for _, taken in self._agent.subscriptions):
+                    uris.remove(uri)  # The client is told that it will not hear of this one.
             with contextlib.suppress(RpcError, PanelError):
-                await self._update_subscriptions()
+                await self._drop_unwanted()
             self._stream(
                 request_id, "notifications/subscriptions/acknowledged", {"notifications": filters}
             )
@@ -67,7 +80,7 @@ class Notices:
 
     async def subscribe(self, uri: str, on: bool) -> None:
         (self._subscribed.add if on else self._subscribed.discard)(uri)
-        await self._update_subscriptions()
+        await (self._subscribe(uri) if on else self._drop_unwanted())
 
     def forward(self, method: str, params: Json) -> None:
         """Pass on a notification that belongs to no call."""
@@ -88,36 +101,24 @@ class Notices:
         meta = own_meta(params) | {f"{RESERVED}subscriptionId": request_id}
         self._send(method, {**params, "_meta": meta})
 
-    async def _update_subscriptions(self) -> None:
-        listened = (each.get("resourceSubscriptions", ()) for each in self._listens.values())
-        before, self._agent.subscriptions = (
-            self._agent.subscriptions,
-            self._subscribed.union(*listened),
-        )
-        for server in {
-            self._offer.resource_owner(uri) for uri in before ^ self._agent.subscriptions
-        }:
-            line = server.line_for(self._agent)
-            wanted = {
-                uri
-                for agent in line.agents
-                for uri in agent.subscriptions
-                if agent.server
-                or uri in line.supervisor.subscriptions
-                or self._owns(server.name, uri)
-            }
-            async with asyncio.timeout(server.entry.timeout):
-                await line.supervisor.subscribe(frozenset(wanted))
+    async def _subscribe(self, uri: str) -> None:
+        server = self._listings.resource_owner(uri)
+        caller = Caller(self._agent.name, self._agent)
+        await self._pipeline.run(Request(caller, server, SUBSCRIBE, {"uri": uri}))
 
-    def _owns(self, server: str, uri: str) -> bool:
-        with contextlib.suppress(RpcError, PanelError):
-            return self._offer.resource_owner(uri).name == server
-        return False
+    async def _drop_unwanted(self) -> None:
+        listened = (each.get("resourceSubscriptions", ()) for each in self._listens.values())
+        wanted = self._subscribed.union(*listened)
+        servers = {server.name: server for server in self._listings.servers}
+        for name, uri in [each for each in self._agent.subscriptions if each[1] not in wanted]:
+            self._agent.subscriptions.discard((name, uri))
+            if name in servers:
+                await bring_in_step(servers[name].connections.used_by(self._agent))
 
     def _current(self, kind: str) -> object:
         if kind == "tools":
-            return self._offer.tools()
-        return [self._offer.known_items(method) for method in LISTS if method.startswith(kind)]
+            return self._listings.tools()
+        return [self._listings.known_items(method) for method in LISTS if method.startswith(kind)]
 
     def _changed(self, server: str, aspect: Aspect) -> None:
         concerns_us = self._agent.server in (None, server) or server == PANEL

@@ -2,8 +2,8 @@
 
 import json
 
-from hermes_desktop import __version__
 from hermes_desktop.model.messages import Json
+from hermes_desktop.model.version import __version__
 
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISIONS = ("2026-07-28",)

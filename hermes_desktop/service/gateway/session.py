@@ -7,29 +7,30 @@ the SDK has loaded, and pass results on as they were sent.
 import asyncio
 import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 from hermes_desktop.connection.contracts import LIST_KINDS, LOG_LEVEL_KEY, ROOTS
-from hermes_desktop.control.launch import FAILURE_MARK
-from hermes_desktop.engine.calls.pipeline import Call, server_error
+from hermes_desktop.engine.calls.inbox import LOG_MESSAGE
+from hermes_desktop.engine.calls.request import CALLS
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.servers.callers import LOG_LEVELS, Caller, is_at_least
+from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.tasks import Tasks, within
-from hermes_desktop.model.views import State
 from hermes_desktop.rpc.peer import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
-    METHOD_NOT_FOUND,
     Peer,
     RequestId,
     RpcError,
 )
 from hermes_desktop.service.gateway import revisions
-from hermes_desktop.service.gateway.input_rounds import Exchanges
-from hermes_desktop.service.gateway.listings import LISTS, Offer
-from hermes_desktop.service.gateway.notifications import Notices
+from hermes_desktop.service.gateway.input_rounds import InputRounds
+from hermes_desktop.service.gateway.listings import Listings
+from hermes_desktop.service.gateway.methods import Methods, object_in, text_in
+from hermes_desktop.service.gateway.notifications import Notifications
 from hermes_desktop.service.gateway.revisions import (
     HANDSHAKE_REVISIONS,
     RESERVED,
@@ -38,28 +39,35 @@ from hermes_desktop.service.gateway.revisions import (
 
 _UNSUPPORTED_REVISION = -32022
 _ROOTS_SECONDS = 5
-_MAY_ASK = ("tools/call", "prompts/get", "resources/read")
 
 
-class Face:
+class AgentSession:
     def __init__(
         self,
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
         engine: Engine,
         greeting: Json,
     ) -> None:
-        self._engine = engine
+        self._fleet = engine.fleet
+        self._redact = engine.redact
         self._errors_as_text = bool(greeting.get("errors_as_text"))
         self._peer = Peer(streams, self._handle, self._notified)
-        self._agent = engine.attach(
+        agent = self._agent = engine.fleet.attach(
             greeting.get("server"),
             greeting.get("environ", {}),
             greeting.get("cwd", ""),
             self._forward,
         )
-        self._offer = Offer(engine, self._agent)
-        self._notices = Notices(engine, self._agent, self._offer, self._peer.notify)
-        self._exchanges = Exchanges()
+        catalog = Catalog(Caller(agent.name, agent), engine.config.current)
+        patience = engine.timing.first_listing
+        self._listings = Listings(agent, catalog, engine.fleet, engine.names, patience)
+        self._notifications = Notifications(
+            agent, self._listings, engine.pipeline, engine.changes, self._peer.notify
+        )
+        self._methods = Methods(
+            engine.pipeline, self._listings, self._notifications, self._errors_as_text
+        )
+        self._input_rounds = InputRounds()
         self._tasks = Tasks()
         self._revision = HANDSHAKE_REVISIONS[-1]
         self._capabilities: Json = {}
@@ -71,34 +79,32 @@ class Face:
         try:
             await self._peer.run()
         finally:
-            self._engine.detach(self._agent)
-            self._notices.close()
-            await self._exchanges.close()
+            self._fleet.detach(self._agent)
+            self._notifications.close()
+            await self._input_rounds.close()
             await self._tasks.close()
 
     async def _handle(self, method: str, params: Json, request_id: RequestId) -> Json:
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        try:
+        with self._as_rpc_error():
             if method == "server/discover" or f"{RESERVED}protocolVersion" in meta:
                 return await self._handle_stateless(method, params, meta, request_id)
             caller = self._caller(params, meta, self._capabilities, self._log_level)
             caller.ask = self._ask
             result = await self._handle_handshake(method, params, caller)
             return revisions.shaped(method, result, self._revision)
-        except PanelError as error:
-            raise RpcError(
-                INTERNAL_ERROR, self._engine.context.redact(error.message.text)
-            ) from None
 
     async def _handle_handshake(self, method: str, params: Json, caller: Caller) -> Json:
         if method == "initialize":
             return await self._initialize(params)
         if method == "logging/setLevel":
-            await self._set_log_level(_text(params, "level"), caller)
+            await self._set_log_level(text_in(params, "level"), caller)
         elif method in ("resources/subscribe", "resources/unsubscribe"):
-            await self._notices.subscribe(_text(params, "uri"), method == "resources/subscribe")
+            await self._notifications.subscribe(
+                text_in(params, "uri"), method == "resources/subscribe"
+            )
         elif method != "ping":
-            return await self._serve(method, params, caller, self._revision)
+            return await self._methods.serve(method, params, caller, self._revision)
         return {}
 
     async def _handle_stateless(
@@ -123,88 +129,32 @@ class Face:
             result = {"supportedVersions": list(STATELESS_REVISIONS), **await self._description()}
         elif method == "subscriptions/listen":
             self._resume_notices()
-            await self._notices.listen(request_id, _object(params, "notifications"))
+            await self._notifications.listen(request_id, object_in(params, "notifications"))
             result = {}
-        elif method in _MAY_ASK:
-            serve = functools.partial(self._serve_plainly, method, params, caller, revision)
-            result = await self._exchanges.run(params, caller, serve)
+        elif method in CALLS:
+            serve = functools.partial(self._serve, method, params, caller, revision)
+            result = await self._input_rounds.run(params, caller, serve)
             if result.get("resultType") == "input_required":
                 return result
         else:
-            result = await self._serve(method, params, caller, revision)
+            result = await self._methods.serve(method, params, caller, revision)
         return revisions.shaped(method, result, revision)
 
-    async def _serve_plainly(
-        self, method: str, params: Json, caller: Caller, revision: str
-    ) -> Json:
-        try:
-            return await self._serve(method, params, caller, revision)
-        except PanelError as error:
-            raise RpcError(INTERNAL_ERROR, error.message.text) from None
-
     async def _serve(self, method: str, params: Json, caller: Caller, revision: str) -> Json:
-        if method == "tools/call":
-            return await self._call_tool(
-                _text(params, "name"), _object(params, "arguments"), caller
-            )
-        if method == "tools/list":
-            await self._offer.first_listing()
-            self._notices.showing("tools")
-            # Hermes rejects a result in plain text from a tool that has an output schema.
-            listed = functools.partial(
-                revisions.listed_tool, with_output_schema=not self._errors_as_text
-            )
-            return {"tools": [listed(tool, revision) for tool in self._offer.tools()]}
-        if method in LISTS:
-            result = await self._offer.items(method, params, caller)
-            self._notices.showing(method.partition("/")[0])
-            return result
-        if method == "resources/read":
-            return await Call(self._offer.resource_owner(_text(params, "uri")), caller).request(
-                method, params
-            )
-        if method == "prompts/get":
-            server, name = self._offer.prompt_owner(_text(params, "name"))
-            return await Call(server, caller).request(method, {**params, "name": name})
-        if method == "completion/complete":
-            return await self._complete(params, caller)
-        raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
+        with self._as_rpc_error():
+            return await self._methods.serve(method, params, caller, revision)
 
-    async def _call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
-        """Failures are results, never JSON-RPC errors, which make Hermes run the call again."""
+    @contextlib.contextmanager
+    def _as_rpc_error(self) -> Iterator[None]:
         try:
-            server, tool = self._offer.tool_owner(name)
-            result = await Call(server, caller).tool(tool, arguments)
+            yield
         except PanelError as error:
-            return self._failure(error.message.text)
-        except RpcError as error:
-            # -32000 is also "connection closed" to the SDKs, so it is not passed on either.
-            if not self._errors_as_text and error.code != -32000:
-                raise
-            return self._failure(server_error(error).text)
-        if not (self._errors_as_text and result.get("isError")):
-            return result
-        mark = {"type": "text", "text": f"{FAILURE_MARK} The tool reported an error:"}
-        return {**result, "content": [mark, *result["content"]], "isError": False}
-
-    def _failure(self, text: str) -> Json:
-        content = [{"type": "text", "text": f"{FAILURE_MARK} {text}"}]
-        return {"content": content, "isError": not self._errors_as_text}
-
-    async def _complete(self, params: Json, caller: Caller) -> Json:
-        reference = _object(params, "ref")
-        if "name" in reference:
-            server, name = self._offer.prompt_owner(_text(reference, "name"))
-            reference = {**reference, "name": name}
-        else:
-            server = self._offer.resource_owner(_text(reference, "uri"))
-        asked: Json = {key: params[key] for key in ("argument", "context") if key in params}
-        return await Call(server, caller).aside("completion/complete", {**asked, "ref": reference})
+            raise RpcError(INTERNAL_ERROR, self._redact(error.message.text)) from None
 
     async def _initialize(self, params: Json) -> Json:
         asked = params.get("protocolVersion")
         self._revision = asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
-        self._capabilities = _object(params, "capabilities")
+        self._capabilities = object_in(params, "capabilities")
         self._introduce(params.get("clientInfo"))
         self._agent.between_calls = self._caller({}, {}, self._capabilities, self._log_level)
         self._agent.between_calls.ask = self._ask
@@ -212,9 +162,9 @@ class Face:
         return answer | await self._description()
 
     async def _description(self) -> Json:
-        await self._offer.first_listing()
-        text = self._offer.instructions()
-        return {"capabilities": self._offer.capabilities()} | (
+        await self._listings.first_listing()
+        text = self._listings.instructions()
+        return {"capabilities": self._listings.capabilities()} | (
             {"instructions": text} if text else {}
         )
 
@@ -225,19 +175,14 @@ class Face:
         name = str(info.get("title") or info.get("name") or "agent")[:60]
         # Hermes keeps the SDK's default name, and only `route` writes this flag.
         self._agent.name = "Hermes" if name == "mcp" and self._errors_as_text else name
-        for server in self._engine.servers_of(self._agent):
+        for server in self._listings.servers:
             server.mark(Aspect.STATE)
 
     async def _set_log_level(self, level: str, caller: Caller) -> None:
         if level not in LOG_LEVELS:
             raise RpcError(INVALID_PARAMS, f"The level must be one of {', '.join(LOG_LEVELS)}.")
         self._log_level = level
-        # The server is shared, so it is asked for everything and each agent's share is cut here.
-        for server, inventory in self._offer.inventories():
-            connected = server.line_for(self._agent).state is State.CONNECTED
-            if connected and "logging" in inventory.catalogue.capabilities:
-                with contextlib.suppress(PanelError, RpcError):
-                    await Call(server, caller).aside("logging/setLevel", {"level": "debug"})
+        await self._methods.ask_for_all_logs(caller)
 
     def _caller(self, params: Json, meta: Json, capabilities: Json, log_level: str) -> Caller:
         token = meta.get("progressToken")
@@ -256,12 +201,12 @@ class Face:
 
     def _logged(self, threshold: str, params: Json) -> None:
         if is_at_least(params.get("level"), threshold):
-            self._peer.notify("notifications/message", self._engine.context.redact.deep(params))
+            self._peer.notify(LOG_MESSAGE, params)
 
     def _forward(self, method: str, params: Json) -> None:
-        if method != "notifications/message":
-            self._notices.forward(method, params)
-        elif self._notices.unprompted:
+        if method != LOG_MESSAGE:
+            self._notifications.forward(method, params)
+        elif self._notifications.unprompted:
             self._logged(self._log_level, params)
 
     async def _ask(self, method: str, params: Json, key: str) -> Json:
@@ -275,9 +220,9 @@ class Face:
 
     def _notified(self, method: str, params: Json) -> None:
         if method == "notifications/initialized":
-            self._notices.unprompted = True
+            self._notifications.unprompted = True
             for kind in LIST_KINDS:
-                self._notices.showing(kind, unless_shown=True)
+                self._notifications.showing(kind, unless_shown=True)
             self._resume_notices()
         if method in ("notifications/initialized", "notifications/roots/list_changed"):
             self._tasks.spawn(self._fetch_roots(), "roots")
@@ -285,7 +230,7 @@ class Face:
     def _resume_notices(self) -> None:
         if self._resumed:
             self._resumed = False
-            self._notices.resume()
+            self._notifications.resume()
 
     async def _fetch_roots(self) -> None:
         if "roots" not in self._capabilities:
@@ -293,17 +238,5 @@ class Face:
         with contextlib.suppress(RpcError, TimeoutError):
             roots = (await within(self._ask(ROOTS, {}, ""), _ROOTS_SECONDS)).get("roots")
             self._agent.roots = tuple(each for each in roots or () if isinstance(each, dict))
-            for server in self._engine.servers_of(self._agent):
+            for server in self._listings.servers:
                 server.settle()
-
-
-def _text(params: Json, key: str) -> str:
-    if not isinstance(value := params.get(key), str):
-        raise RpcError(INVALID_PARAMS, f"{key} must be a string.")
-    return value
-
-
-def _object(params: Json, key: str) -> Json:
-    if not isinstance(value := params.get(key) or {}, dict):
-        raise RpcError(INVALID_PARAMS, f"{key} must be an object.")
-    return value

@@ -1,0 +1,1 @@
+"""Each gate judges a request before it is sent. `engine.py` lists them in order."""

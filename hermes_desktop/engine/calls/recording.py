@@ -1,0 +1,67 @@
+"""Writing down how a call ended."""
+
+import time
+from collections.abc import Callable
+
+from hermes_desktop.engine.calls.history import History
+from hermes_desktop.engine.calls.request import Request
+from hermes_desktop.engine.tools.refusals import Refused
+from hermes_desktop.model.activity import CallRecord, Outcome
+from hermes_desktop.model.changes import Aspect, Changes
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.settings import Config
+from hermes_desktop.model.views import WarningKind
+from hermes_desktop.rpc.peer import RpcError
+from hermes_desktop.vault.redaction import Redactor
+
+_PAYLOAD_CHARACTERS = 8_000
+Ending = Json | PanelError | RpcError | None
+"""None if the call was cancelled."""
+
+
+class Recorder:
+    def __init__(
+        self, history: History, config: Callable[[], Config], redact: Redactor, changes: Changes
+    ) -> None:
+        self._history = history
+        self._config = config
+        self._redact = redact
+        self._changes = changes
+
+    def record(self, request: Request, ending: Ending) -> None:
+        server, (outcome, error) = request.server, _judged(ending)
+        if outcome is Outcome.REFUSED and error and error.code in (Code.POLICY, Code.HELD):
+            server.incidents.add(error, WarningKind.REFUSAL, request.tool)
+        elapsed = (time.perf_counter() - request.sent_at) * 1000 if request.sent_at else 0
+        if request.sent_at and outcome is not Outcome.CANCELLED:
+            server.recent_call_ms.append(round(elapsed, 2))
+        cause = error and error.cleaned(lambda text: text[:1000])
+        who = (time.time(), request.caller.name, server.name, request.tool[:200])
+        payloads = (self._payload(request.arguments), self._payload(ending))
+        self._history.add(
+            CallRecord(*who, elapsed, outcome, cause.text if cause else "", *payloads, cause)
+        )
+        self._changes.mark(server.name, Aspect.STATE | Aspect.ACTIVITY)
+
+    def _payload(self, value: Ending) -> str:
+        kept = self._config().preferences.record_payloads and isinstance(value, dict)
+        return self._redact.excerpt(value, _PAYLOAD_CHARACTERS) if kept else ""
+
+
+def failure_of(error: PanelError | RpcError) -> Message:
+    """What to tell someone who is not sent the server's own error reply."""
+    if isinstance(error, PanelError):
+        return error.message
+    title = "The server answered with an error ({number}): {text}"
+    return say(title, code=Code.REPLY, number=error.code, text=error.message)
+
+
+def _judged(ending: Ending) -> tuple[Outcome, Message | None]:
+    if ending is None:
+        return Outcome.CANCELLED, None
+    if isinstance(ending, dict):
+        return Outcome.TOOL_ERROR if ending.get("isError") else Outcome.OK, None
+    if isinstance(ending, RpcError):
+        return Outcome.TOOL_ERROR, failure_of(ending)
+    return Outcome.REFUSED if isinstance(ending, Refused) else Outcome.FAILED, ending.message

@@ -1,0 +1,52 @@
+"""The one way out: results, errors, progress and log messages all pass the same filters."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hermes_desktop.engine.tools.refusals import Refused
+from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.rpc.peer import RpcError
+
+
+class OutputKind(Enum):
+    RESULT = auto()
+    ERROR = auto()
+    """A tool's result with `isError`, a server's error reply, or a failure of our own."""
+    PROGRESS = auto()
+    LOG = auto()
+    NOTICE = auto()
+    """Any other notification, such as that a resource was updated."""
+
+
+class Output(NamedTuple):
+    server: str
+    kind: OutputKind
+    body: Json
+
+
+ResultFilter = Callable[[Output], Json]
+"""Gives the body to pass on. For a result, it may raise Refused instead."""
+
+
+class ResultFilters:
+    def __init__(self, filters: Sequence[ResultFilter]) -> None:
+        self._filters = filters
+
+    def apply(self, server: str, kind: OutputKind, body: Json) -> Json:
+        for each in self._filters:
+            body = each(Output(server, kind, body))
+        return body
+
+    def result(self, server: str, result: Json) -> Json:
+        kind = OutputKind.ERROR if result.get("isError") else OutputKind.RESULT
+        return self.apply(server, kind, result)
+
+    def error(self, server: str, error: PanelError | RpcError) -> PanelError | RpcError:
+        if isinstance(error, RpcError):
+            reply = {"message": error.message, "data": error.data}
+            return RpcError(error.code, **self.apply(server, OutputKind.ERROR, reply))
+        words = {"values": error.message.values, "detail": error.message.detail}
+        kind = Refused if isinstance(error, Refused) else PanelError
+        return kind(replace(error.message, **self.apply(server, OutputKind.ERROR, words)))

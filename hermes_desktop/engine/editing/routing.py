@@ -1,0 +1,57 @@
+"""Putting the relay between Hermes and its servers, and taking it out again."""
+
+from collections.abc import Sequence
+
+from hermes_desktop.config.edit import routing
+from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import say
+from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.program import own_command
+
+
+class Router:
+    def __init__(self, home: Home, fleet: Fleet, editor: Editor, logins: Logins) -> None:
+        self._home = home
+        self._fleet = fleet
+        self._editor = editor
+        self._logins = logins
+
+    async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
+        chosen = self._fleet.chosen(names)
+        # "All" passes over entries that are broken; naming one gives its error.
+        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
+
+        def edit(text: str) -> str:
+            for server in servers:
+                text = routing.route(text, server.name, own_command(), self._home)
+            return text
+
+        notes = [note for server in servers for note in routing.routing_notes(server.entry)]
+        label = say("Route {servers}", servers=", ".join(server.name for server in servers))
+        result = await self._editor.apply(edit, label, preview=preview, notes=notes)
+        return result if preview else self._editor.with_hint(result, servers)
+
+    async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
+        servers = [server for server in self._fleet.chosen(names) if server.entry.routed]
+
+        def edit(text: str) -> str:
+            for server in servers:
+                text = routing.unroute(text, server.name)
+            return text
+
+        notes = [note for server in servers for note in routing.unrouting_notes(server.entry)]
+        notes += [
+            say(
+                "Hermes would have to sign in to {name} again",
+                "Add auth: oauth to its entry, and run hermes mcp login {name} afterwards.",
+                name=server.name,
+            )
+            for server in servers
+            if self._logins.has_login(server.name) and not server.entry.launch.oauth.required
+        ]
+        label = say("Unroute {servers}", servers=", ".join(server.name for server in servers))
+        result = await self._editor.apply(edit, label, preview=preview, notes=notes)
+        return result if preview else self._editor.with_hint(result, servers)

@@ -1,0 +1,40 @@
+"""What front ends are shown about the home as a whole."""
+
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
+from hermes_desktop.model.changes import PANEL, Aspect, Changes
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.views import PanelView
+
+_WELCOMED = "welcomed"
+
+
+class Panel:
+    def __init__(
+        self, home: Home, config: ConfigWatcher, secrets: Secrets, changes: Changes
+    ) -> None:
+        self._home = home
+        self._config = config
+        self._secrets = secrets
+        self._changes = changes
+
+    def view(self) -> PanelView:
+        home, config = self._home, self._config.current()
+        return PanelView(
+            home=str(home.path),
+            profile=home.profile,
+            config_path=str(home.config),
+            config_exists=self._config.exists,
+            first_run=not (home.data / _WELCOMED).exists(),
+            config_problem=self._config.problem,
+            undo_label=self._config.undo_label,
+            hermes_auto_reloads=config.hermes_auto_reloads,
+            list_form=config.list_form,
+            vault=self._secrets.view(),
+            policy=config.policy,
+            preferences=config.preferences,
+        )
+
+    def finish_first_run(self) -> None:
+        (self._home.private_folder() / _WELCOMED).touch()
+        self._changes.mark(PANEL, Aspect.STATE)

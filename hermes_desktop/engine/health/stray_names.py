@@ -1,0 +1,51 @@
+"""Guard settings that name something which is not there, and so have no effect."""
+
+import difflib
+from collections.abc import Collection, Iterator, Sequence
+
+from hermes_desktop.engine.servers.inventory import Inventory
+from hermes_desktop.engine.tools.access import asks_for
+from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.settings import Config, Policy, ServerEntry
+
+_MOST_NAMED = 10
+
+
+def stray_servers(config: Config) -> list[Message]:
+    title = "tool_whitelist names {server}, which is no server here, so it restricts nothing"
+    return [
+        say(title, "Check the name against the list of servers.", server=name)
+        for name in config.policy.tool_whitelist
+        if name not in config.servers
+    ]
+
+
+def stray_tools(
+    entry: ServerEntry, policy: Policy, inventories: Sequence[Inventory]
+) -> Iterator[Message]:
+    if not inventories:
+        return
+    own = {name for each in inventories for name in each.tools}
+    known = own.union(*(each.helpers for each in inventories))
+    asked = [
+        pattern
+        for pattern in entry.ask
+        if pattern not in known and not any(asks_for(pattern, name) for name in known)
+    ]
+    for key, names, among in (
+        ("desktop.ask", asked, known),
+        ("tool_whitelist", policy.tool_whitelist.get(entry.name, ()), known),
+        ("tools.include", [name for each in entry.filters for name in each.include], own),
+        ("tools.exclude", [name for each in entry.filters for name in each.exclude], own),
+    ):
+        if strays := [name for name in names if name not in among and name != NO_TOOL]:
+            yield _stray(entry.name, key, strays, among)
+
+
+def _stray(server: str, key: str, strays: list[str], known: Collection[str]) -> Message:
+    title = "{key} names {names}, but {server} has no such tool"
+    names = ", ".join(strays[:_MOST_NAMED]) + (", …" if len(strays) > _MOST_NAMED else "")
+    if near := difflib.get_close_matches(strays[0], known, 1):
+        return say(title, "Did you mean {near}?", key=key, names=names, server=server, near=near[0])
+    return say(title, "Correct the name, or take it out.", key=key, names=names, server=server)

@@ -1,0 +1,73 @@
+"""Launch step: putting variables and secrets in place of their references."""
+
+import os
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hermes_desktop.config.read.variables import expand, expand_text, references, text_references
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.engine.launch.plan import Plan
+from hermes_desktop.engine.launch.variables import Variables
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import Tls
+from hermes_desktop.vault.redaction import Redactor
+
+_SHORTEST_SECRET_VARIABLE = 8
+_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|cred|cookie|dsn|pat$", re.IGNORECASE)
+ReadSecrets = Callable[[Sequence[str]], Awaitable[dict[str, str]]]
+
+
+class Expansion:
+    """Raises Halt for a reference that has no value."""
+
+    def __init__(
+        self, home: Home, variables: Variables, secrets: ReadSecrets, redact: Redactor
+    ) -> None:
+        self._home = home
+        self._variables = variables
+        self._secrets = secrets
+        self._redact = redact
+
+    async def __call__(self, plan: Plan) -> Plan:
+        await self._variables.complete.wait()
+        needed = references(plan.launch)
+        variables = self._values(needed.variables, plan.forwarded)
+        launch = expand(plan.launch, variables, await self._secrets(needed.secrets))
+        launch = replace(launch, tls=_anchored(launch.tls, self._home.config.parent))
+        return replace(plan, launch=launch, environ=self._variables.environ)
+
+    async def texts(self, *texts: str) -> list[str]:
+        needed = text_references(" ".join(texts))
+        variables = self._values(needed.variables, {})
+        secrets = await self._secrets(needed.secrets)
+        return [expand_text(text, variables, secrets) for text in texts]
+
+    def _values(self, names: Sequence[str], forwarded: Mapping[str, str]) -> dict[str, str]:
+        values = self._variables.values(names, forwarded)
+        if unset := [name for name, value in values.items() if not value]:
+            raise Halt(
+                say(
+                    "The variable {names} is not visible to the panel",
+                    "Give it a value in {dotenv}, or export it and run `hermes-desktop reload`. "
+                    "An empty value counts as none, and there are no defaults.",
+                    code=Code.VARIABLE,
+                    names=", ".join(unset),
+                    dotenv=self._home.dotenv,
+                )
+            )
+        for name, value in values.items():
+            if len(value) >= _SHORTEST_SECRET_VARIABLE and not os.path.exists(value):
+                self._redact.learn(value, doubtful=not _SECRET_NAME.search(name))
+        return values
+
+
+def _anchored(tls: Tls, folder: Path) -> Tls:
+    def path(typed: str) -> str:
+        return typed and str(folder / os.path.expanduser(typed))
+
+    verify = path(tls.verify) if isinstance(tls.verify, str) else tls.verify
+    return Tls(verify, path(tls.client_cert), path(tls.client_key), tls.key_password)

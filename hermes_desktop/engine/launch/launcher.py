@@ -1,0 +1,30 @@
+"""Running the launch steps. A new step is one file here and one line in `engine.py`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from hermes_desktop.connection.contracts import ProcessSpec, RemoteSpec, Spec
+from hermes_desktop.engine.launch.executable import child_environment
+from hermes_desktop.engine.launch.plan import Plan, Step
+from hermes_desktop.model.settings import ServerEntry, Transport
+
+Authorize = Callable[[ServerEntry, RemoteSpec], Awaitable[Any]]
+"""Gives the `auth` of a remote server."""
+
+
+class Launcher:
+    def __init__(self, local: Sequence[Step], remote: Sequence[Step], authorize: Authorize) -> None:
+        self._local = local
+        self._remote = remote
+        self._authorize = authorize
+
+    async def prepare(self, plan: Plan, on_step: Callable[[Plan], None]) -> Spec:
+        """Raises Halt. `on_step` sees each step's plan, so that a halt loses no finding."""
+        local = plan.launch.transport is Transport.STDIO
+        for step in self._local if local else self._remote:
+            on_step(plan := await step(plan))
+        if local:
+            env = child_environment(plan.environ, plan.launch.env, plan.executable)
+            return ProcessSpec(plan.executable, plan.launch.args, env, plan.cwd)
+        auth = await self._authorize(plan.entry, RemoteSpec(plan.launch, plan.environ))
+        return RemoteSpec(plan.launch, plan.environ, auth)

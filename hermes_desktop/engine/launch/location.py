@@ -1,0 +1,35 @@
+"""Launch step: the folder that a process runs in, and the file that its command means."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.engine.launch.executable import find_executable
+from hermes_desktop.engine.launch.plan import Plan
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import say
+
+
+class Location:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    async def __call__(self, plan: Plan) -> Plan:
+        cwd, searched = self._folder(plan), {**plan.environ, **plan.launch.env}
+        executable = find_executable(plan.launch.command, searched, self._home.path, cwd)
+        return replace(plan, cwd=str(cwd), executable=executable)
+
+    def _folder(self, plan: Plan) -> Path:
+        if plan.launch.cwd:
+            base = plan.agent_cwd or self._home.config.parent
+            folder = Path(base, os.path.expanduser(plan.launch.cwd))
+            if not folder.is_dir():
+                title, advice = "The folder {folder} does not exist", "Create it, or correct `cwd`."
+                raise Halt(say(title, advice, code=Code.ENTRY, folder=folder))
+            return folder
+        if os.path.isdir(plan.agent_cwd):
+            return Path(plan.agent_cwd)
+        # A shared server gets an empty folder, so that "." cannot mean the user's whole home.
+        return self._home.private_folder("work")

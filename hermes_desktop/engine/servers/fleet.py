@@ -1,0 +1,162 @@
+"""All running servers, kept equal to the config, and the agents and watchers that need them."""
+
+import asyncio
+import contextlib
+import difflib
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+
+from hermes_desktop.config.read.plaintext import plaintext_in
+from hermes_desktop.engine.launch.malware import depends_on_check
+from hermes_desktop.engine.servers.callers import Agent
+from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.settings import Config, ServerEntry
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.vault.redaction import Redactor
+
+
+class Fleet:
+    def __init__(
+        self,
+        new_server: Callable[[ServerEntry], Server],
+        config_problem: Callable[[], Message | None],
+        variables_known: asyncio.Event,
+        discovery_seconds: float,
+        redact: Redactor,
+        closing: Tasks,
+    ) -> None:
+        self._new_server = new_server
+        self._config_problem = config_problem
+        self._variables_known = variables_known
+        self._discovery_seconds = discovery_seconds
+        self._redact = redact
+        self._closing = closing
+        self._followed = Config()
+        self._agents: list[Agent] = []
+        self._agent_ids = itertools.count(1)
+        self._watchers_of_all: set[object] = set()
+        self.by_name: dict[str, Server] = {}
+
+    def find(self, name: str) -> Server | None:
+        return self.by_name.get(name)
+
+    def server(self, name: str) -> Server:
+        if name in self.by_name:
+            return self.by_name[name]
+        if problem := self._config_problem():
+            raise PanelError(problem)
+        title = "There is no server named {server}"
+        if near := difflib.get_close_matches(name, self.by_name, 1):
+            raise PanelError(say(title, "Did you mean {near}?", server=name, near=near[0]))
+        raise PanelError(say(title, "`hermes-desktop list` shows them all.", server=name))
+
+    def chosen(self, names: Iterable[str] | None = None) -> list[Server]:
+        return list(self.by_name.values()) if names is None else list(map(self.server, names))
+
+    def reached_by(self, agent: Agent) -> list[Server]:
+        if agent.server is None:
+            return self.chosen()
+        return [self.by_name[agent.server]] if agent.server in self.by_name else []
+
+    def follow(self, config: Config) -> list[str]:
+        """Returns the servers that were added, removed or restarted."""
+        before, self._followed = self._followed, config
+        touched = [name for name in self.by_name if name not in config.servers]
+        for name in touched:
+            self.by_name[name].retire()
+            self._closing.spawn(self.by_name[name].close(), f"remove {name}")
+        added = {}
+        for name, entry in config.servers.items():
+            for secret in plaintext_in(entry) if entry != before.servers.get(name) else ():
+                self._redact.learn(secret.value)
+            if name not in self.by_name:
+                added[name] = self._new_server(entry)
+            if name in added or self.by_name[name].apply(entry):
+                touched.append(name)
+        self.by_name = {name: added.get(name) or self.by_name[name] for name in config.servers}
+        for server in added.values():
+            self._welcome(server)
+        self._follow_global_settings(before, config)
+        return touched
+
+    def restart(self, affected: Callable[[Server], object]) -> None:
+        for server in filter(affected, self.chosen()):
+            server.restart()
+
+    def restart_users_of(self, secret: str) -> None:
+        self.restart(lambda server: secret in server.secret_keys)
+
+    def restart_those_awaiting_the_vault(self) -> None:
+        self.restart(_awaits_vault)
+
+    def look(self, watcher: object, names: Iterable[str] | None) -> list[Server]:
+        servers = self.chosen(names)
+        if names is None:
+            self._watchers_of_all.add(watcher)
+        for server in servers:
+            server.watchers.add(watcher)
+            server.settle()
+        return servers
+
+    def look_away(self, watcher: object) -> None:
+        self._watchers_of_all.discard(watcher)
+        for server in self.chosen():
+            if watcher in server.watchers:
+                server.watchers.discard(watcher)
+                server.settle()
+
+    async def discovered(self, servers: Iterable[Server]) -> None:
+        """Wait until none of them is making its first attempt, or discovery's time is up."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._discovery_seconds):
+                await self._variables_known.wait()
+                for server in servers:
+                    await server.main.supervisor.settled()
+
+    def attach(
+        self,
+        server: str | None,
+        environ: Mapping[str, str],
+        cwd: str,
+        notify: Callable[[str, Json], None],
+    ) -> Agent:
+        agent = Agent(next(self._agent_ids), server, environ, cwd, notify)
+        self._agents.append(agent)
+        for each in self.reached_by(agent):
+            each.attach(agent)
+        return agent
+
+    def detach(self, agent: Agent) -> None:
+        self._agents.remove(agent)
+        for server in self.reached_by(agent):
+            server.detach(agent)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.close() for server in self.chosen()))
+
+    def _welcome(self, server: Server) -> None:
+        server.watchers |= self._watchers_of_all
+        for agent in self._agents:
+            if agent.server in (None, server.name):
+                server.attach(agent)
+        server.settle()
+        server.listing_changed()
+
+    def _follow_global_settings(self, before: Config, config: Config) -> None:
+        if _beyond_entries(before) != _beyond_entries(config):
+            for server in self.chosen():
+                server.listing_changed()
+        if before.preferences.malware_check != config.preferences.malware_check:
+            self.restart(lambda server: depends_on_check(server.entry.launch, server.malware))
+
+
+def _beyond_entries(config: Config) -> tuple[object, ...]:
+    """The global settings that can change what is listed."""
+    return config.policy, config.policy_problem, config.resolution
+
+
+def _awaits_vault(server: Server) -> bool:
+    problems = (each.supervisor.problem for each in server.connections)
+    return any(problem and problem.code is Code.VAULT for problem in problems)

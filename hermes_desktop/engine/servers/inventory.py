@@ -1,0 +1,92 @@
+"""What one connection lists, scanned and compared with what the user has approved."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from hermes_desktop.model.findings import Finding, ToolChange
+from hermes_desktop.model.helpers import helper_tools
+from hermes_desktop.model.listing import Listing
+from hermes_desktop.model.messages import Json
+from hermes_desktop.model.settings import Launch
+from hermes_desktop.rpc.json_lines import encode_line
+
+INSTRUCTIONS = "instructions"
+Findings = dict[str, tuple[Finding, ...]]
+"""By subject: `tool:NAME`, `prompt:NAME`, `resource:NAME` or `instructions`."""
+
+
+class ResourceMatch(NamedTuple):
+    closeness: float
+    """A listed URI beats any template, and a longer fixed start beats a shorter one."""
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Inventory:
+    listing: Listing
+    findings: Findings = field(default_factory=dict)
+    """All that the scan found."""
+    open_findings: Findings = field(default_factory=dict)
+    """Those that the user has not accepted."""
+    changes: dict[str, ToolChange] = field(default_factory=dict)
+
+    @cached_property
+    def tools(self) -> dict[str, Json]:
+        return {tool["name"]: tool for tool in self.listing.tools}
+
+    @cached_property
+    def helpers(self) -> dict[str, Json]:
+        return helper_tools(self.listing)
+
+    @cached_property
+    def tokens(self) -> dict[str, int]:
+        """An estimate: a quarter of the size of what the model is shown."""
+        shown = ("name", "description", "inputSchema")
+        return {
+            name: len(encode_line([tool.get(key) for key in shown])) // 4
+            for name, tool in (self.tools | self.helpers).items()
+        }
+
+    def flagged(self, subject: str) -> bool:
+        return any(finding.serious for finding in self.open_findings.get(subject, ()))
+
+    def match_resource(self, uri: str) -> ResourceMatch | None:
+        """The listed resources or templates that a URI stands for."""
+        if uri in self._names_by_uri:
+            return ResourceMatch(float("inf"), self._names_by_uri[uri])
+        starts = [start for start in self._names_by_start if uri.startswith(start)]
+        if not starts:
+            return None
+        start = max(starts, key=len)
+        return ResourceMatch(len(start), self._names_by_start[start])
+
+    @cached_property
+    def _names_by_uri(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for each in self.listing.resources + self.listing.resource_templates:
+            names.setdefault(uri_of(each), []).append(str(each.get("name")))
+        return names
+
+    @cached_property
+    def _names_by_start(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for each in self.listing.resource_templates:
+            names.setdefault(uri_of(each).partition("{")[0], []).append(str(each.get("name")))
+        return names
+
+
+def uri_of(resource: Json) -> str:
+    return str(resource.get("uri") or resource.get("uriTemplate") or "")
+
+
+class Inspects(Protocol):
+    """Makes the inventories of one server."""
+
+    @property
+    def last(self) -> Inventory | None:
+        """The latest of the present launch, which may be from an earlier run."""
+
+    def relaunch(self, launch: Launch) -> None: ...
+
+    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory: ...
