@@ -18,6 +18,7 @@ import time
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
+from hermes_desktop.network.variables import NETWORK_VARIABLES
 from hermes_desktop.platform.hermes_home import find_home
 
 TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
@@ -35,7 +36,7 @@ _TOO_LARGE = f"The request is over {MESSAGE_BYTES >> 20} MB, so nothing was run.
 # What the service may inherit. Other variables are this agent's, and must not reach another.
 _SESSION_VARIABLES = (
     r"(?i)PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
-    r"|(WAYLAND_)?DISPLAY|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|OSV_ENDPOINT|PYTHON\w+"
+    rf"|(WAYLAND_)?DISPLAY|{NETWORK_VARIABLES}|OSV_ENDPOINT|PYTHON\w+"
     r"|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM.+|SYSTEM(DRIVE|ROOT)|TE?MP"
     r"|USER(NAME|PROFILE)|WINDIR"
 )

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 import httpx2
 
 from hermes_desktop.connection.sampling import blocks_of
-from hermes_desktop.connection.transports.remote import http_options
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import ModelEndpoint, Tls
+from hermes_desktop.network.client import http_options
 from hermes_desktop.vault.redaction import Redactor
 
 _STOP_REASONS = {"stop": "endTurn", "length": "maxTokens", "tool_calls": "toolUse"}

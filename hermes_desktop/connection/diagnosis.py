@@ -11,12 +11,15 @@ from hermes_desktop.connection.oauth.failures import connection_failure
 from hermes_desktop.connection.transports.base import ServerTransport
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.network.tls import UnreadableCertificate
 
 
 def diagnose(error: BaseException, transport: ServerTransport) -> PanelError:
     """A `Halt` if only the user can mend it, else an ordinary error."""
     chain = list(sdk_compat.causes(error))
     for cause in chain:
+        if isinstance(cause, UnreadableCertificate):
+            return Halt(cause.message)
         if isinstance(cause, PanelError):
             return cause
         if isinstance(cause, OAuthError):

@@ -19,13 +19,6 @@ def spellings(host: str) -> set[str]:
     return {_address(".".join(map(_punycode, name.split(".")))) for name in names}
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _fold_2003(label: str) -> str:
     import stringprep
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import asdict
 
+from hermes_desktop.guard.osv_query import BadAnswerError, query
 from hermes_desktop.guard.packages import Package, find_downloads
 from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
 from hermes_desktop.model.home import Home
@@ -79,8 +80,6 @@ class MalwareCheck:
         return answer
 
     async def _ask(self, endpoint: str, package: Package, environ: Mapping[str, str]) -> _Answer:
-        from hermes_desktop.guard.osv_query import BadAnswerError, query
-
         if self._within(self._failed_at.get(endpoint), _OFFLINE_SECONDS):
             return UNREACHABLE
         # The query gives up first, so that it can still hand over what its earlier pages said.

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from hermes_desktop.connection.transports.remote import proxy_for
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.network.proxy import proxy_for
 from tests.support.model import http_stand_in
 from tests.support.servers import (
     everything,

@@ -28,7 +28,7 @@ def test_no_other_room_asks_which_system_this_is():
     found = {
         str(file.relative_to(PACKAGE)): asked
         for file in PACKAGE.rglob("*.py")
-        if file.relative_to(PACKAGE).parts[0] not in ("platform", "clients")
+        if file.relative_to(PACKAGE).parts[0] != "platform"
         and (asked := platform_tests(file.read_text("utf-8")))
     }
     assert found == {}

@@ -6,7 +6,7 @@ import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, Challenge
 
 from hermes_desktop.connection.contracts import RemoteSpec
-from hermes_desktop.connection.transports.remote import http_options
+from hermes_desktop.network.client import http_options
 
 _LOOK_SECONDS = 5
 

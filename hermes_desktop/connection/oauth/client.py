@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import secrets
+import ssl
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import httpx2
 from mcp.client.oauth import (
@@ -25,10 +26,11 @@ from mcp.client.oauth import (
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.connection.oauth.hermes import HermesGrant
 from hermes_desktop.connection.oauth.store import TokenStore
-from hermes_desktop.connection.transports.remote import http_options, proxy_for
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import State
+from hermes_desktop.network.client import client_for_any_host
+from hermes_desktop.network.tls import UnreadableCertificate, tls_context
 
 _USER = "hermes-desktop"
 _NAME = "Hermes Desktop"
@@ -42,38 +44,22 @@ class _Steps(OAuthSteps):
         return await super().get_client(replace(ctx, reusable_client=None), discovery, scopes)
 
 
-class _ByHost(httpx2.AsyncBaseTransport):
-    """The provider is on another host than the server, so it may need another proxy."""
-
-    def __init__(self, spec: RemoteSpec, verify: Any) -> None:
-        self._environ = spec.environ
-        self._verify = verify
-        self._opened = contextlib.AsyncExitStack()
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        proxy = proxy_for(str(request.url), self._environ)
-        transport = httpx2.AsyncHTTPTransport(verify=self._verify, proxy=proxy, trust_env=False)
-        await self._opened.enter_async_context(transport)
-        return await transport.handle_async_request(request)
-
-    async def aclose(self) -> None:
-        await self._opened.aclose()
-
-
 class OAuthClient:
-    def __init__(self, spec: RemoteSpec, store: TokenStore, verify: Any) -> None:
+    def __init__(self, spec: RemoteSpec, store: TokenStore, trust: ssl.SSLContext) -> None:
         self.store = store
         self.url = spec.launch.url
         self.settings = spec.launch.oauth
         self._spec = spec
-        self._verify = verify
+        self._trust = trust
         self._auths: dict[str, UserAuth] = {}
 
     @classmethod
     async def create(cls, spec: RemoteSpec, store: TokenStore) -> Self:
-        launch = spec.launch
-        options = await asyncio.to_thread(http_options, launch.url, launch.tls, spec.environ)
-        client = cls(spec, store, options["verify"])
+        try:
+            trust = await asyncio.to_thread(tls_context, spec.launch.tls, spec.environ)
+        except UnreadableCertificate as error:
+            raise Halt(error.message) from error
+        client = cls(spec, store, trust)
         try:
             client.auth()
         except ValueError as error:
@@ -171,7 +157,8 @@ class OAuthClient:
         )
 
     def _http_client(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(transport=_ByHost(self._spec, self._verify), trust_env=False)
+        # The provider is on another host than the server, so it may need another proxy.
+        return client_for_any_host(self._trust, self._spec.environ)
 
 
 class Authorization:

@@ -2,13 +2,8 @@
 
 import asyncio
 import contextlib
-import ipaddress
-import ssl
-import urllib.request
-from collections.abc import AsyncIterator, Mapping
-from functools import cache
+from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from mcp.client.sse import sse_client
@@ -16,18 +11,18 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.dispatcher import Dispatcher
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
-from hermes_desktop.connection.contracts import Halt, RemoteSpec
+from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.transports.base import ServerTransport, oversized
 from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
 from hermes_desktop.model import limits
-from hermes_desktop.model.codes import Code
-from hermes_desktop.model.messages import PanelError, say
-from hermes_desktop.model.settings import Tls, Transport
+from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.network.client import http_options
+from hermes_desktop.network.proxy import proxy_for
+from hermes_desktop.network.tls import tls_context
 from hermes_desktop.rpc.peer import decode_message
 
-# Calls have their own deadlines, and streams are quiet for hours.
-_TIMEOUT = httpx2.Timeout(30, read=None, pool=None)
 _GOODBYE_SECONDS = 3
 
 
@@ -154,70 +149,3 @@ class _Bounded(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._stream.aclose()
-
-
-def http_options(url: str, tls: Tls, environ: Mapping[str, str]) -> dict[str, Any]:
-    """Arguments for an HTTP client that follows the user's TLS and proxy settings."""
-    return {
-        "verify": tls_context(tls, environ),
-        "proxy": proxy_for(url, environ),
-        "trust_env": False,
-        "timeout": _TIMEOUT,
-    }
-
-
-def proxy_for(url: str, environ: Mapping[str, str]) -> str | None:
-    parts = urlsplit(url)
-    proxies = {
-        name.lower().removesuffix("_proxy"): value
-        for name, value in sorted(environ.items())
-        if name.lower().endswith("_proxy") and value
-    } or urllib.request.getproxies()
-    host = parts.netloc.rpartition("@")[2]
-    if _is_loopback(parts.hostname or "") or urllib.request.proxy_bypass_environment(host, proxies):  # type: ignore[attr-defined]
-        return None
-    proxy = proxies.get(parts.scheme.replace("ws", "http")) or proxies.get("all")
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def tls_context(tls: Tls, environ: Mapping[str, str]) -> ssl.SSLContext:
-    authority = environ.get("SSL_CERT_FILE", "") if tls.verify is True else tls.verify
-    if authority == "" and not tls.client_cert:
-        return _system_context()
-    try:
-        if authority is False:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.check_hostname = False
-            context.verify_mode = ssl.CERT_NONE
-        elif authority:
-            context = ssl.create_default_context(cafile=authority)
-        else:
-            context = httpx2.create_ssl_context(trust_env=False)
-        if tls.client_cert:
-            key = tls.client_key or None
-            context.load_cert_chain(tls.client_cert, key, tls.key_password)
-    except OSError as error:
-        raise Halt(
-            say(
-                "A certificate file could not be read",
-                "Check ssl_verify, client_cert and client_key: {files}",
-                code=Code.CERTIFICATE,
-                detail=str(error),
-                files=", ".join(
-                    each for each in (authority, tls.client_cert, tls.client_key) if each
-                ),
-            )
-        ) from error
-    return context
-
-
-@cache
-def _system_context() -> ssl.SSLContext:
-    return httpx2.create_ssl_context(trust_env=False)

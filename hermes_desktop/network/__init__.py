@@ -1,0 +1,1 @@
+"""The one HTTP client set-up: proxy, TLS trust and timeouts, from a given environment."""
