@@ -1,6 +1,7 @@
 """A file's bytes to text and back, in whatever encoding an editor chose."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # Each with the bytes that its smallest character takes.
@@ -25,22 +26,27 @@ class Encoding:
         return (self.mark + text).encode(self.name, "surrogateescape")
 
 
-def decode(data: bytes, code_page: str = "utf-8") -> tuple[str, Encoding]:
+def decode(
+    data: bytes, code_page: str = "utf-8", never: Iterable[str] = ()
+) -> tuple[str, Encoding]:
     """Never fails and loses nothing: encoding the text again gives the same bytes.
 
     `code_page` is for a file that is not Unicode. It is one and not several, because a letter
     or two cannot tell them apart.
     """
-    import chardet  # Slow to import, and front ends seldom read a file.
+    # `chardet.detect` is this, and then guesses the language with 23 MB of models that it keeps.
+    from chardet import EncodingEra
+    from chardet.pipeline.orchestrator import _run_pipeline_core
 
-    found = chardet.detect(
+    candidates = (name for name, size in _UNICODE.items() if not len(data) % size)
+    found = _run_pipeline_core(
         data * 2,  # Else a last letter such as é passes for the start of a cut-off UTF-8 one.
+        EncodingEra.ALL,
         max_bytes=len(data) * 2 + 1,
-        include_encodings=[code_page, *(n for n, size in _UNICODE.items() if not len(data) % size)],
+        include_encodings=frozenset((code_page, *candidates)) - frozenset(never),
         no_match_encoding=code_page,
-        compat_names=False,
     )
-    name = _codec(found["encoding"], data)
+    name = _codec(found[0].encoding, data)
     text = data.decode(name, "surrogateescape")
     body = _MARK.sub("", text, count=1)
     return body, Encoding(name, text[: len(text) - len(body)])

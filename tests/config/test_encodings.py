@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -134,3 +136,21 @@ def test_a_backup_that_names_no_encoding_is_undone(home):
     backup.write_text(json.dumps(older))
     ConfigFile(home).undo()
     assert home.config.read_bytes() == before
+
+
+def test_lines_that_powershell_appends_to_a_dotenv_file_are_read(tmp_path):
+    appended = "".join(f"KEY_{number}=value\r\n" for number in range(20)).encode("utf-16-le")
+    (tmp_path / ".env").write_bytes(b"FIRST=1\n" + appended)
+    values = read_dotenv(tmp_path / ".env")
+    assert (values["FIRST"], values["KEY_19"], len(values)) == ("1", "value", 21)
+
+
+def test_reading_a_unicode_file_loads_no_language_model():
+    code = """
+from chardet import models
+from hermes_desktop.model.encoding import decode
+for text in ("a: b", "a: 中文"):
+    decode(text.encode(), "cp1252")
+print(models._load_models_data.cache_info().currsize)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) == 0

@@ -12,6 +12,8 @@ from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Launch
 
 _REFERENCE = re.compile(r"\$\{[ \t]*+(?:(env|keyring):[ \t]*+)?+([^{}]+)\}")
+# PowerShell's `>>` adds UTF-16 to a UTF-8 file. Dropping the NUL bytes reads both parts.
+_UNMARKED_UTF_16 = ("utf-16-le", "utf-16-be")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def expand_text(text: str, variables: Mapping[str, str], secrets: Mapping[str, s
 
 def read_dotenv(path: Path) -> dict[str, str]:
     try:
-        text, _ = decode(path.read_bytes(), "latin-1")  # As Hermes reads it.
+        text, _ = decode(path.read_bytes(), "iso8859-1", never=_UNMARKED_UTF_16)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return {}
     except OSError as error:
