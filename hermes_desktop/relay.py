@@ -16,9 +16,9 @@ import threading
 import time
 
 from hermes_desktop.control import launch
+from hermes_desktop.control.environment import ASK_FOR_VARIABLES, named_variables, session_variables
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
-from hermes_desktop.network.variables import NETWORK_VARIABLES
 from hermes_desktop.platform.hermes_home import find_home
 
 TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
@@ -33,12 +33,8 @@ _MAY_HAVE_RUN = (
     "Check its effect before you repeat it."
 )
 _TOO_LARGE = f"The request is over {MESSAGE_BYTES >> 20} MB, so nothing was run. Send less."
-# What the service may inherit. Other variables are this agent's, and must not reach another.
-_SESSION_VARIABLES = (
-    r"(?i)PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
-    rf"|(WAYLAND_)?DISPLAY|{NETWORK_VARIABLES}|OSV_ENDPOINT|PYTHON\w+"
-    r"|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM.+|SYSTEM(DRIVE|ROOT)|TE?MP"
-    r"|USER(NAME|PROFILE)|WINDIR"
+_ASKS_FOR_VARIABLES = re.compile(
+    rb'\{"jsonrpc":"2\.0","id":\d+,"method":"%b"' % ASK_FOR_VARIABLES.encode()
 )
 
 
@@ -50,7 +46,6 @@ class Relay:
             "role": "relay",
             "server": server,
             "errors_as_text": errors_as_text,
-            "environ": dict(os.environ),
             "cwd": os.getcwd(),
         }
         self._state = threading.Condition()
@@ -101,8 +96,9 @@ class Relay:
 
     def _attach(self, *, start: bool) -> None:
         if start:
-            self._link = launch.reach(self._home, self._greeting, _SESSION_VARIABLES)
-        else:
+            # Other variables are this agent's, and must not reach another.
+            self._link = launch.reach(self._home, self._greeting, session_variables())
+        elif not launch.is_older(launch.read_address(self._home)):
             self._link = launch.dial(self._home, self._greeting)
         if self._link is None:
             return
@@ -127,6 +123,11 @@ class Relay:
         if reply and _REPLAY_ID.encode() in reply[1]:
             return
         with self._state:
+            if not reply and _ASKS_FOR_VARIABLES.match(line):
+                asked = _parse(line)
+                values = named_variables(asked["params"]["names"])
+                self._send(_line({"jsonrpc": "2.0", "id": asked["id"], "result": values}))
+                return
             if reply and (request := self._open.pop(json.loads(reply[1].decode()), None)):
                 self._remember(request)
             self._write(line)

@@ -11,8 +11,9 @@ from hermes_desktop.model.activity import (
     CallRecord,
     Happening,
 )
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
-from hermes_desktop.model.messages import Json
+from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
     Diagnosis,
@@ -33,8 +34,19 @@ Names = list[str] | None
 """Server names; None means all."""
 
 
+def other_version(service: int, client: int) -> Message:
+    if service < client:
+        title = "The running service is from an older Hermes Desktop"
+        advice = "End it with `hermes-desktop service stop`, then try again."
+    else:
+        title = "The running service is from a newer Hermes Desktop"
+        advice = "Close this program, and start the newer one."
+    return say(title, advice, code=Code.SERVICE)
+
+
 class StateApi(Protocol):
-    async def ping(self) -> None: ...
+    async def ping(self) -> int | None:
+        """The version of the API. Version 1 did not tell it."""
 
     async def subscribe(self, answers_questions: bool = False) -> None:
         """Push `Update`s to this client. The whole snapshot has arrived when this returns."""

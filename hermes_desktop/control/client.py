@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 import logging
-import os
 from collections.abc import Awaitable, Callable
 from typing import Any, Self, cast, get_type_hints
 
 import msgspec
 
 from hermes_desktop.control import launch
-from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.api import ControlApi, other_version
+from hermes_desktop.control.environment import ASK_FOR_VARIABLES, named_variables, session_variables
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
@@ -30,7 +30,7 @@ class Client:
     ) -> None:
         self._on_update = on_update
         self._writer = streams[1]
-        peer = Peer(streams, _serve_nothing, self._notified)
+        peer = Peer(streams, _answer, self._notified)
         self.api = cast(ControlApi, _Remote(peer))
         self._tasks = Tasks()
         self._tasks.spawn(peer.run(), "control client")
@@ -57,7 +57,7 @@ class Client:
 
 
 async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None = None) -> Client:
-    greeting: dict[str, object] = {"role": "control", "environ": dict(os.environ)}
+    greeting: dict[str, object] = {"role": "control", "environ": session_variables()}
     try:
         if start:
             link = await asyncio.to_thread(launch.reach, home, greeting)
@@ -80,12 +80,14 @@ async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None 
     async with contextlib.AsyncExitStack() as on_failure:
         client = await on_failure.enter_async_context(Client(streams, on_update))
         try:
-            await within(client.api.ping(), _ANSWER_SECONDS)
+            version = await within(client.api.ping(), _ANSWER_SECONDS) or 1
         except TimeoutError:
             advice = "End it with `hermes-desktop service stop`, then try again."
             raise PanelError(
                 say("The service does not answer", advice, code=Code.SERVICE)
             ) from None
+        if version != launch.API_VERSION:
+            raise PanelError(other_version(version, launch.API_VERSION))
         on_failure.pop_all()
     return client
 
@@ -124,5 +126,7 @@ def _message_of(error: RpcError) -> Message:
     return say("The service refused the request", detail=error.message)
 
 
-async def _serve_nothing(method: str, params: Json, request_id: RequestId) -> None:
-    raise RpcError(METHOD_NOT_FOUND, "Method not found")
+async def _answer(method: str, params: Json, request_id: RequestId) -> Json:
+    if method != ASK_FOR_VARIABLES:
+        raise RpcError(METHOD_NOT_FOUND, "Method not found")
+    return named_variables(params["names"])

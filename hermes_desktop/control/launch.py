@@ -6,7 +6,6 @@ A connection opens with one JSON line, the greeting, whose `role` holds for its 
 import contextlib
 import json
 import os
-import re
 import socket
 import time
 
@@ -15,7 +14,8 @@ from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket, processes
 from hermes_desktop.platform.program import own_command, own_environment
 
-API_VERSION = 1
+API_VERSION = 2
+"""Raise this with any change that a client or service of the release before would misread."""
 ADDRESS_FILE = "service.json"
 FAILURE_MARK = "[TOOL CALL FAILED]"
 """Starts the text of a failed call, whether the service or the relay reports it."""
@@ -62,12 +62,14 @@ def _await_welcome(link: socket.socket) -> None:
     link.settimeout(None)
 
 
-def reach(home: Home, greeting: dict[str, object], inherit: str = ".*") -> socket.socket:
+def reach(
+    home: Home, greeting: dict[str, object], environ: dict[str, str] | None = None
+) -> socket.socket:
     """Connect, first starting the service if there is none or an older one.
 
-    A new service gets those of our environment variables whose names match `inherit`.
+    A new service gets `environ`, or else inherits ours.
     """
-    if _is_older(read_address(home)):
+    if is_older(read_address(home)):
         stop_service(home)
     deadline = time.monotonic() + _START_SECONDS
     while (link := dial(home, greeting)) is None:
@@ -75,7 +77,7 @@ def reach(home: Home, greeting: dict[str, object], inherit: str = ".*") -> socke
             raise ServiceUnavailable(f"It did not answer. See {home.data / 'service.log'}.")
         if _claim_start(home):
             try:
-                _start(home, {k: v for k, v in os.environ.items() if re.fullmatch(inherit, k)})
+                _start(home, dict(os.environ) if environ is None else environ)
             finally:
                 (home.data / "starting").unlink(missing_ok=True)
         else:
@@ -99,11 +101,14 @@ def stop_service(home: Home, patience: float = 15) -> bool:
     return True
 
 
-def _is_older(address: dict[str, str] | None) -> bool:
+def is_older(address: dict[str, str] | None) -> bool:
     def numbers(version: str) -> list[int]:
         return [int(part) for part in version.split(".") if part.isdigit()]
 
-    return address is not None and numbers(address.get("version", "")) < numbers(__version__)
+    if address is None:
+        return False
+    theirs = (numbers(address.get("api", "1")), numbers(address.get("version", "")))
+    return theirs < ([API_VERSION], numbers(__version__))
 
 
 def _claim_start(home: Home) -> bool:

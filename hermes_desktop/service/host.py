@@ -110,8 +110,7 @@ class _Service:
                     writer.write(b"\n")  # The welcome that a relay waits for.
                     await AgentSession((reader, writer), self.engine, greeting).run()
                 else:
-                    environ = greeting.get("environ", {})
-                    await serve_control((reader, writer), self.engine, self._stopping, environ)
+                    await serve_control((reader, writer), self.engine, self._stopping, greeting)
 
     def _client_left(self) -> None:
         self._clients -= 1

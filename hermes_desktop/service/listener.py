@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from hermes_desktop.control.launch import ADDRESS_FILE, read_address
+from hermes_desktop.control.launch import ADDRESS_FILE, API_VERSION, read_address
 from hermes_desktop.model import limits
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.version import __version__
@@ -23,7 +23,12 @@ _FOLDER_PREFIX = "hermes-desktop-socket-"
 async def listening(home: Home, token: str, handler: "local_socket.Handler") -> AsyncIterator[None]:
     """Call this only while holding the home's lock: it clears what a crashed service left."""
     _clear(home)
-    address = {"format": "1", "version": __version__, "pid": str(os.getpid())}
+    address = {
+        "format": "1",
+        "version": __version__,
+        "api": str(API_VERSION),
+        "pid": str(os.getpid()),
+    }
     try:
         server, where = await local_socket.listen(
             handler, lambda: _socket_path(home), token, limits.MESSAGE_BYTES

@@ -1,7 +1,8 @@
 """Who is calling: an attached agent, or the panel itself."""
 
+import itertools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hermes_desktop.connection.contracts import ELICITATION, ROOTS, Ask
@@ -12,13 +13,13 @@ LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert"
 
 @dataclass(eq=False)
 class Agent:
-    id: int
     server: str | None
     """None for an agent that is offered every server."""
-    environ: Mapping[str, str] = field(repr=False)
+    environ: dict[str, str] = field(repr=False)
     cwd: str
     notify: Callable[[str, Json], None]
     """Passes on a server's notification that belongs to no call."""
+    id: int = field(default_factory=itertools.count(1).__next__)
     name: str = "agent"
     since: float = field(default_factory=time.time)
     roots: tuple[Json, ...] = ()

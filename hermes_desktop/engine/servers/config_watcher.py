@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from hermes_desktop.config.edit.file import ConfigFile
 from hermes_desktop.config.read.reader import parse
+from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError
@@ -17,6 +18,7 @@ from hermes_desktop.model.tasks import Tasks
 _POLL_SECONDS = 0.3
 _SETTLE_SECONDS = 0.1
 _EMPTY_SETTLE_ROUNDS = 20
+_SUPPLY_SECONDS = 2
 
 
 class ConfigWatcher:
@@ -30,6 +32,8 @@ class ConfigWatcher:
         self._loading = asyncio.Lock()
         self._tasks = Tasks()
         self.file = ConfigFile(home)
+        self.suppliers: set[Supplier] = set()
+        """Clients, which are asked for a new variable before any server is started without it."""
         self.exists = False
         self.undo_label: Message | None = None
         self.problem: Message | None = None
@@ -53,7 +57,11 @@ class ConfigWatcher:
         async with self._loading:
             self._stamp, good = self._stamps(), self._config
             try:
-                self._config, self.problem = self.amend(await asyncio.to_thread(self._read)), None
+                config = self.amend(await asyncio.to_thread(self._read))
+                await asyncio.gather(
+                    *(each.supply(each.lacking(config), _SUPPLY_SECONDS) for each in self.suppliers)
+                )
+                self._config, self.problem = config, None
                 return self._follow()
             except PanelError as error:
                 self._config, self.problem = good, error.message

@@ -3,15 +3,14 @@
 import asyncio
 import contextlib
 import difflib
-import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.launch.malware import depends_on_check
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.vault.redaction import Redactor
@@ -35,7 +34,6 @@ class Fleet:
         self._closing = closing
         self._followed = Config()
         self._agents: list[Agent] = []
-        self._agent_ids = itertools.count(1)
         self._watchers_of_all: set[object] = set()
         self.by_name: dict[str, Server] = {}
 
@@ -115,21 +113,13 @@ class Fleet:
                 for server in servers:
                     await server.main.supervisor.settled()
 
-    def attach(
-        self,
-        server: str | None,
-        environ: Mapping[str, str],
-        cwd: str,
-        notify: Callable[[str, Json], None],
-    ) -> Agent:
-        agent = Agent(next(self._agent_ids), server, environ, cwd, notify)
+    def attach(self, agent: Agent) -> None:
         self._agents.append(agent)
-        for each in self.reached_by(agent):
-            each.attach(agent)
-        return agent
+        for server in self.reached_by(agent):
+            server.attach(agent)
 
     def detach(self, agent: Agent) -> None:
-        self._agents.remove(agent)
+        self._agents = [each for each in self._agents if each is not agent]
         for server in self.reached_by(agent):
             server.detach(agent)
 

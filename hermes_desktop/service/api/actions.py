@@ -47,8 +47,7 @@ class Actions(ApiArea):
         self._engine.fleet.server(server).reset_breaker()
 
     async def reload(self) -> list[str]:
-        self._engine.variables.learn(self._environ, override=True)
-        return await self._engine.config.reload()
+        return await self._variables.reload()
 
     async def approve(self, server: str, tool: str | None = None) -> list[str]:
         return await self._engine.review.approve(self._engine.fleet.server(server), tool)

@@ -1,10 +1,11 @@
 """What the areas of the control API share."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.views import Update
+from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.publisher import Publisher
 
 
@@ -15,12 +16,12 @@ class ApiArea:
         self,
         engine: Engine,
         stopping: asyncio.Event,
-        environ: Mapping[str, str],
+        variables: ClientVariables,
         push: Callable[[Update], None],
     ) -> None:
         self._engine = engine
         self._stopping = stopping
-        self._environ = environ
+        self._variables = variables
         self._push = push
         self._publisher: Publisher | None = None
         self._approvals_only = False

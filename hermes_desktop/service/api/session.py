@@ -2,17 +2,20 @@
 
 import asyncio
 import functools
-from collections.abc import Mapping
 from typing import Any, get_type_hints
 
 import msgspec
 
-from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.api import ControlApi, other_version
+from hermes_desktop.control.environment import ASK_FOR_VARIABLES
+from hermes_desktop.control.launch import API_VERSION
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.messages import Json, Message, PanelError
+from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.platform.files import file_failure
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
 from hermes_desktop.service.api.actions import Actions
+from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.edits import Edits
 from hermes_desktop.service.api.secrets import SecretsAndLogins
 from hermes_desktop.service.api.state import Reading
@@ -32,10 +35,16 @@ async def serve_control(
     streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
     engine: Engine,
     stopping: asyncio.Event,
-    environ: Mapping[str, str],
+    greeting: Json,
 ) -> None:
+    if (version := int(greeting.get("api", 1))) != API_VERSION:
+        await _turn_away(streams, other_version(API_VERSION, version))
+        return
+
     async def handle(method: str, params: Json, request_id: RequestId) -> Any:
         arguments = _arguments(method, params)
+        if not met.done():
+            await asyncio.wait([met])
         try:
             return await getattr(served.api, method)(**arguments)
         except PanelError as error:
@@ -46,14 +55,29 @@ async def serve_control(
             served.flush()  # So that the client has the new state when the reply arrives.
         raise RpcError(_FAILED, message.text, message)
 
-    peer = Peer(streams, handle, lambda method, params: None)
-    served = _WholeApi(engine, stopping, environ, functools.partial(peer.notify, "update"))
-    engine.learn(environ)
+    peer, tasks = Peer(streams, handle, lambda method, params: None), Tasks()
+    variables = ClientVariables(
+        engine,
+        greeting.get("environ", {}),
+        lambda names: peer.request(ASK_FOR_VARIABLES, {"names": names}),
+    )
+    served = _WholeApi(engine, stopping, variables, functools.partial(peer.notify, "update"))
+    met = tasks.spawn(variables.meet(), "meet client")
     try:
-        await engine.config.catch_up()
         await peer.run()
     finally:
         served.leave()
+        await tasks.wait()  # A load that was cut short would never be made up for.
+        await variables.close()
+
+
+async def _turn_away(
+    streams: tuple[asyncio.StreamReader, asyncio.StreamWriter], why: Message
+) -> None:
+    async def refuse(method: str, params: Json, request_id: RequestId) -> None:
+        raise RpcError(_FAILED, why.text, why)
+
+    await Peer(streams, refuse, lambda method, params: None).run()
 
 
 def _arguments(method: str, params: Json) -> Json:

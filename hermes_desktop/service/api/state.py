@@ -1,6 +1,7 @@
 """The control API: reading state and activity."""
 
 from hermes_desktop.control.api import Names
+from hermes_desktop.control.launch import API_VERSION
 from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Happening
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.views import (
@@ -19,8 +20,8 @@ from hermes_desktop.service.api.publisher import Publisher
 
 
 class Reading(ApiArea):
-    async def ping(self) -> None:
-        pass
+    async def ping(self) -> int:
+        return API_VERSION
 
     async def subscribe(self, answers_questions: bool = False) -> None:
         if self._publisher:

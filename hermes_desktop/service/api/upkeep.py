@@ -1,5 +1,6 @@
 """The control API: saving drafts, and the doctor."""
 
+from hermes_desktop.config.read.variables import references
 from hermes_desktop.engine.health.relay_repair import repaired
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
@@ -20,7 +21,9 @@ class Upkeep(ApiArea):
         return await self._engine.drafts.save(drafts, replacing, preview)
 
     async def try_draft(self, draft: Draft, replacing: str | None = None) -> ProbeResult:
-        return await self._engine.prober.probe(await self._engine.drafts.entry(draft, replacing))
+        entry = await self._engine.drafts.entry(draft, replacing)
+        await self._variables.supply(references(entry.launch).variables)
+        return await self._engine.prober.probe(entry)
 
     async def duplicate(self, server: str, name: str, preview: bool = False) -> EditResult:
         return await self._engine.drafts.duplicate(server, name, preview)

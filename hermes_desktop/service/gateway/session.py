@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from hermes_desktop.connection.contracts import LIST_KINDS, LOG_LEVEL_KEY, ROOTS
+from hermes_desktop.control.environment import ASK_FOR_VARIABLES
 from hermes_desktop.engine.calls.inbox import LOG_MESSAGE
 from hermes_desktop.engine.calls.request import CALLS
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.engine.servers.callers import LOG_LEVELS, Caller, is_at_least
+from hermes_desktop.engine.launch.supplier import Supplier
+from hermes_desktop.engine.servers.callers import LOG_LEVELS, Agent, Caller, is_at_least
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.messages import Json, PanelError
@@ -49,15 +51,20 @@ class AgentSession:
         greeting: Json,
     ) -> None:
         self._fleet = engine.fleet
+        self._config = engine.config
         self._redact = engine.redact
         self._errors_as_text = bool(greeting.get("errors_as_text"))
         self._peer = Peer(streams, self._handle, self._notified)
-        agent = self._agent = engine.fleet.attach(
+        # A relay of version 1 brings its whole environment, and would pass our question on.
+        self._brought_variables = "environ" in greeting
+        agent = self._agent = Agent(
             greeting.get("server"),
             greeting.get("environ", {}),
             greeting.get("cwd", ""),
             self._forward,
         )
+        self._supplier = Supplier(self._ask_for_variables, self._take_variables, agent.server)
+        self._attached = asyncio.Event()
         catalog = Catalog(Caller(agent.name, agent), engine.config.current)
         patience = engine.timing.first_listing
         self._listings = Listings(agent, catalog, engine.fleet, engine.names, patience)
@@ -76,15 +83,38 @@ class AgentSession:
         self._named = False
 
     async def run(self) -> None:
+        self._tasks.spawn(self._attach(), "attach agent")
         try:
             await self._peer.run()
         finally:
+            self._tasks.cancel()
+            self._config.suppliers.discard(self._supplier)
             self._fleet.detach(self._agent)
             self._notifications.close()
             await self._input_rounds.close()
+            await self._supplier.close()
             await self._tasks.close()
 
+    async def _attach(self) -> None:
+        """Its variables decide which process an agent gets, so they come first."""
+        if not self._brought_variables:
+            self._config.suppliers.add(self._supplier)
+            while names := self._supplier.lacking(self._config.current()):
+                await self._supplier.supply(names)
+        self._fleet.attach(self._agent)
+        self._attached.set()
+
+    async def _ask_for_variables(self, names: list[str]) -> object:
+        return await self._peer.request(ASK_FOR_VARIABLES, {"names": names})
+
+    def _take_variables(self, values: dict[str, str]) -> None:
+        self._agent.environ |= values
+        for server in self._listings.servers:
+            if not values.keys().isdisjoint(server.variable_names):
+                server.settle()
+
     async def _handle(self, method: str, params: Json, request_id: RequestId) -> Json:
+        await self._attached.wait()
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
         with self._as_rpc_error():
             if method == "server/discover" or f"{RESERVED}protocolVersion" in meta:
