@@ -53,17 +53,19 @@ class Pipeline:
                 self._recorder.record(request, ending)
 
     async def _deliver(self, request: Request) -> Json:
+        # A request that will wait for nothing is judged only once, in its turn.
+        at_once = request.connection.is_free and not request.server.breaker.failures
+        question = None if at_once else self._pass_gates(request)
         while True:
-            request.choose_connection()
-            question = self._pass_gates(request)
-            if request.is_call:
-                request.server.breaker.check(request.server.name)  # Before anyone is asked.
-            if question:
+            if request.is_call:  # Before anyone waits, or is asked.
+                request.server.breaker.check(request.server.name)
+            if question:  # Asked outside the turn, so that it holds up no other call.
                 await self._consent.obtain(request, question)
+                request.choose_connection()
+                question = self._pass_gates(request)
                 continue
             async with _turn(request):
-                # A question that has come up meanwhile is asked outside the turn.
-                while not await self._pass_gates_when_ready(request):
+                while not (question := await self._pass_gates_when_ready(request)):
                     with contextlib.suppress(SendAgain):
                         return await self._sender.send(request)
 
@@ -87,14 +89,16 @@ class Pipeline:
 
 @contextlib.asynccontextmanager
 async def _turn(request: Request) -> AsyncIterator[None]:
-    connection = request.connection
+    connection, turns = request.connection, request.connection.turns
     with connection.in_use():
         if not request.is_call:
             yield
             return
-        async with connection.turns.take(request.caller, parallel=connection.entry.parallel_calls):
+        async with contextlib.nullcontext() if connection.entry.parallel_calls else turns.lock:
+            turns.in_flight.append(request.caller)
             request.has_turn = True
             try:
                 yield
             finally:
                 request.has_turn = False
+                turns.in_flight.remove(request.caller)

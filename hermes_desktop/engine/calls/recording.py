@@ -16,6 +16,7 @@ from hermes_desktop.rpc.peer import RpcError
 from hermes_desktop.vault.redaction import Redactor
 
 _PAYLOAD_CHARACTERS = 8_000
+_AFTER_A_CALL = Aspect.STATE | Aspect.ACTIVITY
 Ending = Json | PanelError | RpcError | None
 """None if the call was cancelled."""
 
@@ -42,7 +43,7 @@ class Recorder:
         self._history.add(
             CallRecord(*who, elapsed, outcome, cause.text if cause else "", *payloads, cause)
         )
-        self._changes.mark(server.name, Aspect.STATE | Aspect.ACTIVITY)
+        self._changes.mark(server.name, _AFTER_A_CALL)
 
     def _payload(self, value: Ending) -> str:
         kept = self._config().preferences.record_payloads and isinstance(value, dict)

@@ -105,6 +105,11 @@ class Connection:
         return self.supervisor.state
 
     @property
+    def is_free(self) -> bool:
+        """Connected, with no call to wait for."""
+        return self.supervisor.state is State.CONNECTED and not self.turns.lock.locked()
+
+    @property
     def unused(self) -> bool:
         return not (self._wanted or self._users or self.agents) and self.state is State.IDLE
 

@@ -1,9 +1,7 @@
 """Whose calls a connection is working on."""
 
 import asyncio
-import contextlib
 import time
-from collections.abc import AsyncIterator
 
 from hermes_desktop.engine.servers.callers import Agent, Caller
 
@@ -12,18 +10,10 @@ _AFTERMATH_SECONDS = 60
 
 class Turns:
     def __init__(self) -> None:
-        self._one_at_a_time = asyncio.Lock()
-        self._in_flight: list[Caller] = []
+        self.lock = asyncio.Lock()
+        """Held for a call, unless the server takes several at once."""
+        self.in_flight: list[Caller] = []
         self._abandoned: dict[Agent | None, float] = {}
-
-    @contextlib.asynccontextmanager
-    async def take(self, caller: Caller, *, parallel: bool) -> AsyncIterator[None]:
-        async with contextlib.nullcontext() if parallel else self._one_at_a_time:
-            self._in_flight.append(caller)
-            try:
-                yield
-            finally:
-                self._in_flight.remove(caller)
 
     def abandon(self, caller: Caller) -> None:
         """The server may go on with a call that we gave up, and ask things on its behalf."""
@@ -31,16 +21,16 @@ class Turns:
 
     @property
     def between_calls(self) -> bool:
-        return not self._in_flight
+        return not self.in_flight
 
     def suspects(self) -> set[Agent | None]:
         """Those for whom the server may be working. None stands for the panel."""
         now = time.monotonic()
         self._abandoned = {who: until for who, until in self._abandoned.items() if until > now}
-        return {caller.agent for caller in self._in_flight} | set(self._abandoned)
+        return {caller.agent for caller in self.in_flight} | set(self._abandoned)
 
     def sole_caller(self, owner: Agent | None) -> Caller | None:
         """Who a server's request must be for, if that is beyond doubt."""
-        if self._in_flight and len(self.suspects()) == 1:
-            return self._in_flight[0]
+        if self.in_flight and len(self.suspects()) == 1:
+            return self.in_flight[0]
         return owner.between_calls if owner else None
