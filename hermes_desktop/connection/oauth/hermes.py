@@ -1,5 +1,6 @@
 """Hermes' own token files, and the Hermes processes that may still be using them."""
 
+import base64
 import contextlib
 import itertools
 import json
@@ -17,6 +18,9 @@ from hermes_desktop.model.messages import Json
 _PROGRAM = re.compile(r"hermes(-agent|-acp)?(\.exe|-script\.py)?", re.IGNORECASE)
 _PYTHON = re.compile(r"python[\d.]*w?(\.exe)?", re.IGNORECASE)
 _MODULE = re.compile(r"(^|[/\\])(hermes_cli|tui_gateway|acp_adapter|gateway[./\\]run|run_agent)\b")
+_BOOTSTRAP = re.compile(r"\bimport\b[^\n;]*\bhermes_bootstrap\b")
+_ENTRY_POINT = re.compile(r"hermes_cli\.main|acp_adapter\.entry")
+_NO_CHAT = ("--run-module", "--print-runtime-command")
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,22 @@ def _is_hermes(words: Sequence[str]) -> bool:
         return False
     if _PROGRAM.fullmatch(os.path.basename(words[0])):
         return True
+    if _PYTHON.fullmatch(os.path.basename(words[0])) and "-c" in words[1:-1]:
+        code, *arguments = words[words.index("-c") + 1 :]
+        if _starts_hermes(code):
+            return not arguments or arguments[0] not in _NO_CHAT
     program = next((word for word in words[1:] if not word.startswith("-")), "")
     return bool(_PYTHON.fullmatch(os.path.basename(words[0]))) and bool(
         _PROGRAM.fullmatch(os.path.basename(program)) or _MODULE.search(program)
     )
+
+
+def _starts_hermes(code: str) -> bool:
+    """Late source installs run their launcher with `python -c`, on Windows as base64."""
+    for encoded in re.findall(r"[A-Za-z0-9+/]{40,}={0,2}", code):
+        with contextlib.suppress(ValueError):
+            code += "\n" + base64.b64decode(encoded).decode()
+    return bool(_BOOTSTRAP.search(code) and _ENTRY_POINT.search(code))
 
 
 def _may_hold(process: psutil.Process, home: Home, routed_at: float) -> bool:
@@ -117,6 +133,9 @@ def _may_use(home: Home, environ: dict[str, str], words: Sequence[str]) -> bool:
         return True
     if os.path.realpath(theirs.root) != os.path.realpath(home.root):
         return bool(given) and not os.path.isabs(os.path.expanduser(given))
+    # One gateway can serve several profiles, and a retitled process hides its arguments.
+    if "gateway" in words or ([*filter(None, words)] == ["hermes"]):
+        return True
     if named := re.search(r"\0(?:-p\0|--profile[\0=])([^\0]+)", "\0".join(words)):
         return named[1] == home.profile
     # Without a profile of its own, it took whichever was active when it started.
