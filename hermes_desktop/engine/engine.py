@@ -171,7 +171,7 @@ class Engine:
         self.prober = Prober(self._new_stranger, self.pipeline, self.views, self._finishing)
         self.doctor = Doctor(home, config, fleet, self.variables, self.views, self.warnings, redact)
         self.editor = Editor(home, config, fleet, redact)
-        self.router = Router(home, fleet, self.editor, self.logins)
+        self.router = Router(home, config.current, fleet, self.editor, self.logins)
         self.drafts = Drafts(home, fleet, self.editor, self.secrets, self._pins, redact)
         self.new_secret_migration = functools.partial(
             SecretMigration,

@@ -10,6 +10,10 @@ _RELATIVE = re.compile(
 )
 
 
+def is_pattern(item: str) -> bool:
+    return "*" in item or "?" in item or "[" in item
+
+
 def is_our_program(word: str) -> bool:
     return bool(_OUR_PROGRAM.search(word))
 

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fnmatch import fnmatchcase
 
+from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message
 
 
@@ -55,13 +58,31 @@ class Launch:
 @dataclass(frozen=True)
 class ToolFilter:
     include: tuple[str, ...] = ()
-    """Empty means no such filter, as in Hermes 0.19."""
+    """Empty means no such filter."""
     exclude: tuple[str, ...] = ()
     resources: bool = True
     prompts: bool = True
+    patterns: bool = True
+    """False where Hermes takes every item for an exact name."""
+
+    @classmethod
+    def as_read_by(
+        cls, hermes: HermesVersion, include: tuple[str, ...] | None, exclude: tuple[str, ...]
+    ) -> "ToolFilter":
+        """`include` is None if the key is absent. In doubt, an empty one allows no tool."""
+        if include == () and hermes.empty_include_means_none is not False:
+            include = (NO_TOOL,)
+        return cls(include or (), exclude, patterns=hermes.matches_patterns is not False)
+
+    def is_pattern(self, item: str) -> bool:
+        return self.patterns and is_pattern(item)
+
+    def covers(self, item: str, tool: str) -> bool:
+        return item == tool or (self.is_pattern(item) and fnmatchcase(tool, item))
 
     def allows(self, tool: str) -> bool:
-        return tool in self.include if self.include else tool not in self.exclude
+        listed = any(self.covers(item, tool) for item in self.include or self.exclude)
+        return listed if self.include else not listed
 
 
 @dataclass(frozen=True)
@@ -191,5 +212,7 @@ class Config:
     resolution: ToolResolution = field(default_factory=ToolResolution)
     hermes_auto_reloads: bool = True
     """`mcp.auto_reload_on_config_change`."""
+    hermes: HermesVersion = UNKNOWN_HERMES
+    """The release that this file was read for."""
     list_form: bool = False
     """The servers come from an `mcp.servers` list, which Hermes 0.19 does not read."""

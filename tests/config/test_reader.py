@@ -198,7 +198,7 @@ def test_commands_are_read_as_people_type_them(body, words):
         ("timeout: '30'", "quoted timeout", lambda e: e.timeout == 30),
         ("url: 'http://a'", "both a url", lambda e: e.launch.transport is Transport.HTTP),
         ("url: 'ws://a'", "WebSocket", lambda e: e.launch.transport is Transport.WEBSOCKET),
-        ("tools: {include: []}", "means all tools", lambda e: e.allows("x")),
+        ("tools: {include: []}", "means no tools", lambda e: not e.allows("x")),
         ("tools: {include: [a], exclude: [a]}", "ignored beside", lambda e: e.allows("a")),
         ("sampling: false", "given as a flag", lambda e: not e.sampling.enabled),
         ("env: [A=b=c]", "as a list", lambda e: e.launch.env == {"A": "b=c"}),

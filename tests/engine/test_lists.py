@@ -120,11 +120,8 @@ async def test_filters_and_helper_tools(start):
         }
     )
     enabled = [(each.server, each.name) for each in await panel.tools() if each.enabled]
-    assert enabled == [("included", name) for name in ("a", "list_resources", "read_resource")] + [
-        ("empty", "a"),
-        ("empty", "b"),
-    ]
-    assert [each.tool_count for each in await panel.servers()] == [1, 2]
+    assert enabled == [("included", name) for name in ("a", "list_resources", "read_resource")]
+    assert [each.tool_count for each in await panel.servers()] == [1, 0]
     assert "include" in (await panel.warned("config"))[-1].message.text
     assert (await panel.warned("config"))[-1].server == "empty"
     read = await panel.call("included", "read_resource", {"uri": "puppet://one"})

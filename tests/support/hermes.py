@@ -20,6 +20,14 @@ _OFFLINE = {
 }
 
 
+def pretend_installed(home, version):
+    """The files by which a source install of that release is known."""
+    code = home.root / "hermes-agent"
+    (code / "hermes_cli").mkdir(parents=True, exist_ok=True)
+    (code / "hermes_cli" / "__init__.py").write_text(f'__version__ = "{version}"\n')
+    return code
+
+
 def hermes_environment(home):
     (home.path / "models_dev_cache.json").write_text("{}")
     checked = {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"}

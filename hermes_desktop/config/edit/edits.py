@@ -6,7 +6,7 @@ from typing import Any
 from hermes_desktop.config.edit import relay_settings
 from hermes_desktop.config.edit.list_form import hermes_settings
 from hermes_desktop.config.edit.model_key import without_stray_key
-from hermes_desktop.config.edit.tool_switches import Switches, merged
+from hermes_desktop.config.edit.tool_switches import Switches
 from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.reader import (
     DOMAIN_KEYS,
@@ -22,6 +22,7 @@ from hermes_desktop.config.yaml import splice
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Path, same
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Policy
 
@@ -56,14 +57,20 @@ def _pin_heirs(text: str, place: Place) -> str:
 
 
 def set_tools_enabled(
-    text: str, name: str, tools: Sequence[str], enabled: bool, all_tools: Sequence[str]
+    text: str,
+    name: str,
+    tools: Sequence[str],
+    enabled: bool,
+    all_tools: Sequence[str],
+    hermes: HermesVersion = UNKNOWN_HERMES,
 ) -> str:
     place = locate(text, name)
     own_path, memo_path = (*place.own_path, "tools"), (*place.path, "desktop", "tools_before")
     own, memo = _table(text, own_path), _table(text, memo_path)
     outside = _table(text, (*place.path, "tools")) if place.routed else {}
-    switches = Switches(merged(own, outside), dict(memo))
-    switches.switch(tools, enabled, all_tools)
+    switches = Switches(dict(own), dict(memo), all_tools, hermes)
+    switches.absorb(outside)
+    switches.switch(tools, enabled)
     text = _set_table(text, own_path, own, switches.tools)
     if outside:
         text = splice.delete(text, (*place.path, "tools"))

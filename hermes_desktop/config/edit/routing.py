@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hermes_desktop.config.edit import relay_settings, routed_layout
-from hermes_desktop.config.edit.tool_switches import merged
+from hermes_desktop.config.edit.typed_filter import merged
 from hermes_desktop.config.read.entry import RoutedEntry
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS, Place, locate
 from hermes_desktop.config.read.variables import references
@@ -16,6 +16,7 @@ from hermes_desktop.config.yaml.nodes import same
 from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_relative_path
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Launch, ServerEntry, Transport
@@ -73,11 +74,14 @@ def _check_routable(place: Place) -> None:
         )
 
 
-def unroute(text: str, name: str) -> str:
+def unroute(
+    text: str, name: str, all_tools: Sequence[str] = (), hermes: HermesVersion = UNKNOWN_HERMES
+) -> str:
+    """The server's tools and Hermes' version matter only where two filters have to be merged."""
     place, source = locate(text, name), Source(text)
     if not place.routed:
         return text
-    wanted = _meaning(place)
+    wanted = _meaning(place, all_tools, hermes)
     pair = place.own_pair(source.root)
     if pair and (lifted := routed_layout.lifted(source, *pair)):
         with suppress(PanelError):
@@ -89,7 +93,9 @@ def unroute(text: str, name: str) -> str:
     return splice.put(text, place.path, wanted)
 
 
-def _meaning(place: Place) -> Json:
+def _meaning(
+    place: Place, all_tools: Sequence[str] = (), hermes: HermesVersion = UNKNOWN_HERMES
+) -> Json:
     """The entry as a direct one."""
     data: Json = place.node.data()
     if not place.routed:
@@ -98,7 +104,9 @@ def _meaning(place: Place) -> Json:
     direct.update((k, v) for k, v in place.own.data().items() if k not in OUTSIDE_KEYS)
     if isinstance(data.get("tools"), dict) and data["tools"]:
         inner = direct.get("tools")
-        direct["tools"] = merged(inner if isinstance(inner, dict) else {}, data["tools"])
+        direct["tools"] = merged(
+            inner if isinstance(inner, dict) else {}, data["tools"], all_tools, hermes
+        )
     outside, inside = data.get("env"), direct.get("env") or {}
     if isinstance(outside, dict) and isinstance(inside, dict):
         # What the user typed beside the relay's command was meant for the server.
@@ -169,7 +177,9 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
     return tuple(notes)
 
 
-def unrouting_notes(entry: ServerEntry) -> tuple[Message, ...]:
+def unrouting_notes(
+    entry: ServerEntry, hermes: HermesVersion = UNKNOWN_HERMES
+) -> tuple[Message, ...]:
     """What would stop working once Hermes reaches the server by itself."""
     launch, name = entry.launch, entry.name
     losses = (
@@ -190,8 +200,25 @@ def unrouting_notes(entry: ServerEntry) -> tuple[Message, ...]:
             ),
         ),
         (
-            launch.cwd,
+            launch.cwd and hermes.honours_cwd is False,
             say("Hermes would ignore the cwd of {name}", "Write its paths in full.", name=name),
+        ),
+        (
+            launch.cwd and hermes.honours_cwd is None,
+            say(
+                "Hermes before 0.20.1 would ignore the cwd of {name}",
+                "Write its paths in full.",
+                name=name,
+            ),
+        ),
+        (
+            len(entry.filters) > 1
+            and any(each.is_pattern(item) for each in entry.filters for item in each.include),
+            say(
+                "The two filters of {name} become one, which may list names in place of a pattern",
+                "Check tools.include afterwards.",
+                name=name,
+            ),
         ),
         (
             launch.oauth.required,

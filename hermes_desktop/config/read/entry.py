@@ -9,6 +9,7 @@ from hermes_desktop.config.read.launch import is_relay, read_command, read_launc
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml.nodes import Node
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import (
     ElicitationSettings,
@@ -39,6 +40,7 @@ class Defaults:
     connect_timeout: float = 60
     enabled: bool = True
     list_form: bool = False
+    hermes: HermesVersion = UNKNOWN_HERMES
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def is_routed(node: Node) -> bool:
 
 
 def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEntry:
-    report = Report(for_hermes=not defaults.list_form)
+    report = Report(for_hermes=not defaults.list_form, hermes=defaults.hermes)
     outer = Fields(node, report, line=line)
     if node.real.kind != "map":
         outer.fail(

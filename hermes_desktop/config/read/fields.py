@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hermes_desktop.config.read.stray_keys import unknown_key
 from hermes_desktop.config.yaml.nodes import Node, shown_key
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message, say
 
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
@@ -23,6 +24,7 @@ def flag_value(value: object) -> bool | None:
 class Report:
     for_hermes: bool = False
     """Whether Hermes reads these values itself, so that its limits deserve a note."""
+    hermes: HermesVersion = UNKNOWN_HERMES
     problems: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     dormant: list[Message] = field(default_factory=list)

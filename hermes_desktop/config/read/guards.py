@@ -1,15 +1,14 @@
 """Reading the settings that guard calls. A slip in one gets a note, and never opens the guard."""
 
-import re
+from dataclasses import replace
 
 from hermes_desktop.config.read.fields import Fields, flag_value
-from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import ToolFilter
 
 EVERY_TOOL = "*"
 _TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
-_PATTERN = re.compile(r"[*?\[]")
 
 
 def read_hold(desktop: Fields, default: bool) -> bool:
@@ -61,23 +60,47 @@ def read_filters(fields: Fields) -> tuple[ToolFilter, ...]:
         return ()
     # Taken apart, `include` would offer tools that Hermes hides.
     include, exclude = tools.names("include"), _separate_names(tools, "exclude")
+    found = ToolFilter.as_read_by(
+        tools.report.hermes, include if tools.node("include") else None, exclude
+    )
     if tools.node("include") and not include:
-        tools.note(
-            "include",
-            say(
-                "An empty {key} means all tools to Hermes 0.19, and here too (line {line})",
-                "To have none, switch every tool off here. To have all, remove the key.",
-            ),
-        )
-    if exclude and include not in ((), (NO_TOOL,)):
+        _note_empty_include(tools)
+    # Names beside excluding patterns are how a switch makes an exception to those.
+    exception = any(map(found.is_pattern, exclude)) and not any(map(found.is_pattern, include))
+    if exclude and include not in ((), (NO_TOOL,)) and not exception:
         tools.note(
             "exclude", say("{key} is ignored beside include (line {line})", "Keep one of the two.")
         )
     _separate_names(tools, "include")
-    _note_inexact(tools, "include" if include else "exclude")
-    return (
-        ToolFilter(include, exclude, tools.flag("resources", True), tools.flag("prompts", True)),
-    )
+    _note_patterns(tools, "include" if include else "exclude")
+    resources, prompts = tools.flag("resources", True), tools.flag("prompts", True)
+    return (replace(found, resources=resources, prompts=prompts),)
+
+
+def _note_empty_include(tools: Fields) -> None:
+    means_none = tools.report.hermes.empty_include_means_none
+    if means_none is None:
+        title = "An empty {key} means no tools here, but all to an older Hermes (line {line})"
+        advice = "To have none in any Hermes, write [__none__]. To have all, remove the key."
+        tools.note("include", say(title, advice))
+    elif not means_none:
+        title = "An empty {key} means all tools to your Hermes, and here too (line {line})"
+        advice = "To have none, switch every tool off here. To have all, remove the key."
+        tools.note("include", say(title, advice))
+
+
+def _note_patterns(tools: Fields, key: str) -> None:
+    matches = tools.report.hermes.matches_patterns
+    if matches is False or _is_flag(tools, key):
+        _note_inexact(tools, key)
+    elif matches is None and any(map(is_pattern, tools.names(key))):
+        tools.note(
+            key,
+            say(
+                "The patterns in {key} count here, but not in Hermes 0.19.0 (line {line})",
+                "The version of your Hermes is unknown. Exact names work in every version.",
+            ),
+        )
 
 
 def split_names(typed: str, *, listed: bool) -> list[str]:
@@ -105,7 +128,7 @@ def _note_inexact(fields: Fields, key: str) -> None:
         fields.note(
             key, say("{key} takes a list of tools (line {line})", "Write it as [one, two].")
         )
-    elif any(map(_PATTERN.search, fields.names(key))):
+    elif any(map(is_pattern, fields.names(key))):
         fields.note(
             key,
             say(

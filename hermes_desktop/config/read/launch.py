@@ -49,14 +49,7 @@ def read_launch(fields: Fields) -> Launch:
             ),
         )
     if cwd := fields.text("cwd"):
-        fields.hermes_note(
-            "cwd",
-            say(
-                "Hermes ignores {key} (line {line})",
-                "Route this server to make it apply.",
-                code=Code.ROUTE,
-            ),
-        )
+        _note_cwd(fields)
     return Launch(
         transport=_transport(fields, url),
         command=words[0] if words and not url else "",
@@ -68,6 +61,17 @@ def read_launch(fields: Fields) -> Launch:
         tls=_tls(fields),
         oauth=_oauth(fields),
     )
+
+
+def _note_cwd(fields: Fields) -> None:
+    advice, honoured = "Route this server to make it apply.", fields.report.hermes.honours_cwd
+    if honoured is None:
+        title = "Hermes before 0.20.1 ignores {key} (line {line})"
+        fields.hermes_note("cwd", say(title, advice, code=Code.ROUTE))
+    elif not honoured:
+        fields.hermes_note(
+            "cwd", say("Hermes ignores {key} (line {line})", advice, code=Code.ROUTE)
+        )
 
 
 def read_command(fields: Fields) -> tuple[str, ...]:

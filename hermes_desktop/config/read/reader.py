@@ -12,6 +12,7 @@ from hermes_desktop.config.read.stray_keys import hermes_key, nearest
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node, node_from
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import (
     Config,
@@ -34,7 +35,7 @@ _MCP_KEYS = (
 )
 
 
-def parse(text: str) -> Config:
+def parse(text: str, hermes: HermesVersion = UNKNOWN_HERMES) -> Config:
     """Raises PanelError only when the file as a whole is unreadable."""
     document = load(text)
     root = document.root
@@ -48,7 +49,8 @@ def parse(text: str) -> Config:
     found = server_places.places(root)
     _note_containers(root, top, mcp, found)
     config = Config(
-        servers=_servers(found, mcp, preferences),
+        servers=_servers(found, mcp, Defaults(hold=preferences.hold, hermes=hermes)),
+        hermes=hermes,
         policy=policy,
         policy_problem=policy_problem,
         preferences=preferences,
@@ -90,11 +92,10 @@ def _check_outline(root: Node) -> None:
 
 
 def _servers(
-    found: dict[str, server_places.Place], mcp: Fields, preferences: Preferences
+    found: dict[str, server_places.Place], mcp: Fields, usual: Defaults
 ) -> dict[str, ServerEntry]:
-    usual = Defaults(hold=preferences.hold)
-    listed = Defaults(
-        hold=preferences.hold,
+    listed = replace(
+        usual,
         connect_timeout=mcp.number("connection_timeout_seconds", usual.connect_timeout),
         enabled=mcp.flag("enabled", True),
         list_form=True,

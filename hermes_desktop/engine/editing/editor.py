@@ -83,7 +83,7 @@ class Editor:
 
     async def set_tools_enabled(self, name: str, tools: Sequence[str], enabled: bool) -> EditResult:
         server = self._fleet.server(name)
-        known = list(server.main.inventory.tools) if server.main.inventory else []
+        known, hermes = server.known_tools, self._config.current().hermes
         filtered = {
             tool for each in server.entry.filters for tool in (*each.include, *each.exclude)
         }
@@ -98,7 +98,7 @@ class Editor:
         # Hermes applies a filter outside the relay by itself, from the config that it last read.
         unseen = not server.routed or (enabled and len(server.entry.filters) > 1)
         result = await self.apply(
-            lambda text: edits.set_tools_enabled(text, name, tools, enabled, known), label
+            lambda text: edits.set_tools_enabled(text, name, tools, enabled, known, hermes), label
         )
         return self.with_hint(result, [server] if unseen else [])
 

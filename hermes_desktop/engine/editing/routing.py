@@ -1,6 +1,6 @@
 """Putting the relay between Hermes and its servers, and taking it out again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hermes_desktop.config.edit import routing
 from hermes_desktop.engine.auth.logins import Logins
@@ -8,13 +8,17 @@ from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import Config
 from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
 
 
 class Router:
-    def __init__(self, home: Home, fleet: Fleet, editor: Editor, logins: Logins) -> None:
+    def __init__(
+        self, home: Home, config: Callable[[], Config], fleet: Fleet, editor: Editor, logins: Logins
+    ) -> None:
         self._home = home
+        self._config = config
         self._fleet = fleet
         self._editor = editor
         self._logins = logins
@@ -36,13 +40,16 @@ class Router:
 
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         servers = [server for server in self._fleet.chosen(names) if server.entry.routed]
+        hermes = self._config().hermes
 
         def edit(text: str) -> str:
             for server in servers:
-                text = routing.unroute(text, server.name)
+                text = routing.unroute(text, server.name, server.known_tools, hermes)
             return text
 
-        notes = [note for server in servers for note in routing.unrouting_notes(server.entry)]
+        notes = [
+            note for server in servers for note in routing.unrouting_notes(server.entry, hermes)
+        ]
         notes += [
             say(
                 "Hermes would have to sign in to {name} again",

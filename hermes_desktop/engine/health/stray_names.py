@@ -36,11 +36,20 @@ def stray_tools(
     for key, names, among in (
         ("desktop.ask", asked, known),
         ("tool_whitelist", policy.tool_whitelist.get(entry.name, ()), known),
-        ("tools.include", [name for each in entry.filters for name in each.include], own),
-        ("tools.exclude", [name for each in entry.filters for name in each.exclude], own),
+        ("tools.include", _unmatched(entry, "include", own), own),
+        ("tools.exclude", _unmatched(entry, "exclude", own), own),
     ):
         if strays := [name for name in names if name not in among and name != NO_TOOL]:
             yield _stray(entry.name, key, strays, among)
+
+
+def _unmatched(entry: ServerEntry, key: str, tools: Collection[str]) -> list[str]:
+    return [
+        item
+        for each in entry.filters
+        for item in getattr(each, key)
+        if item not in tools and not any(each.covers(item, tool) for tool in tools)
+    ]
 
 
 def _stray(server: str, key: str, strays: list[str], known: Collection[str]) -> Message:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hermes_desktop.config.edit.file import ConfigFile
+from hermes_desktop.config.read.installed_hermes import installed_hermes
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.launch.variables import Variables
@@ -84,13 +85,21 @@ class ConfigWatcher:
         self._variables.read_dotenv()
         self.exists = self._home.config.exists()
         self.undo_label = self.file.undo_label()
-        config = parse(self.file.read() or "")
+        config = parse(
+            self.file.read() or "", installed_hermes(self._home, self._variables.environ)
+        )
         note = self.file.encoding_note()
         return replace(config, notes=(*config.notes, note)) if note else config
 
     async def _read_login_shell(self) -> None:
         await self._variables.read_login_shell()
         self._follow()
+        # Its PATH may lead to a Hermes that was out of sight.
+        hermes = await asyncio.to_thread(installed_hermes, self._home, self._variables.environ)
+        async with self._loading:
+            outdated = hermes != self._config.hermes
+        if outdated:
+            await self.load()
 
     def _stamps(self) -> object:
         try:

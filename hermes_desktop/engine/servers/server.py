@@ -93,6 +93,11 @@ class Server:
         return self.connections.main
 
     @property
+    def known_tools(self) -> list[str]:
+        """As last listed, even if it is down now."""
+        return list(self.main.inventory.tools) if self.main.inventory else []
+
+    @property
     def agents(self) -> list[Agent]:
         return list(self.connections.by_agent)
 

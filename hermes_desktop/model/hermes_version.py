@@ -1,0 +1,34 @@
+"""What differs between releases of Hermes. Each answer is None where we cannot tell."""
+
+from dataclasses import dataclass
+
+_LATE = (0, 23, 0)
+
+
+@dataclass(frozen=True)
+class HermesVersion:
+    number: tuple[int, ...] = ()
+    """Empty if it is unknown."""
+
+    @property
+    def matches_patterns(self) -> bool | None:
+        return self._since((0, 19, 1))
+
+    @property
+    def honours_cwd(self) -> bool | None:
+        return self._since((0, 20, 1))
+
+    @property
+    def empty_include_means_none(self) -> bool | None:
+        # It changed in some release between these two.
+        return None if (0, 20, 4) < self.number < _LATE else self._since(_LATE)
+
+    @property
+    def prefers_own_launchers(self) -> bool | None:
+        return self._since(_LATE)
+
+    def _since(self, release: tuple[int, ...]) -> bool | None:
+        return self.number >= release if self.number else None
+
+
+UNKNOWN_HERMES = HermesVersion()
