@@ -17,6 +17,7 @@ from hermes_desktop.connection.contracts import (
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.session import Session
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
@@ -92,13 +93,13 @@ class Attempt:
         probe = self.probe and (
             isinstance(spec, ProcessSpec) or spec.launch.transport is Transport.HTTP
         )
-        deadline = asyncio.timeout(self._owner.entry.connect_timeout)
+        deadline = Deadline(self._owner.entry.connect_timeout)
         try:
             async with deadline, session.open(probe=probe):
                 self._handshake_done = True
                 try:
                     listing = await self._first_lists()
-                    deadline.reschedule(None)
+                    deadline.lift()
                     await self._owner.listed(listing)
                     self.probe = session.modern
                     return await self._serve(listing)
@@ -128,7 +129,7 @@ class Attempt:
         listing = await self.session.relist(self.session.blank_listing(), "tools")
         for kind in ("resources", "prompts"):
             try:
-                async with asyncio.timeout(_SIDE_LIST_SECONDS):
+                async with Deadline(_SIDE_LIST_SECONDS):
                     listing = await self.session.relist(listing, kind)
             except Exception:  # noqa: BLE001 - the tools must not wait; the refresh reports it
                 self._mark_stale(kind)
@@ -185,7 +186,7 @@ class Attempt:
             kinds, self._stale = self._stale, set()
             for kind in sorted(kinds, key=LIST_KINDS.index):
                 try:
-                    async with asyncio.timeout(self._owner.entry.connect_timeout):
+                    async with Deadline(self._owner.entry.connect_timeout):
                         fresh = await self.session.relist(listing, kind)
                 except Exception as error:  # noqa: BLE001 - the last good list stays
                     cause = diagnose(error, self.session.transport).message.text

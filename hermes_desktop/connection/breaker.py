@@ -11,7 +11,7 @@ THRESHOLD = 3
 
 
 class Breaker:
-    def __init__(self, pause: float, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, pause: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._pause = pause
         self._clock = clock
         self.failures = 0
@@ -25,9 +25,14 @@ class Breaker:
             return BreakerState.CLOSED
         return BreakerState.OPEN if self._clock() < self._trial_at else BreakerState.HALF_OPEN
 
-    def view(self) -> BreakerView:
+    @property
+    def wait(self) -> float:
+        """Seconds until the trial call."""
+        return self._trial_at - self._clock()
+
+    def view(self, wall_clock: Callable[[], float] = time.time) -> BreakerView:
         state = self.state
-        trial_at = self._trial_at if state is BreakerState.OPEN else None
+        trial_at = wall_clock() + self.wait if state is BreakerState.OPEN else None
         return BreakerView(state, self.failures, THRESHOLD, self._cause, trial_at)
 
     def check(self, server: str) -> None:
@@ -42,7 +47,7 @@ class Breaker:
                     code=Code.BREAKER,
                     server=server,
                     failures=self.failures,
-                    seconds=max(1, round(self._trial_at - self._clock())),
+                    seconds=max(1, round(self.wait)),
                 )
             )
 

@@ -1,10 +1,10 @@
 """A server asks for a model's answer: the limits, which hold whoever answers."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.settings import SamplingSettings
@@ -53,7 +53,7 @@ class Sampler:
         if _tool_rounds(params) >= settings.max_tool_rounds and "tools" in params:
             params["toolChoice"] = {"mode": "none"}
         try:
-            async with asyncio.timeout(settings.timeout):
+            async with Deadline(settings.timeout):
                 # An agent picks its own model, so it cannot honour a limit on models.
                 if agent and not settings.model and not settings.allowed_models:
                     result = await agent(params)

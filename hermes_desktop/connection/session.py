@@ -38,6 +38,7 @@ from hermes_desktop.connection.transports.remote import RemoteTransport
 from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.version import __version__
@@ -251,10 +252,19 @@ class Session:
             return bool(_SESSION_GONE.search(second.message))
         return False
 
+    async def round_trip(self) -> None:
+        """Not a ping, which some servers never answer. Any outcome will do."""
+        self.busy += 1  # So that the health check does not take the silence for death.
+        try:
+            with contextlib.suppress(Exception):
+                await self._send("tools/list", {})
+        finally:
+            self.busy -= 1
+
     async def check_health(self) -> None:
         """Raise unless the server answers. Any reply will do, even "method not found"."""
         try:
-            async with asyncio.timeout(_HEALTH_SECONDS):
+            async with Deadline(_HEALTH_SECONDS):
                 await self._send("server/discover" if self.modern else "ping", {})
         except MCPError as error:
             if await self._session_is_gone(error):

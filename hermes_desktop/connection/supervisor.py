@@ -1,6 +1,7 @@
 """One long-lived task that keeps one connection up."""
 
 import asyncio
+import contextlib
 import importlib
 import sys
 import time
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from hermes_desktop.connection.backoff import Backoff
 from hermes_desktop.connection.contracts import CallFailed, Halt, Owner, SessionExpired
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.tasks import Tasks, happens
+from hermes_desktop.model.tasks import Tasks, happens, within
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.model.views import State
 
@@ -115,6 +116,12 @@ class Supervisor:
         )
         down = self.state in (State.RECONNECTING, State.FAILED)
         raise CallFailed(message) if down else PanelError(message)
+
+    async def caught_up(self, seconds: float) -> None:
+        """Wait until the server has dealt with all that it was sent, but no longer than this."""
+        if self._attempt and self.state is State.CONNECTED:
+            with contextlib.suppress(TimeoutError):
+                await within(self._attempt.session.round_trip(), seconds)
 
     async def subscribe(self, uris: frozenset[str]) -> None:
         self.subscriptions = uris

@@ -13,6 +13,7 @@ from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.calls.consent import Consent
 from hermes_desktop.engine.calls.filters.image_size import ImageSizeFilter
+from hermes_desktop.engine.calls.filters.notice_size import NoticeSizeFilter
 from hermes_desktop.engine.calls.filters.redaction import RedactionFilter
 from hermes_desktop.engine.calls.gates.access import AccessGate
 from hermes_desktop.engine.calls.gates.nesting import limit_nesting
@@ -122,7 +123,9 @@ class Engine:
             HostGate(config),
             PageCountGate(config, in_flight),
         ]
-        filters = ResultFilters([ImageSizeFilter(config), RedactionFilter(redact)])
+        filters = ResultFilters(
+            [ImageSizeFilter(config), NoticeSizeFilter(redact), RedactionFilter(redact)]
+        )
         self.questions = Questions(self.changes)
         endpoint = SamplingEndpoint(config, self.expansion, self._environ, redact)
         requests = ServerRequests(self.questions, endpoint, redact, self.home.config.parent)
@@ -143,6 +146,7 @@ class Engine:
             self.variables.complete,
             self.timing.discovery,
             self.redact,
+            self.changes,
             self._finishing,
         )
         self.review = Review(self.home, self._pins, self.redact, self._finishing)

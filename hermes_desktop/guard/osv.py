@@ -11,6 +11,7 @@ from dataclasses import asdict
 
 from hermes_desktop.guard.osv_query import BadAnswerError, query
 from hermes_desktop.guard.packages import Package, find_downloads
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError
@@ -85,7 +86,7 @@ class MalwareCheck:
         # The query gives up first, so that it can still hand over what its earlier pages said.
         seconds = 0.8 * self._time_limit
         try:
-            async with asyncio.timeout(self._time_limit):
+            async with Deadline(self._time_limit):
                 return await _in_daemon_thread(lambda: query(endpoint, package, environ, seconds))
         except BadAnswerError:
             return BAD_ANSWER

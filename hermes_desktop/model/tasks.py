@@ -6,13 +6,15 @@ import logging
 from collections.abc import Awaitable, Coroutine
 from typing import Any, TypeVar
 
+from hermes_desktop.model.deadline import Deadline
+
 _T = TypeVar("_T")
 logger = logging.getLogger(__name__)
 
 
 async def within(work: Awaitable[_T], seconds: float) -> _T:
     """Like `asyncio.wait_for`, which on Python 3.11 can swallow a cancellation."""
-    async with asyncio.timeout(seconds):
+    async with Deadline(seconds):
         return await work
 
 

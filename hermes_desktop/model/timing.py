@@ -12,6 +12,8 @@ class Timing:
     discovery: float = 120
     linger: float = 600
     """How long connections, and the service itself, outlast their last client."""
+    aftermath: float = 60
+    """How long a call waits for a server that is still working on one that was given up."""
     consent: float = 120
     renew_ahead: float = 60
     """How long before a token expires it is renewed in the background."""

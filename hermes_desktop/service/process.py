@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import sys
 from logging.handlers import RotatingFileHandler
 
 from hermes_desktop.engine.engine import Engine
@@ -13,12 +14,16 @@ from hermes_desktop.platform import processes
 from hermes_desktop.service.host import serve
 from hermes_desktop.vault.redaction import Redactor
 
+_SWITCH_SECONDS = 0.0005
+
 
 def run_process(home: Home, *, detach: bool) -> bool:
     """False if another service holds this home."""
     # Hermes ends a relay's whole family, so the service must be nobody's child.
     if detach:
         processes.leave_parent()
+    # A call wakes the loop several times, and each time a thread that scans must give way.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     return asyncio.run(_run(home, detach))
 
 

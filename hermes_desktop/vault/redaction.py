@@ -9,6 +9,9 @@ import msgspec
 
 MASK = "[REDACTED]"
 _SHORTEST_SECRET = 4
+_WINDOW = 8_000
+_LONGEST_LEAD = 1_000
+"""How much of a credential must be seen to know it for one."""
 _UNMISTAKABLE = re.compile(r"(?=.*\d).{10}|.{16}", re.DOTALL)
 _VALUE = r"""(?!\$\{|\[REDACTED\])[^\s&,;"']+"""
 _SHAPES = re.compile(
@@ -48,7 +51,8 @@ class Redactor:
         self._unmistakable = tuple(each for each in self._unmistakable if each != secret)
 
     def __call__(self, text: str) -> str:
-        return _SHAPES.sub(_mask, _without(self._known, text))
+        text = _without(self._known, text)
+        return _SHAPES.sub(_mask, text) if len(text) <= _WINDOW else _masked_in_windows(text)
 
     def known(self, text: str) -> str:
         """For text that must keep its meaning, where a password like "postgres" is also a word."""
@@ -96,6 +100,21 @@ def _without(secrets: tuple[str, ...], text: str) -> str:
     for secret in secrets:
         text = text.replace(secret, MASK)
     return text
+
+
+def _masked_in_windows(text: str) -> str:
+    """One search of megabytes would hold the interpreter's lock for seconds, even in a thread."""
+    pieces, done, at = [], 0, 0
+    while at < len(text):
+        near = _SHAPES.search(text, at, at + _WINDOW + _LONGEST_LEAD)
+        if near is None or near.start() >= at + _WINDOW:
+            at += _WINDOW
+        elif found := _SHAPES.match(text, near.start()):
+            pieces += [text[done : found.start()], _mask(found)]
+            done = at = found.end()
+        else:
+            at = near.start() + 1
+    return "".join([*pieces, text[done:]])
 
 
 def _mask(match: re.Match[str]) -> str:

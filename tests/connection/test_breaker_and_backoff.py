@@ -27,7 +27,7 @@ def test_three_failures_open_it_and_the_model_is_told_not_to_retry():
     clock.now += 19
     with pytest.raises(PanelError, match=r"Do not retry.*Find another way.*41 s"):
         breaker.admit("db")
-    assert (breaker.view().cause.title, breaker.view().trial_at) == ("It hung", 1060)
+    assert (breaker.view().cause.title, breaker.view(clock).trial_at) == ("It hung", 1060)
 
 
 def test_after_a_minute_exactly_one_trial_goes_through():
@@ -47,7 +47,7 @@ def test_a_failed_trial_restarts_the_pause_and_an_abandoned_one_allows_another()
     assert breaker.admit("db")
     breaker.failed(say("Again"))
     breaker.end_trial()
-    assert (breaker.state, breaker.view().trial_at) == ("open", 1120)
+    assert (breaker.state, breaker.view(clock).trial_at) == ("open", 1120)
 
 
 @pytest.mark.parametrize(

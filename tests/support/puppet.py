@@ -204,6 +204,13 @@ def start_children():
         journal(f"child {subprocess.Popen(lingering, start_new_session=detached).pid}")
 
 
+def start(request):
+    if OPTIONS.get("one_at_a_time"):
+        handle(request)
+    else:
+        threading.Thread(target=handle, args=(request,), daemon=True).start()
+
+
 def main():
     # A test may limit the service's file size to imitate a full disk; the journal must go on.
     resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
@@ -221,7 +228,7 @@ def main():
             REPLIES[message["id"]]["reply"] = message
             REPLIES[message["id"]]["done"].set()
         elif "id" in message:
-            threading.Thread(target=handle, args=(message,), daemon=True).start()
+            start(message)
         else:
             journal(message["method"])
     if OPTIONS.get("children_at_exit"):

@@ -3,6 +3,7 @@
 gates -> consent -> turn -> gates again -> breaker -> connection -> result filters -> history
 """
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 
@@ -14,6 +15,7 @@ from hermes_desktop.engine.calls.sending import SendAgain, Sender
 from hermes_desktop.engine.tools.access import Ask, Deny, Verdict
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.size import is_large
 from hermes_desktop.rpc.peer import RpcError
 
 Gate = Callable[[Request], Verdict]
@@ -42,10 +44,10 @@ class Pipeline:
         ending: Ending = None
         self._in_flight.add(request)
         try:
-            ending = self._filters.result(request.server.name, await self._deliver(request))
+            ending = await self._filters.result(request.server.name, await self._deliver(request))
             return ending
         except (PanelError, RpcError) as error:
-            ending = self._filters.error(request.server.name, error)
+            ending = await self._filters.error(request.server.name, error)
             raise ending from None
         finally:
             self._in_flight.discard(request)
@@ -53,6 +55,8 @@ class Pipeline:
                 self._recorder.record(request, ending)
 
     async def _deliver(self, request: Request) -> Json:
+        if is_large(request.params):  # A gate remembers what took it long to work out.
+            await asyncio.to_thread(self._pass_gates, request)
         # A request that will wait for nothing is judged only once, in its turn.
         at_once = request.connection.is_free and not request.server.breaker.failures
         question = None if at_once else self._pass_gates(request)
@@ -71,7 +75,10 @@ class Pipeline:
 
     async def _pass_gates_when_ready(self, request: Request) -> Ask | None:
         """Settings may have changed during the wait, and a hold is judged on the live list."""
-        if request.method != SUBSCRIBE:  # A connection takes those up as soon as it can.
+        if request.is_call:
+            await request.server.running_calls.wait_for_change()
+            await request.connection.ready_for_call()
+        elif request.method != SUBSCRIBE:  # A connection takes those up as soon as it can.
             await request.connection.supervisor.ready()
         return self._pass_gates(request)
 
@@ -94,11 +101,14 @@ async def _turn(request: Request) -> AsyncIterator[None]:
         if not request.is_call:
             yield
             return
-        async with contextlib.nullcontext() if connection.entry.parallel_calls else turns.lock:
-            turns.in_flight.append(request.caller)
-            request.has_turn = True
-            try:
-                yield
-            finally:
-                request.has_turn = False
-                turns.in_flight.remove(request.caller)
+        if alone := not connection.entry.parallel_calls:
+            await turns.lock.acquire(request.caller.agent or request.caller.name)
+        turns.in_flight.append(request.caller)
+        request.has_turn = True
+        try:
+            yield
+        finally:
+            request.has_turn = False
+            turns.in_flight.remove(request.caller)
+            if alone:
+                turns.lock.release()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hermes_desktop.engine.calls.history import History
 from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.engine.tools.refusals import Refused
+from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallRecord, Outcome
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.codes import Code
@@ -55,7 +56,9 @@ def failure_of(error: PanelError | RpcError) -> Message:
     if isinstance(error, PanelError):
         return error.message
     title = "The server answered with an error ({number}): {text}"
-    return say(title, code=Code.REPLY, number=error.code, text=error.message)
+    return say(
+        title, code=Code.REPLY, number=error.code, text=error.message[: limits.NOTICE_CHARACTERS]
+    )
 
 
 def _judged(ending: Ending) -> tuple[Outcome, Message | None]:

@@ -1,6 +1,7 @@
 """One request on its way through the pipeline."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.connection import Connection
@@ -28,6 +29,8 @@ class Request:
     connection: Connection = field(init=False)
     consents: list[Message] = field(default_factory=list)
     """The questions of gates that the user has said yes to."""
+    memo: dict[str, Any] = field(default_factory=dict)
+    """What gates have worked out, for when they are asked again."""
     has_turn: bool = False
     sent_at: float | None = None
 

@@ -1,5 +1,6 @@
 """The one way out: results, errors, progress and log messages all pass the same filters."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.size import is_large
 from hermes_desktop.rpc.peer import RpcError
 
 
@@ -39,14 +41,20 @@ class ResultFilters:
             body = each(Output(server, kind, body))
         return body
 
-    def result(self, server: str, result: Json) -> Json:
-        kind = OutputKind.ERROR if result.get("isError") else OutputKind.RESULT
-        return self.apply(server, kind, result)
+    async def result(self, server: str, result: Json) -> Json:
+        if result.get("isError"):
+            return await self._apply_to_error(server, result)
+        return self.apply(server, OutputKind.RESULT, result)
 
-    def error(self, server: str, error: PanelError | RpcError) -> PanelError | RpcError:
+    async def error(self, server: str, error: PanelError | RpcError) -> PanelError | RpcError:
         if isinstance(error, RpcError):
             reply = {"message": error.message, "data": error.data}
-            return RpcError(error.code, **self.apply(server, OutputKind.ERROR, reply))
+            return RpcError(error.code, **await self._apply_to_error(server, reply))
         words = {"values": error.message.values, "detail": error.message.detail}
         kind = Refused if isinstance(error, Refused) else PanelError
-        return kind(replace(error.message, **self.apply(server, OutputKind.ERROR, words)))
+        return kind(replace(error.message, **await self._apply_to_error(server, words)))
+
+    async def _apply_to_error(self, server: str, body: Json) -> Json:
+        if is_large(body):  # Redacting it would stall every other server's calls.
+            return await asyncio.to_thread(self.apply, server, OutputKind.ERROR, body)
+        return self.apply(server, OutputKind.ERROR, body)

@@ -15,6 +15,7 @@ from hermes_desktop.engine.calls.subscriptions import subscribe
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.rpc.peer import RpcError
@@ -46,7 +47,8 @@ class Sender:
         breaker = request.server.breaker
         trial = breaker.admit(request.server.name)
         try:
-            return await self._counted_by_breaker(request)
+            with request.server.running_calls:
+                return await self._counted_by_breaker(request)
         finally:
             if trial:
                 breaker.end_trial()
@@ -84,7 +86,7 @@ class Sender:
         seconds = min(server.entry.timeout, by_policy or server.entry.timeout)
         first_try, request.sent_at = request.sent_at is None, time.perf_counter()
         try:
-            async with asyncio.timeout(seconds):
+            async with Deadline(seconds):
                 return await session.request(
                     method,
                     {**params, "_meta": caller.meta} if caller.meta else params,

@@ -1,11 +1,10 @@
 """Agents share a connection, so it subscribes to all that any of them wants."""
 
-import asyncio
-
 from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.connection import Connection
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.messages import Json, PanelError, say
 
 
@@ -26,7 +25,7 @@ async def bring_in_step(connection: Connection) -> None:
     wanted = frozenset(uri for agent in connection.agents for uri in _uris(agent, connection))
     seconds = connection.entry.timeout
     try:
-        async with asyncio.timeout(seconds):
+        async with Deadline(seconds):
             await connection.supervisor.subscribe(wanted)
     except TimeoutError:
         title = "The call timed out after {seconds} s"

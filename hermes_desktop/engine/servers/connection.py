@@ -75,6 +75,7 @@ class Connection:
         self._launcher = launcher
         self._variables = variables
         self._linger = timing.linger
+        self._aftermath = timing.aftermath
         self._traces = traces
         self.key = key
         self.reaper = reaper
@@ -88,7 +89,7 @@ class Connection:
         self._users = 0
         self._wanted = False
         self._asleep = False
-        self._used_at = self._left_at = 0.0
+        self._used_at = self._left_at = self._connected_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self.relaunch()
 
@@ -107,7 +108,11 @@ class Connection:
     @property
     def is_free(self) -> bool:
         """Connected, with no call to wait for."""
-        return self.supervisor.state is State.CONNECTED and not self.turns.lock.locked()
+        return (
+            self.supervisor.state is State.CONNECTED
+            and not self.turns.lock.locked
+            and not self.turns.left_behind
+        )
 
     @property
     def unused(self) -> bool:
@@ -159,6 +164,17 @@ class Connection:
             if self._timer is None:
                 self._plan_stop()
 
+    async def ready_for_call(self) -> None:
+        """A server that does one thing at a time may still be working on a call that was given up.
+
+        The next call's time must not run meanwhile, and its failure would not be the server's.
+        """
+        await self.supervisor.ready()
+        if self.turns.left_behind and not self.entry.parallel_calls:
+            await self.supervisor.caught_up(self._aftermath)
+            await self.supervisor.ready()
+        self.turns.left_behind = False
+
     def plan(self) -> Plan:
         """Where the launch steps start."""
         agent_cwd = self.key.owner.cwd if self.key.owner else ""
@@ -191,6 +207,7 @@ class Connection:
 
     def state_changed(self) -> None:
         if self.state is State.CONNECTED:
+            self._connected_at = time.monotonic()
             self._plan_stop()
         self._server.connection_changed(self)
 
@@ -201,12 +218,11 @@ class Connection:
         return self._variables.values(self._server.variable_names, dict(self.key.variables))
 
     def _stop_time(self) -> float | None:
-        connected_at = self.supervisor.connected_at
         times = []
         if not self._wanted:
             times.append(max(self._left_at, self._used_at) + self._linger)
-        if connected_at is not None and self.entry.launch.transport is Transport.STDIO:
-            began = time.monotonic() - (time.time() - connected_at)
+        if self.state is State.CONNECTED and self.entry.launch.transport is Transport.STDIO:
+            began = self._connected_at
             if self.entry.idle_timeout:
                 times.append(max(began, self._used_at) + self.entry.idle_timeout)
             if self.entry.max_lifetime:

@@ -9,6 +9,7 @@ from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.launch.malware import depends_on_check
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
@@ -24,6 +25,7 @@ class Fleet:
         variables_known: asyncio.Event,
         discovery_seconds: float,
         redact: Redactor,
+        changes: Changes,
         closing: Tasks,
     ) -> None:
         self._new_server = new_server
@@ -32,6 +34,8 @@ class Fleet:
         self._discovery_seconds = discovery_seconds
         self._redact = redact
         self._closing = closing
+        self._changes = changes
+        self._closed = False
         self._followed = Config()
         self._agents: list[Agent] = []
         self._watchers_of_all: set[object] = set()
@@ -61,19 +65,19 @@ class Fleet:
     def follow(self, config: Config) -> list[str]:
         """Returns the servers that were added, removed or restarted."""
         before, self._followed = self._followed, config
-        touched = [name for name in self.by_name if name not in config.servers]
-        for name in touched:
-            self.by_name[name].retire()
-            self._closing.spawn(self.by_name[name].close(), f"remove {name}")
-        added = {}
         for name, entry in config.servers.items():
             for secret in plaintext_in(entry) if entry != before.servers.get(name) else ():
                 self._redact.learn(secret.value)
-            if name not in self.by_name:
-                added[name] = self._new_server(entry)
-            if name in added or self.by_name[name].apply(entry):
-                touched.append(name)
-        self.by_name = {name: added.get(name) or self.by_name[name] for name in config.servers}
+        touched = [each.name for each in self.chosen() if self._update(each, config)]
+        added = {
+            name: self._new_server(entry)
+            for name, entry in config.servers.items()
+            if name not in self.by_name
+        }
+        self.by_name = {
+            name: added.get(name) or self.by_name[name] for name in config.servers
+        } | self.by_name
+        touched += added
         for server in added.values():
             self._welcome(server)
         self._follow_global_settings(before, config)
@@ -124,7 +128,25 @@ class Fleet:
             server.detach(agent)
 
     async def close(self) -> None:
+        self._closed = True
         await asyncio.gather(*(server.close() for server in self.chosen()))
+
+    def _update(self, server: Server, config: Config) -> bool:
+        entry = config.servers.get(server.name)
+        if server.would_cut_calls(entry):
+            server.running_calls.postpone(self._follow_again)
+            server.listing_changed()  # `access` goes by the new config at once.
+            return True
+        if entry:
+            return server.apply(entry)
+        server.retire()
+        self._closing.spawn(self.by_name.pop(server.name).close(), f"remove {server.name}")
+        return True
+
+    def _follow_again(self) -> None:
+        if not self._closed:
+            self.follow(self._followed)
+            self._changes.mark(PANEL, Aspect.VIEW)
 
     def _welcome(self, server: Server) -> None:
         server.watchers |= self._watchers_of_all

@@ -1,7 +1,6 @@
 """One configured server: its entry, its state, its breaker and its connections."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +17,7 @@ from hermes_desktop.engine.servers.connection import Connection, Parent
 from hermes_desktop.engine.servers.incidents import Incidents
 from hermes_desktop.engine.servers.inventory import Inspects, Inventory
 from hermes_desktop.engine.servers.pool import Pool
+from hermes_desktop.engine.servers.running_calls import RunningCalls
 from hermes_desktop.engine.servers.timeline import Timeline
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.file_names import file_stem
@@ -73,6 +73,7 @@ class Server:
         self.incidents = Incidents(entry.name, redact, changes)
         self.sampler = Sampler(self._audit_sampling)
         self.recent_call_ms: deque[float] = deque(maxlen=30)
+        self.running_calls = RunningCalls()
         self.hint: Message | None = None
         self.watchers: set[object] = set()
         self._scope_wanted: Message | None = None
@@ -138,10 +139,18 @@ class Server:
         """Agents with other variables have other processes, which may list other tools."""
         return [found for each in self.connections if (found := self.inventory(each))]
 
+    def would_cut_calls(self, entry: ServerEntry | None) -> bool:
+        """Whether taking on this entry, or none, would end a running call. A switch is meant to."""
+        if not self.running_calls.count or (entry and not entry.enabled):
+            return False
+        changed = entry is None or _fixed_settings(entry) != _fixed_settings(self.entry)
+        return changed or any(each.has_old_values for each in self.connections)
+
     def apply(self, entry: ServerEntry) -> bool:
         """Take on a new entry, and the current variables. True if a connection was touched."""
         before, block = self.entry, self._block
         self._take(entry)
+        self.running_calls.resume()
         if entry.launch != before.launch:
             self.inspector.relaunch(entry.launch)
             self.incidents.by_id.clear()
@@ -223,7 +232,7 @@ class Server:
         if self._breaker_timer:
             self._breaker_timer.cancel()
         if view.trial_at is not None:
-            wait = max(view.trial_at - time.time(), 0.01)
+            wait = max(self.breaker.wait, 0.01)
             self._breaker_timer = asyncio.get_running_loop().call_later(wait, self.breaker_changed)
         self.mark(Aspect.STATE)
 

@@ -1,22 +1,25 @@
 """Whose calls a connection is working on."""
 
-import asyncio
 import time
 
 from hermes_desktop.engine.servers.callers import Agent, Caller
+from hermes_desktop.engine.servers.fair_lock import FairLock
 
 _AFTERMATH_SECONDS = 60
 
 
 class Turns:
     def __init__(self) -> None:
-        self.lock = asyncio.Lock()
+        self.lock = FairLock()
         """Held for a call, unless the server takes several at once."""
         self.in_flight: list[Caller] = []
+        self.left_behind = False
+        """A call was given up, and the server has not been heard from since."""
         self._abandoned: dict[Agent | None, float] = {}
 
     def abandon(self, caller: Caller) -> None:
         """The server may go on with a call that we gave up, and ask things on its behalf."""
+        self.left_behind = True
         self._abandoned[caller.agent] = time.monotonic() + _AFTERMATH_SECONDS
 
     @property

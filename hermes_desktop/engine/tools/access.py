@@ -93,7 +93,9 @@ def asks_for(pattern: str, tool: str) -> bool:
 
 
 def _unavailable(case: _Case) -> Message | None:
-    return case.server.barrier if case.entry.enabled else switched_off(case.server.name)
+    if not case.entry.enabled:
+        return switched_off(case.server.name)
+    return case.entry.problem or case.server.barrier
 
 
 def _switched_off(case: _Case) -> Message | None:

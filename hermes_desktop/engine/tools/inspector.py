@@ -83,6 +83,8 @@ class Inspector(Glance):
             self.last = self.reviewed(stored.catalogue, stored.findings)
         else:
             self.last = self._scanned(stored.catalogue, None)
+            findings = self._storable(self.last.findings)
+            self._remember(replace(stored, scanned_by=scanner_version(), findings=findings))
 
     async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory:
         async with self._inspecting:

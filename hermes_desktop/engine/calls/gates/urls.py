@@ -16,7 +16,11 @@ class HostGate:
         self._config = config
 
     def __call__(self, request: Request) -> Verdict:
-        refusal = url_refusal(self._config().policy, _searched_for_urls(request))
+        policy = self._config().policy
+        judged_by, refusal = request.memo.get("hosts", (None, None))
+        if judged_by != policy:
+            refusal = url_refusal(policy, _searched_for_urls(request))
+            request.memo["hosts"] = (policy, refusal)
         return Deny(refusal) if refusal else ALLOW
 
 
@@ -26,8 +30,10 @@ class PageCountGate:
         self._in_flight = in_flight
 
     def __call__(self, request: Request) -> Verdict:
-        most = self._config().policy.max_concurrent_pages
-        if not (most and request.has_turn and _loads_page(request)):
+        policy = self._config().policy
+        most = policy.max_concurrent_pages
+        limited = (most or policy.max_page_load_time_seconds) and _loads_page(request)
+        if not (limited and most and request.has_turn):
             return ALLOW
         sent = (each for each in self._in_flight if each.sent_at and each is not request)
         if sum(map(_loads_page, sent)) < most:
@@ -43,7 +49,9 @@ def page_seconds(request: Request, policy: Policy) -> float:
 
 
 def _loads_page(request: Request) -> bool:
-    return request.is_call and carries_url(_searched_for_urls(request))
+    if "page" not in request.memo:
+        request.memo["page"] = request.is_call and carries_url(_searched_for_urls(request))
+    return bool(request.memo["page"])
 
 
 def _searched_for_urls(request: Request) -> Json:
