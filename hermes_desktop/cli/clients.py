@@ -1,12 +1,12 @@
-"""Commands that deal with other MCP clients and with catalogues. They import their work late."""
+"""Commands that deal with other MCP clients and with catalogues."""
 
-import functools
+import itertools
 import os
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from hermes_desktop.cli.commands import Commands, Options, run_with_service
+from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import (
     UsageError,
     confirm,
@@ -19,23 +19,19 @@ from hermes_desktop.cli.console import (
     tell,
 )
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.apps import AppEntry, ImportResult, ImportSource, OfferPage
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
-from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
-from hermes_desktop.platform.program import own_command
-
-if TYPE_CHECKING:
-    from hermes_desktop.clients.importing import Source
 
 _CLIENTS = "claude-desktop, claude-code, cursor, vscode, codex, gemini, windsurf or zed"
 
 
 def register(commands: Commands) -> None:
-    adding = commands.local("install", "Let another MCP client use the panel's servers", _install)
+    adding = commands.add("install", "Let another MCP client use the panel's servers", _install)
     adding.add_argument("--undo", action="store_true", help="take the entry out again")
-    removing = commands.local("uninstall", "Take our entry out of another client", _install)
+    removing = commands.add("uninstall", "Take our entry out of another client", _install)
     removing.set_defaults(undo=True)
     for parser in (adding, removing):
         parser.add_argument("client", help=_CLIENTS)
@@ -44,141 +40,78 @@ def register(commands: Commands) -> None:
         which.add_argument("--bridge", action="store_true", help="Hermes' conversations instead")
         parser.add_argument("--name", help="what to call the entry in the client")
 
-    parser = commands.local("import", "Copy servers from other MCP clients", _import)
+    parser = commands.add("import", "Copy servers from other MCP clients", _import)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these servers")
     parser.add_argument("--file", type=Path, help="read this file instead of looking")
     parser.add_argument("--keyring", action="store_true", help="keep their secrets in the keyring")
 
-    parser = commands.local("search", "Search the catalogue and the MCP Registry", _search)
+    parser = commands.add("search", "Search the catalogue and the MCP Registry", _search)
     parser.add_argument("query")
     parser.add_argument("--cursor", default="", help="go on from an earlier page")
 
 
-def _install(home: Home, options: Options) -> int:
-    from hermes_desktop.clients import install
-    from hermes_desktop.clients.known import find_client
-
+async def _install(api: ControlApi, options: Options) -> int:
+    entry = AppEntry(options.server, options.bridge, options.name)
     try:
-        app = find_client(options.client)
+        plan = await api.change_app(options.client, entry, options.undo)
     except PanelError as error:
-        raise UsageError(str(error)) from None
-    name = options.name or options.server or ("hermes" if options.bridge else "hermes-desktop")
-    if options.undo:
-        plan = install.plan_uninstall(app.id, name, os.environ)
-    else:
-        plan = install.plan_install(app.id, name, _our_command(home, options), os.environ)
-    if plan.diff:
-        (tell if options.json else show)(plan.diff)
+        if error.message.code is Code.UNKNOWN_APP:
+            raise UsageError(str(error)) from None
+        raise
+    if plan.edit.diff:
+        (tell if options.json else show)(plan.edit.diff)
         confirm(f"Change {plan.path}?", options)
-        install.apply(plan, home)
-    done = f"Removed {name} from {app.title}." if options.undo else f"Added {name} to {app.title}."
-    return report_edit(EditResult(plan.diff, plan.notes), done, options)
+        await api.change_app(options.client, entry, options.undo, plan.edit.diff)
+    name, app = plan.entry_name, plan.app_title
+    done = f"Removed {name} from {app}." if options.undo else f"Added {name} to {app}."
+    return report_edit(plan.edit, done, options)
 
 
-def _our_command(home: Home, options: Options) -> list[str]:
-    async def check_server(api: ControlApi, options: Options) -> int:
-        await api.logs(options.server)  # Refuses an unknown name, and suggests the nearest.
-        return 0
-
-    if options.server:
-        run_with_service(home, options, check_server)
-    verb = ["mcp", "serve"] if options.bridge else ["connect", options.server or "--all"]
-    return [*own_command(), *verb, *home.arguments]
-
-
-def _import(home: Home, options: Options) -> int:
-    sources = _sources(options)
+async def _import(api: ControlApi, options: Options) -> int:
+    sources = await _sources(api, options)
     offered = {draft.name for source in sources for draft in source.drafts}
     if unknown := [name for name in options.names if name not in offered]:
         title, advice = "No server named {names} was found", "There are: {offered}."
         names, offers = ", ".join(unknown), ", ".join(sorted(offered)) or "-"
         raise PanelError(say(title, advice, names=names, offered=offers))
+    sources = [_narrowed(source, options.names or offered) for source in sources]
+    drafts = [draft for source in sources for draft in source.drafts]
+    planned = await api.import_servers(drafts, options.keyring, True)
 
-    async def save(api: ControlApi, options: Options) -> int:
-        drafts, notes = await _choose(api, sources, home, options)
+    async def edit(preview: bool) -> EditResult:
+        result = planned if preview else await api.import_servers(drafts, options.keyring)
+        return EditResult(result.edit.diff, _notes(sources, result))
 
-        async def edit(preview: bool) -> EditResult:
-            result = await api.save(drafts, None, preview) if drafts else EditResult("")
-            return EditResult(
-                result.diff, tuple({n.text: n for n in (*notes, *result.notes)}.values())
-            )
-
-        done = f"Imported {', '.join(draft.name for draft in drafts)}."
-        status = await edit_after_preview(edit, done, options)
-        failed = any(note.code is Code.UNUSABLE for note in notes) or (sources and not offered)
-        return 1 if failed and not drafts else status
-
-    return run_with_service(home, options, save)
+    status = await edit_after_preview(edit, f"Imported {', '.join(planned.imported)}.", options)
+    unusable = any(note.code is Code.UNUSABLE for note in _notes(sources, planned))
+    return 1 if (unusable or (sources and not offered)) and not planned.imported else status
 
 
-def _sources(options: Options) -> list["Source"]:
-    from hermes_desktop.clients import importing
-    from hermes_desktop.config.edit.edits import import_list_form
-
+async def _sources(api: ControlApi, options: Options) -> list[ImportSource]:
     if options.file:
-        source = importing.read_file(options.file, respell=functools.partial(import_list_form, ""))
-        if source.problem:
-            raise PanelError(source.problem)
-        return [source]
-    if not (sources := importing.discover(os.environ, Path.cwd())):
+        return [await api.read_import(os.path.abspath(os.path.expanduser(options.file)))]
+    if not (sources := await api.find_imports(os.getcwd())):
         tell("No other client has servers here. Name a file with --file.")
     return sources
 
 
-async def _choose(
-    api: ControlApi, sources: list["Source"], home: Home, options: Options
-) -> tuple[list[Draft], list[Message]]:
-    listed = (await api.panel()).list_form
-    taken = {server.name for server in await api.servers() if not listed}
-    drafts: list[Draft] = []
-    notes: list[Message] = []
+def _narrowed(source: ImportSource, names: Container[str]) -> ImportSource:
+    return replace(source, drafts=tuple(each for each in source.drafts if each.name in names))
+
+
+def _notes(sources: list[ImportSource], result: ImportResult) -> tuple[Message, ...]:
+    notes, outcomes = [], iter(result.outcomes)
     for source in sources:
-        remarks = (*source.notes, *filter(None, [source.problem]))
-        notes += [_about(source.path, note) for note in remarks]
-        for draft in source.drafts:
-            if options.names and draft.name not in options.names:
-                continue
-            ready = replace(_with_vault(draft) if options.keyring else draft, notes=())
-            if refusal := await _refusal(api, ready, taken):
-                notes.append(_about(source.path, refusal))
-                continue
-            taken.add(draft.name)
-            drafts.append(ready)
-            notes += [_about(draft.name, note) for note in (*draft.notes, *_advice(ready, home))]
-    return drafts, notes
+        notes += [_about(source.path, note) for note in source.notes]
+        for outcome in itertools.islice(outcomes, len(source.drafts)):
+            notes += [_about(source.path, outcome.skipped)] if outcome.skipped else []
+            notes += [_about(outcome.name, _with_flag(note)) for note in outcome.notes]
+    return tuple({note.text: note for note in (*notes, *result.edit.notes)}.values())
 
 
-async def _refusal(api: ControlApi, draft: Draft, taken: set[str]) -> Message | None:
-    """Asked for each draft, so that one bad entry does not keep the others out."""
-    if draft.name in taken:
-        return say("{name} was skipped: there is a server of that name", name=draft.name)
-    try:
-        await api.save([draft], None, True)
-    except PanelError as error:
-        if error.message.code is Code.SERVICE:
-            raise
-        return say(
-            "{name} was skipped", code=Code.UNUSABLE, detail=error.message.text, name=draft.name
-        )
-    return None
-
-
-def _with_vault(draft: Draft) -> Draft:
-    from hermes_desktop.config.read.plaintext import find_plaintext
-
-    paths = (secret.path for secret in find_plaintext(draft.name, draft.settings))
-    return replace(draft, to_vault=tuple(dict.fromkeys(paths)))
-
-
-def _advice(draft: Draft, home: Home) -> list[Message]:
-    notes = [
-        say("It needs a value for {name}", "Set that in {file}.", name=name, file=home.dotenv)
-        for name in dict.fromkeys(blank.label for blank in draft.blanks if blank.required)
-    ]
-    if not draft.to_vault and _with_vault(draft).to_vault:
-        advice = "With --keyring they go to the keyring instead."
-        notes.append(say("Its secrets are copied as plain text", advice))
-    return notes
+def _with_flag(note: Message) -> Message:
+    advice = "With --keyring they go to the keyring instead."
+    return replace(note, advice=advice) if note.code is Code.PLAINTEXT else note
 
 
 def _about(subject: object, note: Message) -> Message:
@@ -187,15 +120,11 @@ def _about(subject: object, note: Message) -> Message:
     )
 
 
-def _search(home: Home, options: Options) -> int:
-    from hermes_desktop.clients import catalogue
-
-    wanted = options.query.lower()
-    known = [] if options.cursor else catalogue.bundled()
-    offers = [each for each in known if wanted in f"{each.title} {each.description}".lower()]
-    page, problem = catalogue.Page(()), None
+async def _search(api: ControlApi, options: Options) -> int:
+    offers = [] if options.cursor else await api.catalogue(options.query)
+    page, problem = OfferPage(()), None
     try:
-        page = catalogue.search_registry(options.query, os.environ, options.cursor)
+        page = await api.search_registry(options.query, options.cursor)
     except PanelError as error:
         problem = str(error)
         tell(problem)

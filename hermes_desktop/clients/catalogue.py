@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import msgspec
 
-from hermes_desktop.clients.registry_entry import Offer, offer_of
+from hermes_desktop.clients.registry_entry import offer_of
+from hermes_desktop.model.apps import Offer, OfferPage
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.resources import resource
 from hermes_desktop.network.fetch import HttpStatusError, fetch_json
 
-__all__ = ["Offer", "Page", "bundled", "search_registry"]
-
+REGISTRY_VARIABLE = "MCP_REGISTRY_URL"
 DEFAULT_REGISTRY = "https://registry.modelcontextprotocol.io"
 _OFFICIAL = "io.modelcontextprotocol.registry/official"
 _PAGE_SIZE = 30
@@ -23,20 +22,15 @@ _SECONDS = 15
 _LARGEST_REPLY = 8 * 2**20
 
 
-@dataclass(frozen=True)
-class Page:
-    offers: tuple[Offer, ...]
-    next_cursor: str = ""
-
-
-def bundled() -> list[Offer]:
+def bundled(query: str = "") -> list[Offer]:
     listed = json.loads(resource("catalogue.json").read_bytes())["servers"]
-    return [Offer(e["title"], e["description"], msgspec.convert(e, Draft)) for e in listed]
+    offers = [Offer(e["title"], e["description"], msgspec.convert(e, Draft)) for e in listed]
+    return [each for each in offers if query.lower() in f"{each.title} {each.description}".lower()]
 
 
-def search_registry(query: str, environ: Mapping[str, str], cursor: str = "") -> Page:
+def search_registry(query: str, environ: Mapping[str, str], cursor: str = "") -> OfferPage:
     """One page of the servers whose name holds `query`. Blocks."""
-    base = (environ.get("MCP_REGISTRY_URL") or DEFAULT_REGISTRY).rstrip("/")
+    base = (environ.get(REGISTRY_VARIABLE) or DEFAULT_REGISTRY).rstrip("/")
     asked = {"search": query.strip(), "version": "latest", "limit": _PAGE_SIZE, "cursor": cursor}
     url = f"{base}/v0.1/servers?{urlencode({key: v for key, v in asked.items() if v})}"
     if not base.lower().startswith(("http://", "https://")):
@@ -61,10 +55,10 @@ def search_registry(query: str, environ: Mapping[str, str], cursor: str = "") ->
         raise PanelError(say("The MCP Registry's answer cannot be read", advice)) from None
 
 
-def _page(reply: Json) -> Page:
+def _page(reply: Json) -> OfferPage:
     offers = []
     for item in reply["servers"] or ():
         status = ((item.get("_meta") or {}).get(_OFFICIAL) or {}).get("status", "active")
         if status != "deleted":
             offers.append(offer_of(item["server"], status))
-    return Page(tuple(offers), str((reply.get("metadata") or {}).get("nextCursor") or ""))
+    return OfferPage(tuple(offers), str((reply.get("metadata") or {}).get("nextCursor") or ""))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
 
@@ -40,6 +41,7 @@ def find_client(name: str) -> ClientApp:
         say(
             "There is no client named {name}",
             "Pick one of: {clients}.",
+            code=Code.UNKNOWN_APP,
             name=name,
             clients=", ".join(app.id for app in CLIENTS),
         )

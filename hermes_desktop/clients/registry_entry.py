@@ -1,11 +1,11 @@
 """A registry's `server.json`, as a draft to fill in."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from hermes_desktop.clients.blanks import variable_name
 from hermes_desktop.clients.server_names import name_from
+from hermes_desktop.model.apps import Offer
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
 
@@ -15,15 +15,6 @@ _RUNTIMES = {
     "oci": ("docker", ("run", "-i", "--rm"), ":"),
     "nuget": ("dnx", ("--yes",), "@"),
 }
-
-
-@dataclass(frozen=True)
-class Offer:
-    title: str
-    description: str
-    draft: Draft | None = None
-    problem: Message | None = None
-    """Why there is no draft."""
 
 
 def offer_of(server: Json, status: str = "active") -> Offer:

@@ -11,13 +11,23 @@ from hermes_desktop.model.activity import (
     CallRecord,
     Happening,
 )
+from hermes_desktop.model.apps import (
+    AppChange,
+    AppEntry,
+    AppView,
+    ImportResult,
+    ImportSource,
+    Offer,
+    OfferPage,
+)
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
     Diagnosis,
     EditResult,
+    EndpointView,
     ListingView,
     LogPage,
     PanelView,
@@ -64,6 +74,12 @@ class StateApi(Protocol):
         """
 
     async def panel(self) -> PanelView: ...
+
+    async def profiles(self) -> dict[str, str]:
+        """The home of each Hermes profile, this one included."""
+
+    async def old_window_state(self) -> str:
+        """The text of `window.ini`, if an earlier release's window left one in the home."""
 
     async def servers(self) -> list[ServerView]: ...
 
@@ -118,6 +134,11 @@ class EditApi(Protocol):
 
     async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
         """Set a key of an entry's `desktop`, or without a server, of `mcp.desktop`."""
+
+    async def model_endpoint(self) -> EndpointView: ...
+
+    async def set_model_endpoint(self, base_url: str, model: str, api_key: str = "") -> EditResult:
+        """One edit. A key goes to the vault; with none, the old one stays unless the host moves."""
 
     async def set_policy(self, policy: Policy, preview: bool = False) -> EditResult: ...
 
@@ -190,6 +211,9 @@ class UpkeepApi(Protocol):
     ) -> EditResult:
         """Add servers, or with `replacing`, change or rename one. Masked values are kept."""
 
+    async def secret_paths(self, draft: Draft) -> tuple[SettingPath, ...]:
+        """The values of a draft that belong in the keyring."""
+
     async def try_draft(self, draft: Draft, replacing: str | None = None) -> ProbeResult:
         """Connect to a server that is not saved yet, and scan its tools."""
 
@@ -210,5 +234,39 @@ class UpkeepApi(Protocol):
     async def resolve(self, name: str) -> Resolution: ...
 
 
-class ControlApi(StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, Protocol):
+class OtherAppsApi(Protocol):
+    """Paths are absolute. Drafts come masked, and can be saved or tried on this connection."""
+
+    async def find_imports(self, folder: str) -> list[ImportSource]:
+        """The files of the known apps, and of the project in `folder`, that have servers."""
+
+    async def read_import(self, path: str) -> ImportSource: ...
+
+    async def read_pasted(self, text: str) -> ImportSource:
+        """At least one draft. A lone one is for editing, so it comes back as it was sent."""
+
+    async def clashes(self, names: list[str]) -> list[bool]:
+        """For each name, whether a server or an earlier name has it."""
+
+    async def import_servers(
+        self, drafts: list[Draft], keyring: bool, preview: bool = False
+    ) -> ImportResult:
+        """Add those that can be added, in one edit."""
+
+    async def apps(self, entry: AppEntry) -> list[AppView]: ...
+
+    async def change_app(
+        self, app: str, entry: AppEntry, remove: bool, shown: str | None = None
+    ) -> AppChange:
+        """Preview adding or removing our entry. Given that preview's diff as `shown`, do it."""
+
+    async def catalogue(self, query: str = "") -> list[Offer]:
+        """The bundled servers that match."""
+
+    async def search_registry(self, query: str, cursor: str = "") -> OfferPage: ...
+
+
+class ControlApi(
+    StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, OtherAppsApi, Protocol
+):
     pass

@@ -30,6 +30,7 @@ from hermes_desktop.engine.calls.sending import Sender
 from hermes_desktop.engine.calls.server_requests import ServerRequests
 from hermes_desktop.engine.editing.drafts import Drafts
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.model_endpoint import EndpointForm
 from hermes_desktop.engine.editing.routing import Router
 from hermes_desktop.engine.editing.secret_migration import SecretMigration
 from hermes_desktop.engine.health.doctor import Doctor
@@ -177,6 +178,7 @@ class Engine:
         self.editor = Editor(home, config, fleet, redact)
         self.router = Router(home, config.current, fleet, self.editor, self.logins)
         self.drafts = Drafts(home, fleet, self.editor, self.secrets, self._pins, redact)
+        self.endpoint_form = EndpointForm(self.editor, self.secrets)
         self.new_secret_migration = functools.partial(
             SecretMigration,
             home=home,

@@ -62,6 +62,11 @@ class Flows(QObject):
         splitter.splitterMoved.connect(lambda: state.setValue(key, splitter.saveState()))
         return splitter
 
+    async def profiles(self) -> dict[str, Home]:
+        folders = await self.session.api.profiles()
+        others = {name: Home(folder) for name, folder in folders.items()}
+        return others | {self.home.profile: self.home}
+
     def open_config(self) -> None:
         path = self.session.panel.config_path if self.session.panel else ""
         if path and not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from hermes_desktop.gui import pages
-from hermes_desktop.gui.desktop.profiles import profiles
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.question import Questions
 from hermes_desktop.gui.editing import flows as editing
 from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.live import Fetcher
 from hermes_desktop.gui.rail import Rail, RailButton
 from hermes_desktop.gui.secrets_page import SecretsPage, vault_status
 from hermes_desktop.gui.session import Changes, Session
@@ -107,14 +107,16 @@ class MainWindow(QMainWindow):
         self._action(tr("Find"), "Ctrl+F", self._find)
         self._menu.addSeparator()
         self._profiles = self._menu.addMenu(tr("Profile"))
-        self._profiles.aboutToShow.connect(self._list_profiles)
+        self._profile_lister = Fetcher(self.session, self._list_profiles, self.session.failed.emit)
+        self._menu.aboutToShow.connect(self._profile_lister.request)
         self._action(tr("Close window"), "Ctrl+W", self.close)
         self._action(tr("Quit"), "Ctrl+Q", self.quit)
         QShortcut(QKeySequence("F10"), self).activated.connect(self._rail.open_menu)
 
-    def _list_profiles(self) -> None:
+    async def _list_profiles(self) -> None:
+        homes = await self.flows.profiles()
         self._profiles.clear()
-        for name, home in profiles(self.flows.home).items():
+        for name, home in homes.items():
             action = self._profiles.addAction(no_mnemonic(name))
             action.setCheckable(True)
             action.setChecked(home is self.flows.home)

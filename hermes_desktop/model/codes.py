@@ -18,6 +18,7 @@ class Code(StrEnum):
     SHARED = "shared"
     SYNTAX = "syntax"
     UNDO = "undo"
+    UNKNOWN_APP = "unknown_app"
     UNKNOWN_SERVER = "unknown_server"
     UNUSABLE = "unusable"
 

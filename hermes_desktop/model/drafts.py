@@ -1,8 +1,10 @@
 """Servers that are not in the config yet: typed, pasted, imported or found in a catalogue."""
 
+import copy
 import functools
 import operator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hermes_desktop.model.messages import Json, Message, PanelError, say
@@ -39,3 +41,37 @@ class Draft:
     blanks: tuple[Blank, ...] = ()
     to_vault: tuple[SettingPath, ...] = ()
     """Values to keep in the keyring. Saving them there also routes the entry."""
+    original: str = ""
+    """Names the service's own copy, which has the secrets that are masked in `settings`."""
+
+    @property
+    def missing(self) -> list[str]:
+        """The labels of the blanks that must be filled in."""
+        return list(dict.fromkeys(blank.label for blank in self.blanks if blank.required))
+
+
+def fill(draft: Draft, answers: Mapping[Blank, str]) -> Draft:
+    """Put the answers in, and mark secret ones for the keyring. An empty answer is none."""
+    settings, given = copy.deepcopy(draft.settings), [b for b in draft.blanks if answers.get(b)]
+    for blank in given:
+        holder: Any = settings
+        *way, last = blank.path
+        for step in way:
+            holder = holder.setdefault(step, {})
+        old = holder[last] if isinstance(last, int) else holder.get(last, "")
+        mark = f"${{{blank.label}}}"
+        holder[last] = old.replace(mark, answers[blank]) if mark in old else answers[blank]
+    left = tuple(blank for blank in draft.blanks if blank not in given)
+    # The keyring takes a whole value, in which a variable would no longer be expanded.
+    unfinished: set[SettingPath] = {blank.path for blank in left}
+    secret = [blank.path for blank in given if blank.secret and blank.path not in unfinished]
+    to_vault = tuple(dict.fromkeys((*draft.to_vault, *secret)))
+    return replace(draft, settings=settings, blanks=left, to_vault=to_vault)
+
+
+def strings(value: Any, path: SettingPath = ()) -> Iterator[tuple[SettingPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from strings(item, (*path, key))

@@ -262,6 +262,15 @@ class ListingView:
 
 
 @dataclass(frozen=True)
+class EndpointView:
+    """`mcp.desktop.model` as typed."""
+
+    base_url: str = ""
+    model: str = ""
+    has_key: bool = False
+
+
+@dataclass(frozen=True)
 class EditResult:
     diff: str
     """A redacted unified diff; empty when nothing changes."""

@@ -6,12 +6,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from hermes_desktop.clients.blanks import fill
 from hermes_desktop.clients.catalogue import bundled, search_registry
 from hermes_desktop.clients.registry_entry import offer_of
 from hermes_desktop.config.edit.edits import add_server
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.config.read.variables import references
+from hermes_desktop.model.drafts import fill
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import cli, cli_json
 

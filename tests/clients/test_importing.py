@@ -3,9 +3,9 @@ import os
 
 import pytest
 
-from hermes_desktop.clients.blanks import fill
 from hermes_desktop.clients.importing import discover, read_file
 from hermes_desktop.clients.known import CLIENTS, config_path, find_client
+from hermes_desktop.model.drafts import fill
 from tests.support.panel import cli, cli_json, read_config, write_config
 from tests.support.servers import puppet
 

@@ -94,7 +94,7 @@ class Driver:
 
     async def pick(self, name, text):
         box = await self.find(QComboBox, name)
-        assert box.findText(text) >= 0
+        await self.until(lambda: box.findText(text) >= 0)
         QTest.keyClick(box, Qt.Key.Key_Home)
         for _ in range(box.findText(text)):
             QTest.keyClick(box, Qt.Key.Key_Down)

@@ -7,7 +7,7 @@ import subprocess
 
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QSystemTrayIcon
 
 from hermes_desktop.gui import app, theme
 from hermes_desktop.gui.desktop.tray import Tray
@@ -53,6 +53,7 @@ async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys
         await user.type("Base URL", "http://localhost:1/v1")
         await user.click("Save endpoint")
         await user.until(lambda: read_config(home)["mcp"]["desktop"].get("model") == OTHER_HOST)
+        await user.sees("API key was removed")
 
 
 def test_macos_gets_a_launch_agent(home, nobodys_account):
@@ -121,6 +122,11 @@ async def test_one_window_per_home_follows_profile_and_language(home):
         assert (second.returncode, "already open" in second.stderr) == (0, True)
         await user.until(user.root.isVisible)
 
+        await user.click("Menu")
+        menu = await user.until(QApplication.activePopupWidget)
+        [profiles] = menu.findChildren(QMenu)
+        await user.until(lambda: [a.text() for a in profiles.actions()] == ["default", "work"])
+        menu.close()
         await user.click("Settings")
         await user.pick("Profile", "work")
         user = Driver(await until(lambda: shown(user.root)))

@@ -7,8 +7,8 @@ import yaml
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from hermes_desktop.gui.editing.entry import masked_target, settings_from, typed_from
-from hermes_desktop.model.drafts import Draft
+from hermes_desktop.engine.editing.masking import masked
+from hermes_desktop.gui.editing.entry import settings_from, typed_from
 from tests.gui.driver import CTRL, window_on
 from tests.support.panel import read_config, text_of
 from tests.support.servers import free_port, is_alive, journal, puppet
@@ -238,6 +238,6 @@ async def test_an_entry_whose_env_is_no_mapping_can_be_mended_in_the_form(home):
 
 def test_a_secret_that_holds_another_is_masked_whole():
     arguments = ["--token", "short-0123456789", "--password", "short-0123456789-TAIL"]
-    target = masked_target(Draft("one", {"command": "run", "args": arguments}))
+    target = typed_from(masked("one", {"command": "run", "args": arguments})).target
     assert target.startswith("run --token")
     assert "TAIL" not in target

@@ -6,7 +6,6 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from hermes_desktop.config.edit import edits, routing
 from hermes_desktop.config.read.plaintext import (
@@ -17,6 +16,7 @@ from hermes_desktop.config.read.plaintext import (
 )
 from hermes_desktop.config.read.reader import parse, parse_entry
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.masking import masked, put, unmasked
 from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.guard.pins import Pins
@@ -47,7 +47,7 @@ class Drafts:
         self._redact = redact
 
     async def settings(self, server: str) -> Json:
-        return _masked(server, await self._raw(server))
+        return masked(server, await self._raw(server))
 
     async def entry(self, draft: Draft, replacing: str | None) -> ServerEntry:
         """The draft as an entry that can be tried. Its secrets are masked from now on."""
@@ -116,25 +116,7 @@ class Drafts:
         if MASK not in str(draft.settings):
             return draft.settings
         raw = await self._raw(replacing) if replacing else {}
-        masked = _masked(replacing or "", raw)
-        originals = {
-            path: (value_at(masked, path), value_at(raw, path)) for path in _masked_paths(masked)
-        }
-        settings = copy.deepcopy(draft.settings)
-        for path in _masked_paths(settings):
-            typed = value_at(settings, path)
-            # An argument may have moved up or down its list; then it is known by its text alone.
-            same = [p for p, (shown, _) in originals.items() if (shown, p[0]) == (typed, path[0])]
-            if path in same and (
-                isinstance(path[-1], str) or _siblings(settings, path) == _siblings(masked, path)
-            ):
-                same = [path]
-            if len(same) != 1:
-                advice = "Type the whole value again, with the secret in it."
-                place = ".".join(map(str, path))
-                raise PanelError(say("{place} still holds a masked secret", advice, place=place))
-            _put(settings, path, originals[same[0]][1])
-        return settings
+        return unmasked(draft.settings, replacing or "", raw)
 
     async def _vaulted(self, draft: Draft, settings: Json, secrets: dict[str, str]) -> Json:
         """`settings` with references in place of the chosen values, which go into `secrets`."""
@@ -153,34 +135,10 @@ class Drafts:
                 key = await self._secrets.free_key(part.key, part.value, secrets)
                 secrets[key] = part.value
                 references[part.value] = f"${{keyring:{key}}}"
-            _put(settings, path, without_secrets(text, parts, references))
+            put(settings, path, without_secrets(text, parts, references))
         return settings
 
 
 def _label(path: SettingPath) -> str:
     steps = path[-2:] if isinstance(path[-1], int) else path[-1:]
     return re.sub(r"[^\w.-]", "_", "_".join(map(str, steps)))
-
-
-def _masked(server: str, settings: Json) -> Json:
-    masked, found = copy.deepcopy(settings), find_plaintext(server, settings)
-    masks = {secret.value: MASK for secret in found}
-    for path in {secret.path for secret in found}:
-        here = [secret for secret in found if secret.path == path]
-        _put(masked, path, without_secrets(value_at(settings, path), here, masks))
-    return masked
-
-
-def _masked_paths(value: Any, path: SettingPath = ()) -> list[SettingPath]:
-    if isinstance(value, dict | list):
-        items = value.items() if isinstance(value, dict) else enumerate(value)
-        return [found for key, item in items for found in _masked_paths(item, (*path, key))]
-    return [path] if isinstance(value, str) and MASK in value else []
-
-
-def _siblings(settings: Json, path: SettingPath) -> Any:
-    return value_at(settings, path[:-1])
-
-
-def _put(settings: Json, path: SettingPath, value: str) -> None:
-    _siblings(settings, path)[path[-1]] = value

@@ -35,6 +35,21 @@ class Panel:
             preferences=config.preferences,
         )
 
+    def profiles(self) -> dict[str, str]:
+        home = self._home
+        try:
+            folders = sorted(each for each in (home.root / "profiles").iterdir() if each.is_dir())
+        except OSError:
+            folders = []
+        named = {each.name: str(each) for each in folders if not each.name.startswith(".")}
+        return {"default": str(home.root)} | named | {home.profile: str(home.path)}
+
+    def old_window_state(self) -> str:
+        try:
+            return (self._home.data / "window.ini").read_text("utf-8", errors="replace")
+        except OSError:
+            return ""
+
     def finish_first_run(self) -> None:
         (self._home.private_folder() / _WELCOMED).touch()
         self._changes.mark(PANEL, Aspect.STATE)

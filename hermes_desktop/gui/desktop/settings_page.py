@@ -3,10 +3,9 @@
 from PySide6.QtWidgets import QLayout
 
 from hermes_desktop.gui import theme
-from hermes_desktop.gui.desktop.profiles import profiles
 from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
 from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.live import Fetcher, LiveWidget
 from hermes_desktop.gui.notify import wants_notifications
 from hermes_desktop.gui.preferences import PreferenceSwitches, preference_words
 from hermes_desktop.gui.session import Changes
@@ -40,6 +39,8 @@ class SettingsPage(LiveWidget):
         self._login = Option(tr("Start at login"), meaning, self._set_autostart)
         service = PreferenceSwitches(self.session, *preference_words())
         self._sampling = SamplingEndpoint(flows)
+        self._homes = {flows.home.profile: flows.home}
+        self._fetcher = Fetcher(self.session, self._fetch, self.session.failed.emit)
         content = column(page_title(tr("Settings")), self._choices(), spacing=12)
         add(content, self._notify, self._login, heading(tr("Service")), service)
         add(content, heading(tr("Sampling")), self._sampling, None)
@@ -65,11 +66,19 @@ class SettingsPage(LiveWidget):
         return changes.panel
 
     def refresh(self) -> None:
-        self._profile.offer({name: name for name in profiles(self._flows.home)})
-        self._profile.set(self._flows.home.profile)
+        self._show_profiles()
         self._notify.set(wants_notifications(self._state))
         self._login.set(self._autostart.is_on())
-        self.session.spawn(self._sampling.load())
+        self._fetcher.request()
+
+    async def _fetch(self) -> None:
+        self._homes = await self._flows.profiles()
+        self._show_profiles()
+        await self._sampling.load()
+
+    def _show_profiles(self) -> None:
+        self._profile.offer({name: name for name in self._homes})
+        self._profile.set(self._flows.home.profile)
 
     def _set_theme(self) -> None:
         self._state.setValue("theme", self._theme.value())
@@ -81,7 +90,7 @@ class SettingsPage(LiveWidget):
             self._flows.reopen_wanted.emit(self._flows.home)
 
     def _set_profile(self) -> None:
-        home = profiles(self._flows.home).get(self._profile.value(), self._flows.home)
+        home = self._homes.get(self._profile.value(), self._flows.home)
         self.refresh()
         if home is not self._flows.home:
             self._flows.reopen_wanted.emit(home)

@@ -1,14 +1,12 @@
 """Picking a server from the bundled list or from the MCP Registry."""
 
 import asyncio
-import os
 
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.clients import catalogue
-from hermes_desktop.clients.catalogue import Offer
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.editing.entry import masked_target
+from hermes_desktop.gui.editing.entry import typed_from
+from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import render, tr, translate
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import add, button, fill_height, progress_bar, row, search_box
@@ -16,13 +14,15 @@ from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.gui.widgets.texts import CodeView
+from hermes_desktop.model.apps import Offer
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
 
 
 class CatalogueDialog(Dialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, tr("Catalogue"), width=720, height=560)
+        self._session = session
         self._bundled: list[Offer] = []
         self._found: list[Offer] = []
         self._cursor = ""
@@ -50,7 +50,7 @@ class CatalogueDialog(Dialog):
         return self._picked
 
     async def _load(self) -> None:
-        self._bundled = await asyncio.to_thread(catalogue.bundled)
+        self._bundled = await self._session.api.catalogue()
         self._list("")
 
     def _row(self, offer: Offer) -> Row:
@@ -81,8 +81,7 @@ class CatalogueDialog(Dialog):
     async def _ask_registry(self) -> None:
         self._bar.show()
         try:
-            query, environ = self._search.text(), dict(os.environ)
-            page = await asyncio.to_thread(catalogue.search_registry, query, environ, self._cursor)
+            page = await self._session.api.search_registry(self._search.text(), self._cursor)
         finally:
             self._bar.hide()
         self._found, self._cursor = [*self._found, *page.offers], page.next_cursor
@@ -96,7 +95,9 @@ class CatalogueDialog(Dialog):
         if offer is None:
             self._details.set()
             return
-        target = masked_target(offer.draft) if offer.draft else render(offer.problem).title
+        target = (
+            typed_from(offer.draft.settings).target if offer.draft else render(offer.problem).title
+        )
         doubt = tr("Anyone can publish to the registry. Check who made this before you run it.")
         warning = "" if offer in self._bundled else f"{doubt}\n"
         self._details.set(f"{target}\n", Run(warning, Tone.WARN), *self._row(offer).subtitle)

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from hermes_desktop.clients.paste import read_pasted
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.editing.catalogue import CatalogueDialog
 from hermes_desktop.gui.editing.form import ServerForm
@@ -17,6 +16,7 @@ from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.banner import Step
 from hermes_desktop.gui.widgets.basic import add, button, column, fill_height, row, rule, scrolling
 from hermes_desktop.gui.widgets.texts import CodeEdit
+from hermes_desktop.model.apps import ImportSource
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError, say
 
@@ -43,7 +43,8 @@ class ServerDialog(Dialog):
         self.saved = ""
         self._flows, self._replacing = flows, replacing
         self._testing: asyncio.Task[None] | None = None
-        self._form, self._trial, self._paste = ServerForm(), Trial(), PasteBox()
+        self._form, self._trial, self._paste = ServerForm(flows.session), Trial(), PasteBox()
+        self.finished.connect(self._form.stop_checking)
         self._paste.setParent(self)
         self._paste.setHidden(draft is not None)
         left = column(margins=(0, 0, 10, 0))
@@ -71,17 +72,17 @@ class ServerDialog(Dialog):
         return column(self._paste, buttons, spacing=6)
 
     async def _read_pasted(self) -> None:
-        drafts = await asyncio.to_thread(read_pasted, self._paste.toPlainText())
-        if len(drafts) > 1:
-            await self._import(drafts)
+        pasted = await self._flows.session.api.read_pasted(self._paste.toPlainText())
+        if len(pasted.drafts) > 1:
+            await self._import(pasted)
         else:
-            self._load(drafts[0])
+            self._load(pasted.drafts[0])
 
     async def _pick(self) -> None:
-        if draft := await CatalogueDialog(self).pick():
+        if draft := await CatalogueDialog(self, self._flows.session).pick():
             self._load(draft)
 
-    async def _import(self, pasted: list[Draft] | None) -> None:
+    async def _import(self, pasted: ImportSource | None) -> None:
         if name := await import_servers(self, self._flows, pasted):
             self.saved = name
             self.accept()
@@ -102,7 +103,7 @@ class ServerDialog(Dialog):
         self._trial.end()
 
     async def _test(self) -> None:
-        draft = self._form.draft()
+        draft = await self._form.draft()
         if draft.notes:
             raise PanelError(draft.notes[0])
         self._trial.begin(Step(tr("Stop"), self._stop_test))
@@ -113,7 +114,7 @@ class ServerDialog(Dialog):
         self._trial.present(result)
 
     async def _save(self) -> bool:
-        draft, session = self._form.draft(), self._flows.session
+        draft, session = await self._form.draft(), self._flows.session
         if draft.name != self._replacing and draft.name in session.servers:
             title = "There is already a server named {name}"
             raise PanelError(say(title, "Pick another name.", name=draft.name))
@@ -138,7 +139,7 @@ async def edit_draft(
     return dialog.saved
 
 
-async def import_servers(parent: QWidget, flows: Flows, pasted: list[Draft] | None = None) -> str:
+async def import_servers(parent: QWidget, flows: Flows, pasted: ImportSource | None = None) -> str:
     """The name of a server that was imported, or ""."""
     dialog = ImportDialog(parent, flows, pasted, lambda over, each: edit_draft(over, flows, each))
     await dialog.ask()

@@ -4,17 +4,14 @@ import copy
 import json
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hermes_desktop.config.read.plaintext import find_plaintext
 from hermes_desktop.gui.forms.fields import parse_limit
 from hermes_desktop.gui.forms.schema import mapping
-from hermes_desktop.model.drafts import Blank, Draft, SettingPath
+from hermes_desktop.model.drafts import Blank, strings
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.platform.commands import split_command_line
-from hermes_desktop.vault.redaction import MASK
 
 _URL = re.compile(r"(https?|wss?)://", re.IGNORECASE)
 _LOCAL = ("command", "args", "env", "cwd")
@@ -94,14 +91,6 @@ def unshown_keys(settings: Json) -> list[str]:
     return [key for key in settings if key not in (*shown, "timeout", "transport")]
 
 
-def strings(value: Any, path: SettingPath = ()) -> Iterator[tuple[SettingPath, str]]:
-    if isinstance(value, str):
-        yield path, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from strings(item, (*path, key))
-
-
 def relocated(blanks: tuple[Blank, ...], settings: Json) -> tuple[Blank, ...]:
     """The blanks where their marks stand now, since editing moves and removes arguments."""
     marked = [
@@ -111,20 +100,6 @@ def relocated(blanks: tuple[Blank, ...], settings: Json) -> tuple[Blank, ...]:
         if blank.required and f"${{{blank.label}}}" in text
     ]
     return tuple(dict.fromkeys((*marked, *(blank for blank in blanks if not blank.required))))
-
-
-def secret_paths(draft: Draft) -> tuple[SettingPath, ...]:
-    found = [each.path for each in find_plaintext(draft.name, draft.settings)]
-    masked = [path for path, text in strings(draft.settings) if MASK in text]
-    return tuple(dict.fromkeys((*draft.to_vault, *found, *masked)))
-
-
-def masked_target(draft: Draft) -> str:
-    target = typed_from(draft.settings).target
-    secrets = {each.value for each in find_plaintext(draft.name, draft.settings)}
-    for secret in sorted(secrets, key=len, reverse=True):  # One may hold another.
-        target = target.replace(secret, MASK)
-    return target
 
 
 def _text(value: Any) -> str:

@@ -32,7 +32,7 @@ async def edit_server(flows: Flows, server: str) -> None:
 async def add_from_catalogue(flows: Flows) -> bool:
     from hermes_desktop.gui.editing.catalogue import CatalogueDialog
 
-    draft = await CatalogueDialog(flows.window).pick()
+    draft = await CatalogueDialog(flows.window, flows.session).pick()
     return draft is not None and await add_server(flows, draft)
 
 

@@ -1,13 +1,13 @@
 """The fields of one server."""
 
-import contextlib
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from hermes_desktop.clients.blanks import fill
 from hermes_desktop.gui.editing import entry
+from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import one_line, tr, translate
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
@@ -26,7 +26,7 @@ from hermes_desktop.gui.widgets.basic import (
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.pairs import Pairs
 from hermes_desktop.gui.widgets.texts import Block
-from hermes_desktop.model.drafts import Draft, SettingPath
+from hermes_desktop.model.drafts import Draft, SettingPath, fill, strings
 from hermes_desktop.model.messages import Message, PanelError, say
 
 
@@ -38,7 +38,7 @@ def unfilled(draft: Draft) -> tuple[Message, ...]:
             server=draft.name,
             name=name,
         )
-        for name in dict.fromkeys(blank.label for blank in draft.blanks if blank.required)
+        for name in draft.missing
     )
 
 
@@ -47,8 +47,11 @@ def _is_row(path: SettingPath) -> bool:
 
 
 class ServerForm(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
+        # Test and Preview say what is wrong with a half-typed entry.
+        self._checker = Fetcher(session, self._check, lambda problem: None)
         self._loaded = Draft("", {})
         self._answers: dict[str, QLineEdit] = {}
         self._offered: dict[SettingPath, bool] = {}
@@ -82,6 +85,7 @@ class ServerForm(QWidget):
         self._target.setText(typed.target)
         self._target.setCursorPosition(0)
         self._pairs.set(typed.pairs)
+        self._pairs.conceal({str(path[-1]) for path in draft.to_vault})
         self._cwd.setText(typed.cwd)
         self._timeout.setText(typed.timeout)
         self._sse.setChecked(typed.sse)
@@ -92,11 +96,14 @@ class ServerForm(QWidget):
         self._kept.setHidden(not kept)
         self._follow()
 
-    def draft(self) -> Draft:
+    def stop_checking(self) -> None:
+        self._checker.abandon()
+
+    async def draft(self) -> Draft:
         draft = self._filled()
         if not draft.name:
             raise PanelError(say("The server needs a name", "Type one, such as github."))
-        chosen = tuple(path for path, on in self._keyring_choices(draft).items() if on)
+        chosen = tuple(path for path, on in (await self._keyring_choices(draft)).items() if on)
         return replace(draft, to_vault=chosen, notes=unfilled(draft), blanks=())
 
     def _filled(self) -> Draft:
@@ -111,19 +118,21 @@ class ServerForm(QWidget):
         settings = entry.settings_from(typed, self._loaded.settings)
         blanks = entry.relocated(self._loaded.blanks, settings)
         # A value that came marked as a secret stays one, wherever editing has moved it.
-        earlier = dict(entry.strings(self._loaded.settings))
+        earlier = dict(strings(self._loaded.settings))
         secrets = {earlier.get(path) for path in self._loaded.to_vault}
-        marked = tuple(path for path, text in entry.strings(settings) if text in secrets)
+        marked = tuple(path for path, text in strings(settings) if text in secrets)
         answers = {blank: self._answers[blank.label].text().strip() for blank in blanks}
-        return fill(Draft(self.name.text().strip(), settings, (), blanks, marked), answers)
+        name = self.name.text().strip()
+        return fill(Draft(name, settings, (), blanks, marked, self._loaded.original), answers)
 
-    def _keyring_choices(self, draft: Draft) -> dict[SettingPath, bool]:
+    async def _keyring_choices(self, draft: Draft) -> dict[SettingPath, bool]:
         rows = [
             path
-            for path, text in entry.strings(draft.settings)
+            for path, text in strings(draft.settings)
             if _is_row(path) and text and "${" not in text
         ]
-        defaults = dict.fromkeys(rows, False) | dict.fromkeys(entry.secret_paths(draft), True)
+        secrets = await self._session.api.secret_paths(draft)
+        defaults = dict.fromkeys(rows, False) | dict.fromkeys(secrets, True)
         return {path: self._ticked.get(path, on) for path, on in defaults.items()}
 
     def _ask_for_blanks(self, draft: Draft) -> None:
@@ -145,8 +154,13 @@ class ServerForm(QWidget):
         self._caption.setText(tr("Headers") if remote else tr("Environment variables"))
         self._local.setHidden(remote)
         self._remote.setHidden(not remote)
-        with contextlib.suppress(PanelError):  # Half-typed; Test and Preview say what is wrong.
-            self._offer_keyring(self._keyring_choices(self._filled()))
+        self._checker.request()
+
+    async def _check(self) -> None:
+        draft = self._filled()
+        choices = await self._keyring_choices(draft)
+        if draft == self._filled():  # Otherwise another check follows.
+            self._offer_keyring(choices)
 
     def _offer_keyring(self, choices: dict[SettingPath, bool]) -> None:
         self._pairs.conceal({str(path[-1]) for path, on in choices.items() if on})

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from hermes_desktop.engine.editing.masking import Originals
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.views import Update
 from hermes_desktop.service.api.client_variables import ClientVariables
@@ -25,6 +26,7 @@ class ApiArea:
         self._push = push
         self._publisher: Publisher | None = None
         self._approvals_only = False
+        self._originals = Originals()
 
     def flush(self) -> None:
         if self._publisher:

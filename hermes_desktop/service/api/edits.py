@@ -5,7 +5,7 @@ from typing import Any
 from hermes_desktop.control.api import Names
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
-from hermes_desktop.model.views import EditResult
+from hermes_desktop.model.views import EditResult, EndpointView
 from hermes_desktop.service.api.base import ApiArea
 
 
@@ -21,6 +21,12 @@ class Edits(ApiArea):
 
     async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
         return await self._engine.editor.set_option(server, key, value)
+
+    async def model_endpoint(self) -> EndpointView:
+        return await self._engine.endpoint_form.view()
+
+    async def set_model_endpoint(self, base_url: str, model: str, api_key: str = "") -> EditResult:
+        return await self._engine.endpoint_form.save(base_url, model, api_key)
 
     async def set_policy(self, policy: Policy, preview: bool = False) -> EditResult:
         return await self._engine.editor.set_policy(policy, preview)

@@ -17,6 +17,7 @@ from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, Requ
 from hermes_desktop.service.api.actions import Actions
 from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.edits import Edits
+from hermes_desktop.service.api.other_apps import OtherApps
 from hermes_desktop.service.api.secrets import SecretsAndLogins
 from hermes_desktop.service.api.state import Reading
 from hermes_desktop.service.api.upkeep import Upkeep
@@ -24,7 +25,7 @@ from hermes_desktop.service.api.upkeep import Upkeep
 _FAILED = 1
 
 
-class _WholeApi(Reading, Actions, Edits, SecretsAndLogins, Upkeep):
+class _WholeApi(Reading, Actions, Edits, SecretsAndLogins, Upkeep, OtherApps):
     @property
     def api(self) -> ControlApi:
         """Itself, so that the type checker holds it to the declared API."""

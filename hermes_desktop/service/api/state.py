@@ -1,5 +1,7 @@
 """The control API: reading state and activity."""
 
+import asyncio
+
 from hermes_desktop.control.api import Names
 from hermes_desktop.control.launch import API_VERSION
 from hermes_desktop.model.activity import CallBucket, CallQuery, CallRecord, Happening
@@ -56,6 +58,12 @@ class Reading(ApiArea):
 
     async def panel(self) -> PanelView:
         return self._engine.panel.view()
+
+    async def profiles(self) -> dict[str, str]:
+        return await asyncio.to_thread(self._engine.panel.profiles)
+
+    async def old_window_state(self) -> str:
+        return await asyncio.to_thread(self._engine.panel.old_window_state)
 
     async def servers(self) -> list[ServerView]:
         return [self._engine.views.server(server) for server in self._engine.fleet.chosen()]

@@ -1,11 +1,12 @@
 """The control API: saving drafts, and the doctor."""
 
 from hermes_desktop.config.read.variables import references
+from hermes_desktop.engine.editing.masking import secret_paths
 from hermes_desktop.engine.health.relay_repair import repaired
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
 from hermes_desktop.engine.tools.catalog import Catalog
-from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.model.views import Diagnosis, EditResult, ProbeResult, Resolution
 from hermes_desktop.service.api.base import ApiArea
@@ -18,10 +19,14 @@ class Upkeep(ApiArea):
     async def save(
         self, drafts: list[Draft], replacing: str | None = None, preview: bool = False
     ) -> EditResult:
+        drafts = list(map(self._originals.restore, drafts))
         return await self._engine.drafts.save(drafts, replacing, preview)
 
+    async def secret_paths(self, draft: Draft) -> tuple[SettingPath, ...]:
+        return secret_paths(draft)
+
     async def try_draft(self, draft: Draft, replacing: str | None = None) -> ProbeResult:
-        entry = await self._engine.drafts.entry(draft, replacing)
+        entry = await self._engine.drafts.entry(self._originals.restore(draft), replacing)
         await self._variables.supply(references(entry.launch).variables)
         return await self._engine.prober.probe(entry)
 

@@ -1,0 +1,78 @@
+"""Other MCP clients and catalogues, as front ends are shown them."""
+
+from dataclasses import dataclass
+
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import Message
+from hermes_desktop.model.views import EditResult
+
+
+@dataclass(frozen=True)
+class ImportSource:
+    """The servers of one file or snippet."""
+
+    title: str
+    """The app's name, or else the file's. A snippet has neither title nor path."""
+    path: str
+    drafts: tuple[Draft, ...] = ()
+    notes: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class ImportOutcome:
+    name: str
+    skipped: Message | None = None
+    notes: tuple[Message, ...] = ()
+    cause: Message | None = None
+    """The failure for which it was skipped, with its own code and advice."""
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    edit: EditResult
+    outcomes: tuple[ImportOutcome, ...]
+    """One for each draft, in their order."""
+
+    @property
+    def imported(self) -> list[str]:
+        return [each.name for each in self.outcomes if not each.skipped]
+
+
+@dataclass(frozen=True)
+class AppEntry:
+    """What our entry in another app offers: one server, the bridge, or else all servers."""
+
+    server: str | None = None
+    bridge: bool = False
+    name: str | None = None
+    """What to call it there, if not the usual."""
+
+
+@dataclass(frozen=True)
+class AppView:
+    id: str
+    title: str
+    installed: bool
+
+
+@dataclass(frozen=True)
+class AppChange:
+    app_title: str
+    entry_name: str
+    path: str
+    edit: EditResult
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    description: str
+    draft: Draft | None = None
+    problem: Message | None = None
+    """Why there is no draft."""
+
+
+@dataclass(frozen=True)
+class OfferPage:
+    offers: tuple[Offer, ...]
+    next_cursor: str = ""

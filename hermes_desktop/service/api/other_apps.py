@@ -1,0 +1,84 @@
+"""The control API: other apps, snippets and catalogues.
+
+The work is imported on first use: its parsers would slow every start of the service.
+"""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from hermes_desktop.model.apps import (
+    AppChange,
+    AppEntry,
+    AppView,
+    ImportResult,
+    ImportSource,
+    Offer,
+    OfferPage,
+)
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.service.api.base import ApiArea
+
+
+class OtherApps(ApiArea):
+    async def find_imports(self, folder: str) -> list[ImportSource]:
+        from hermes_desktop.engine.editing.importing import discover
+
+        return list(map(self._masked, await self._variables.lend(partial(discover, folder))))
+
+    async def read_import(self, path: str) -> ImportSource:
+        from hermes_desktop.engine.editing.importing import read_file
+
+        return self._masked(await self._variables.lend(partial(read_file, path)))
+
+    async def read_pasted(self, text: str) -> ImportSource:
+        from hermes_desktop.engine.editing.importing import read_pasted
+
+        source = await self._variables.lend(partial(read_pasted, text))
+        return self._masked(source) if len(source.drafts) > 1 else source
+
+    async def clashes(self, names: list[str]) -> list[bool]:
+        from hermes_desktop.engine.editing.importing import clashes
+
+        return clashes(names, self._engine.config.current())
+
+    async def import_servers(
+        self, drafts: list[Draft], keyring: bool, preview: bool = False
+    ) -> ImportResult:
+        from hermes_desktop.engine.editing.importing import Importer
+
+        engine = self._engine
+        importer = Importer(engine.home, engine.config.current(), engine.drafts)
+        return await importer.save(list(map(self._originals.restore, drafts)), keyring, preview)
+
+    async def apps(self, entry: AppEntry) -> list[AppView]:
+        from hermes_desktop.engine.editing import installing
+
+        return await self._variables.lend(partial(installing.apps, entry))
+
+    async def change_app(
+        self, app: str, entry: AppEntry, remove: bool, shown: str | None = None
+    ) -> AppChange:
+        from hermes_desktop.engine.editing import installing
+
+        home = self._engine.home
+        plan = await self._variables.lend(partial(installing.plan, home, app, entry, remove))
+        if entry.server and not remove:
+            self._engine.fleet.server(entry.server)  # Refuses an unknown name.
+        if shown is not None:
+            await asyncio.to_thread(installing.apply, home, plan, shown)
+        return installing.described(app, entry, plan)
+
+    async def catalogue(self, query: str = "") -> list[Offer]:
+        from hermes_desktop.clients.catalogue import bundled
+
+        return await asyncio.to_thread(bundled, query)
+
+    async def search_registry(self, query: str, cursor: str = "") -> OfferPage:
+        from hermes_desktop.clients.catalogue import REGISTRY_VARIABLE, search_registry
+
+        environ = await self._variables.including([REGISTRY_VARIABLE])
+        return await asyncio.to_thread(search_registry, query, environ, cursor)
+
+    def _masked(self, source: ImportSource) -> ImportSource:
+        return replace(source, drafts=tuple(map(self._originals.keep, source.drafts)))
