@@ -38,6 +38,19 @@ class OAuthSettings:
     redirect_uri: str = ""
     client_metadata_url: str = ""
     timeout: float = 300
+    token_endpoint_auth_method: str = ""
+    application_type: str = ""
+    user_agent: str = ""
+    cimd: bool = True
+    flow: str = ""
+    issuer: str = ""
+    """What the provider calls itself, where the server lists it under another address."""
+    assume_pkce: bool = False
+    allow_missing_iss: bool = False
+
+    @property
+    def client_document(self) -> str:
+        return self.client_metadata_url if self.cimd else ""
 
 
 @dataclass(frozen=True)

@@ -280,4 +280,12 @@ def _oauth(fields: Fields) -> OAuthSettings:
         redirect_uri=oauth.text("redirect_uri"),
         client_metadata_url=oauth.text("client_metadata_url"),
         timeout=oauth.number("timeout", usual.timeout),
+        token_endpoint_auth_method=oauth.text("token_endpoint_auth_method").strip().lower(),
+        application_type=oauth.text("application_type").strip().lower(),
+        user_agent=oauth.text("user_agent"),
+        cimd=oauth.flag("cimd", usual.cimd),
+        flow=oauth.text("flow").strip().lower(),
+        issuer=oauth.text("issuer").strip(),
+        assume_pkce=oauth.flag("assume_pkce", usual.assume_pkce),
+        allow_missing_iss=oauth.flag("allow_missing_iss", usual.allow_missing_iss),
     )

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import msgspec
 
@@ -11,11 +11,16 @@ from hermes_desktop.engine.servers.inventory import Findings
 from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.listing import Listing
-from hermes_desktop.model.settings import Launch
+from hermes_desktop.model.settings import Launch, OAuthSettings
 from hermes_desktop.model.views import WarningView
 from hermes_desktop.platform.files import JsonStore
 
 _FORMAT = 1
+_ALWAYS_COUNTED = {
+    Launch: "transport command args env cwd url headers tls oauth",
+    OAuthSettings: "required client_id client_secret scope client_name redirect_host "
+    "redirect_port redirect_uri client_metadata_url timeout",
+}
 logger = logging.getLogger(__name__)
 
 
@@ -49,4 +54,15 @@ class ListingFile:
 
 
 def fingerprint(launch: Launch) -> str:
-    return hashlib.sha256(msgspec.json.encode(launch, order="sorted")).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode(_counted(launch), order="sorted")).hexdigest()[:16]
+
+
+def _counted(settings: Launch | OAuthSettings) -> dict[str, object]:
+    """Any other field counts only once it is set, so that adding one changes no stored digest."""
+    usual, always = type(settings)(), _ALWAYS_COUNTED[type(settings)].split()
+    values = {each.name: getattr(settings, each.name) for each in fields(settings)}
+    return {
+        name: _counted(value) if isinstance(value, OAuthSettings) else value
+        for name, value in values.items()
+        if name in always or value != getattr(usual, name)
+    }
