@@ -38,8 +38,10 @@ def _start_quietly(home: Home) -> None:
 def open_demo(options: Options) -> int:
     from hermes_desktop.demo.stage import demo_home, play
     from hermes_desktop.gui.app import run
+    from hermes_desktop.gui.desktop.window_state import forget
 
-    with demo_home() as temporary:
+    with demo_home() as temporary, contextlib.ExitStack() as afterwards:
+        afterwards.callback(forget, temporary)
         return run(
             temporary,
             in_process=options.in_process,

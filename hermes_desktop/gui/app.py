@@ -8,11 +8,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings
 from PySide6.QtGui import QIcon
 
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.control.client import Client
 from hermes_desktop.gui import display, theme
+from hermes_desktop.gui.desktop import window_state
 from hermes_desktop.gui.desktop.single import claim
 from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.link import ServiceLink
@@ -25,6 +26,7 @@ from hermes_desktop.gui.window import MainWindow
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.resources import resource
+from hermes_desktop.model.views import Update
 
 Script = Callable[[ControlApi], Awaitable[None]]
 
@@ -66,45 +68,66 @@ async def _windows(home: Home, in_process: bool, skip: bool, script: Script | No
     """One window after another: a change of profile or language builds it afresh."""
     shown: list[MainWindow] = []
     wanted: list[Home] = []
+    old_state: dict[Home, str] = {}
 
     def reopen(other: Home) -> None:
         with claim(other, lambda: None) as free:
             if free or other is home:
-                _carry_over(shown[0].state, other)
+                window_state.copy_looks(shown[0].state, other)
                 wanted[:] = [other]
                 shown[0].quit()
+
+    async def adopt_old_state(api: ControlApi) -> None:
+        if window_state.has_adopted(home) or home in old_state:
+            return
+        old_state[home] = await api.old_window_state()
+        if not old_state[home]:
+            window_state.adopt(home, "")
+            return
+        wanted[:] = [home]
+        shown[0].quit()
+        await asyncio.Event().wait()  # This window must not notify of what the old one has told.
 
     while True:
         with claim(home, lambda: shown[0].come_forward() if shown else None) as free:
             if not free:
                 print("The window for this home is already open.", file=sys.stderr)
                 return
-            async with opened(home, in_process=in_process, skip_first_run=skip) as window:
+            async with opened(
+                home, in_process=in_process, skip_first_run=skip, on_connect=adopt_old_state
+            ) as window:
                 shown.append(window)
                 window.flows.reopen_wanted.connect(reopen)
                 await _until_told_to_stop(window, _stay(window, script))
                 shown.clear()
+        if old_state.get(home):  # Only now, since a closing window saves its own size.
+            window_state.adopt(home, old_state[home])
+            old_state[home] = ""
         if not wanted:
             return
         home, script = wanted.pop(), None
 
 
-def _carry_over(state: QSettings, home: Home) -> None:
-    """Another profile's window looks like the one that it replaces, until told otherwise."""
-    other = _window_state(home)
-    for key in ("theme", "language", "notifications", "geometry"):
-        if state.contains(key) and not other.contains(key):
-            other.setValue(key, state.value(key))
-    other.sync()
-
-
 @contextlib.asynccontextmanager
 async def opened(
-    home: Home, *, in_process: bool = False, skip_first_run: bool = False
+    home: Home,
+    *,
+    in_process: bool = False,
+    skip_first_run: bool = False,
+    on_connect: Script | None = None,
 ) -> AsyncIterator[MainWindow]:
     link = ServiceLink(home, in_process=in_process)
-    session = Session(link.connect, skip_first_run=skip_first_run)
-    state = _window_state(home)
+
+    async def connect(on_update: Callable[[Update], None]) -> Client:
+        async with contextlib.AsyncExitStack() as on_failure:
+            client = await on_failure.enter_async_context(await link.connect(on_update))
+            if on_connect:
+                await on_connect(client.api)
+            on_failure.pop_all()
+        return client
+
+    session = Session(connect, skip_first_run=skip_first_run)
+    state = window_state.open_state(home)
     theme.choose(str(state.value("theme", "")))
     use_language(str(state.value("language", "")))
     window = MainWindow(session, state, home)
@@ -118,14 +141,6 @@ async def opened(
         await link.close()
         state.sync()
         window.deleteLater()
-
-
-def _window_state(home: Home) -> QSettings:
-    with contextlib.suppress(OSError):  # The service reports a home that cannot be written.
-        home.private_folder()
-    state = QSettings(str(home.data / "window.ini"), QSettings.Format.IniFormat)
-    state.setValue("format", 1)
-    return state
 
 
 async def _stay(window: MainWindow, script: Script | None) -> None:

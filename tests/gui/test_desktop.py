@@ -5,9 +5,9 @@ import plistlib
 import shlex
 import subprocess
 
-from PySide6.QtCore import QLocale, Qt
+from PySide6.QtCore import QLocale, QSettings, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QSystemTrayIcon, QWidget
 
 from hermes_desktop.gui import app, theme
 from hermes_desktop.gui.desktop.tray import Tray
@@ -23,6 +23,11 @@ from tests.support.panel import PROGRAM, read_config, write_config
 from tests.support.servers import journal, puppet
 
 OTHER_HOST = {"base_url": "http://localhost:1/v1"}
+
+
+def shown(other_than=None):
+    windows = (w for w in QApplication.topLevelWidgets() if isinstance(w, MainWindow))
+    return next((w for w in windows if w.isVisible() and w is not other_than), None)
 
 
 async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys_account):
@@ -108,10 +113,6 @@ async def test_one_window_per_home_follows_profile_and_language(home):
     work.path.mkdir(parents=True)
     write_config(work, {"theirs": puppet(enabled=False)})
 
-    def shown(other_than=None):
-        windows = (w for w in QApplication.topLevelWidgets() if isinstance(w, MainWindow))
-        return next((w for w in windows if w.isVisible() and w is not other_than), None)
-
     running = asyncio.create_task(app._windows(home, True, True, None))
     try:
         user = Driver(await until(shown))
@@ -144,3 +145,25 @@ async def test_one_window_per_home_follows_profile_and_language(home):
         running.cancel()
         await asyncio.wait([running])
         use_language("")
+
+
+async def test_what_a_released_window_kept_in_the_home_carries_over_once(home):
+    old = QSettings(str(home.private_folder() / "window.ini"), QSettings.Format.IniFormat)
+    sized = QWidget()
+    sized.resize(760, 620)
+    stored = {"geometry": sized.saveGeometry(), "page": 5, "theme": "dark", "notified": "a\nb"}
+    for key, value in stored.items():
+        old.setValue(key, value)
+    old.sync()
+    for scheme in (theme.DARK, theme.LIGHT):
+        running = asyncio.create_task(app._windows(home, True, True, None))
+        try:
+            user = Driver(await until(lambda: (w := shown()) and w.session.online.is_set() and w))
+            assert (theme.colors(), user.root.height()) == (scheme, 620)
+            assert user.root.state.value("notified") == "a\nb"
+            await user.pick("Theme", "As the system")
+            user.root.quit()
+            await running
+        finally:
+            running.cancel()
+            await asyncio.wait([running])

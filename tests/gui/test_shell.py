@@ -163,11 +163,12 @@ async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
             theme.apply(qapp, Qt.ColorScheme.Light)
 
 
-async def test_the_size_and_page_are_remembered_in_the_home(home):
+async def test_the_size_and_page_are_remembered_with_the_user(home, nobodys_account):
     async with opened(home, in_process=True) as window:
         window.resize(760, 620)
         await Driver(window).click("Activity")
     async with opened(home, in_process=True) as window:
         assert window.height() == 620
         await Driver(window).sees("Keep arguments and results")
-    assert (home.data / "window.ini").is_file()
+    assert len(list(nobodys_account.glob(".config/hermes-desktop/windows/*.ini"))) == 1
+    assert not list(home.path.rglob("window.*"))

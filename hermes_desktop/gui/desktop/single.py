@@ -1,13 +1,12 @@
 """One window per home: a second launch knocks, and the first comes to the front."""
 
 import contextlib
-import hashlib
-import os
 from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QLockFile
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
+from hermes_desktop.gui.desktop.window_state import state_file
 from hermes_desktop.model.home import Home
 
 _KNOCK_MS = 1000
@@ -16,11 +15,9 @@ _KNOCK_MS = 1000
 @contextlib.contextmanager
 def claim(home: Home, on_knock: Callable[[], object]) -> Iterator[bool]:
     """Yields False if another window has this home. That one has then been told."""
-    digest = hashlib.sha256(os.fsencode(os.path.realpath(home.data))).hexdigest()
-    name = f"hermes-window-{digest[:16]}"
-    with contextlib.suppress(OSError):  # The service reports a home that cannot be written.
-        home.private_folder()
-    lock = QLockFile(str(home.data / "window.lock"))
+    state = state_file(home)
+    name = f"hermes-window-{state.stem}"
+    lock = QLockFile(str(state.with_suffix(".lock")))
     lock.setStaleLockTime(0)  # Stale only once its process is gone.
     if not lock.tryLock(0) and lock.error() is QLockFile.LockError.LockFailedError:
         knock = QLocalSocket()

@@ -1,0 +1,60 @@
+"""What the window remembers for each home. It is kept with the user, since it is about a screen."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths
+
+from hermes_desktop.model.home import Home
+
+_INI = QSettings.Format.IniFormat
+_ADOPTED = "adopted"
+
+
+def state_file(home: Home) -> Path:
+    config = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
+    folder = Path(config, "hermes-desktop", "windows")
+    with contextlib.suppress(OSError):  # The window then works, and remembers nothing.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    digest = hashlib.sha256(os.fsencode(os.path.realpath(home.data))).hexdigest()
+    return folder / f"{digest[:16]}.ini"
+
+
+def open_state(home: Home) -> QSettings:
+    state = QSettings(str(state_file(home)), _INI)
+    state.setValue("format", 1)
+    return state
+
+
+def forget(home: Home) -> None:
+    with contextlib.suppress(OSError):
+        state_file(home).unlink()
+
+
+def copy_looks(state: QSettings, home: Home) -> None:
+    """Another profile's window looks like the one that it replaces, until told otherwise."""
+    other = open_state(home)
+    for key in ("theme", "language", "notifications", "geometry"):
+        if state.contains(key) and not other.contains(key):
+            other.setValue(key, state.value(key))
+    other.sync()
+
+
+def has_adopted(home: Home) -> bool:
+    return open_state(home).contains(_ADOPTED)
+
+
+def adopt(home: Home, old_text: str) -> None:
+    """Take over what an earlier release kept in the home."""
+    state = open_state(home)
+    if old_text:
+        with tempfile.TemporaryDirectory() as folder:  # QSettings parses nothing but files.
+            Path(folder, "old.ini").write_text(old_text, "utf-8")
+            old = QSettings(os.path.join(folder, "old.ini"), _INI)
+            for key in old.allKeys():
+                state.setValue(key, old.value(key))
+    state.setValue(_ADOPTED, True)
+    state.sync()
