@@ -41,8 +41,8 @@ def notes() -> MCPServer:
     server = MCPServer("notes")
     saved: list[str] = []
 
-    def search_notes(query: str, limit: int = 20) -> list[str]:
-        return [note for note in saved if query.lower() in note.lower()][:limit]
+    def search_notes(query: str) -> list[str]:
+        return [note for note in saved if query.lower() in note.lower()]
 
     def export_notes() -> str:
         """Export a notebook as Markdown"""
@@ -75,7 +75,7 @@ def notes() -> MCPServer:
 
 
 def warehouse() -> MCPServer:
-    """Trips the breaker: one of its tools never answers."""
+    """Trips the breaker: one of its tools never answers. The policy bars another."""
     server = MCPServer("warehouse")
 
     @server.tool(annotations=_READS)
@@ -88,6 +88,11 @@ def warehouse() -> MCPServer:
     def list_tables() -> list[str]:
         """List the tables of the warehouse"""
         return ["customers", "orders"]
+
+    @server.tool()
+    def export_table(name: str) -> str:
+        """Copy a whole table to a file"""
+        return f"This sample has no rows in {name}."
 
     return server
 

@@ -18,6 +18,7 @@ from hermes_desktop.model.views import WarningKind
 from hermes_desktop.platform.program import own_command, own_environment
 
 _NOTICE_SECONDS = 5
+_WHITELIST = {"warehouse": ["run_query", "list_tables"]}
 
 
 @contextlib.contextmanager
@@ -33,7 +34,8 @@ def demo_home() -> Iterator[Home]:
             "legacy": _sample("clock") | {"enabled": False},
         }
         # The home is thrown away, so its tokens must not stay behind in the user's keyring.
-        config = {"mcp_servers": servers, "mcp": {"desktop": {"vault": "memory"}}}
+        mcp = {"desktop": {"vault": "memory"}, "security": {"tool_whitelist": _WHITELIST}}
+        config = {"mcp_servers": servers, "mcp": mcp}
         home.config.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
         try:
             yield home

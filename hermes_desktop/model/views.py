@@ -117,6 +117,8 @@ class ToolView:
     change: ChangeKind | None = None
     """How it differs from its pinned definition."""
     tokens: int = 0
+    refusal: Message | None = None
+    """What a call of it would be told."""
 
 
 @dataclass(frozen=True)

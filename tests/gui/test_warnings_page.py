@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.model.messages import PanelError
@@ -107,3 +108,25 @@ async def test_a_serious_warning_is_notified_once_even_across_restarts(home, tmp
             await user.click_row("Servers", "two", "switch")
             await user.until(lambda: "second" in titles[-1])
         assert titles == [f"The tool {n} holds suspicious text" for n in ("first", "second")]
+
+
+async def test_a_tool_that_the_policy_bars_says_so_wherever_it_is_shown(home):
+    config = {"notes": puppet(offering(search=f"Search. {HIDING}"))}
+    policy = {"security": {"tool_whitelist": {"notes": ["set_tools"]}}}
+    async with window_on(home, config, mcp=policy) as user:
+        await user.row_says("Tools", "search", "barred by policy")
+        assert "barred" not in user.rows("Tools")["set_tools"]
+        await user.click_row("Tools", "search")
+        await user.sees("Barred by policy")
+        await user.sees("does not allow the tool search")
+        await user.find(QPushButton, "Turn tool off")
+
+        await user.click("Activity")
+        await user.tab("Context cost")
+        await user.until(lambda: ["search", "Barred", "0"] in user.table("Cost by tool"))
+
+        await user.click("Warnings")
+        await user.click_row("Warnings", "The tool search holds suspicious text")
+        await user.click("Turn tool off")
+        excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
+        await user.until(lambda: excluded() == {"exclude": ["search"]})

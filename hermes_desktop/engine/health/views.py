@@ -113,6 +113,9 @@ class Views:
             flagged=inventory.flagged(f"tool:{name}"),
             change=change.kind if change else None,
             tokens=inventory.tokens[name],
+            refusal=judged.verdict.why.cleaned(self._redact)
+            if isinstance(judged.verdict, Deny)
+            else None,
         )
 
     def _is_guarded(self, server: Server) -> bool:

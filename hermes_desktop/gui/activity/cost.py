@@ -44,7 +44,8 @@ def _server_cells(cost: Cost) -> tuple[Run | str, ...]:
 
 def _tool_cells(used: Used) -> tuple[Run | str, ...]:
     tone = Tone.PLAIN if used.tool.enabled else Tone.MUTED
-    tokens = f"{used.tool.tokens:,}" if used.tool.enabled else tr("Off")
+    unused = tr("Barred") if used.tool.barred else tr("Off")
+    tokens = f"{used.tool.tokens:,}" if used.tool.enabled else unused
     return Run(used.tool.name, tone), Run(tokens, tone), Run(f"{used.calls:,}", tone)
 
 

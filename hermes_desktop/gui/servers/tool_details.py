@@ -7,7 +7,7 @@ from hermes_desktop.gui import evidence
 from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.forms.schema import mapping
 from hermes_desktop.gui.live import Fetcher
-from hermes_desktop.gui.text import as_json, tr
+from hermes_desktop.gui.text import as_json, render, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.trying.runner import Request, Runners
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
@@ -64,7 +64,7 @@ class ToolDetails(QWidget):
         self._title.set(Run(tool.name, bold=True))
         self._names.set(Run(f"{tool.registered_name}\n{hermes}", Tone.MUTED))
         self._banner.set(self._hold_notice(tool))
-        self._turn_off.setVisible(tool.enabled and (tool.flagged or tool.change is not None))
+        self._turn_off.setVisible(tool.switched_on and (tool.flagged or tool.change is not None))
         self._accept.setVisible(bool(self._acceptable(tool)))
         self._ask.set(tool.ask)
         self._fetcher.request()
@@ -101,6 +101,11 @@ class ToolDetails(QWidget):
     def _hold_notice(self, tool: ToolView) -> Notice | None:
         if not tool.enabled:
             why = Step(tr("Why?"), lambda: self._flows.doctor_wanted.emit(tool.server, tool.name))
+            if tool.barred:
+                # The refusal words only the first objection, and a switch or a hold comes first.
+                first = tool.switched_on and not tool.held
+                reason = render(tool.refusal).title if tool.refusal and first else ""
+                return Notice(Tone.WARN, tr("Barred by policy"), reason, steps=(why,))
             return Notice(Tone.MUTED, tr("Not offered to agents"), steps=(why,))
         if not tool.held:
             return None

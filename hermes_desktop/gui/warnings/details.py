@@ -22,7 +22,7 @@ class WarningDetails(QWidget):
         super().__init__()
         self._flows, self._session = flows, flows.session
         self._warning: WarningView | None = None
-        self._enabled_tools: set[str] = set()
+        self._switched_on: set[str] = set()
         self._content = column(margins=(22, 16, 8, 16))
         self._area = scrolling(self._content)
         self._area.setAccessibleName(tr("Warning details"))
@@ -30,10 +30,10 @@ class WarningDetails(QWidget):
 
     def present(self, warning: WarningView | None) -> None:
         tools = self._session.tools.get(warning.server or "", ()) if warning else ()
-        enabled = {tool.name for tool in tools if tool.enabled}
-        if (warning, enabled) == (self._warning, self._enabled_tools):
+        switched_on = {tool.name for tool in tools if tool.switched_on}
+        if (warning, switched_on) == (self._warning, self._switched_on):
             return
-        self._warning, self._enabled_tools = warning, enabled
+        self._warning, self._switched_on = warning, switched_on
         clear(self._content)
         if warning is None:
             return
@@ -70,7 +70,7 @@ class WarningDetails(QWidget):
     def _add_change(self, server: str, change: ToolChange) -> None:
         word = Run(f" · {evidence.change_word(change.kind)}", Tone.MUTED)
         title = row(column(None, Block(Run(change.tool, bold=True), word), None, spacing=0))
-        if change.tool in self._enabled_tools:
+        if change.tool in self._switched_on:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, change.tool), "quiet")
             off.setAccessibleName(tr("Turn {tool} off").format(tool=change.tool))
             title.addWidget(off)
@@ -81,7 +81,7 @@ class WarningDetails(QWidget):
     def _buttons(self, warning: WarningView) -> list[QPushButton]:
         flows, server, tool = self._flows, warning.server or "", warning.tool or ""
         buttons = []
-        if tool in self._enabled_tools:
+        if tool in self._switched_on:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
         if warning.message.code is Code.PLAINTEXT:
