@@ -19,6 +19,7 @@ from hermes_desktop.control import launch
 from hermes_desktop.control.environment import ASK_FOR_VARIABLES, named_variables, session_variables
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
+from hermes_desktop.model.workspace import workspace_values
 from hermes_desktop.platform.hermes_home import find_home
 
 TYPE_CHECKING = False  # Importing `typing` would add a tenth to the start-up time.
@@ -46,7 +47,7 @@ class Relay:
             "role": "relay",
             "server": server,
             "errors_as_text": errors_as_text,
-            "cwd": os.getcwd(),
+            "cwd": _working_folder(),
         }
         self._state = threading.Condition()
         self._output = threading.Lock()
@@ -125,13 +126,21 @@ class Relay:
         with self._state:
             if not reply and _ASKS_FOR_VARIABLES.match(line):
                 asked = _parse(line)
-                values = named_variables(asked["params"]["names"])
+                values = self._values(asked["params"]["names"])
                 self._send(_line({"jsonrpc": "2.0", "id": asked["id"], "result": values}))
                 return
             if reply and (request := self._open.pop(json.loads(reply[1].decode()), None)):
                 self._remember(request)
             self._write(line)
             self._state.notify()
+
+    def _values(self, names: list[str]) -> dict[str, str]:
+        values = named_variables(names)
+        for name, value in workspace_values(str(self._greeting["cwd"])).items():
+            # A newer Hermes fills these in. Any other agent starts us in its folder.
+            if name in names and values.get(name, "") in ("", f"${{{name}}}"):
+                values[name] = value
+        return values
 
     def _remember(self, request: dict[str, Any]) -> None:
         """Keep the requests that set the session up, to repeat them to the next service."""
@@ -210,6 +219,13 @@ def run_plain_command(arguments: list[str]) -> int | None:
         return None
     server = None if words[1] == "--all" else words[1]
     return Relay(home, server, "--errors-as-text" in arguments).run()
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # It has been deleted.
+        return ""
 
 
 def _parse(line: bytes) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
-from hermes_desktop.model.settings import Transport
+from hermes_desktop.model.settings import Handshake, Transport
 from hermes_desktop.model.tasks import Tasks, happens, within
 from hermes_desktop.rpc.peer import RpcError
 
@@ -48,7 +48,10 @@ class Attempt:
         self._tasks = Tasks()
         self._listener = Tasks()
         self._handshake_done = False
-        self.probe = probe
+        self._handshake = owner.entry.handshake
+        self.probe = (
+            probe if self._handshake is Handshake.AUTO else self._handshake is Handshake.STATELESS
+        )
         self.began: float | None = None
         self.was_used = False
 
@@ -76,6 +79,8 @@ class Attempt:
                 replace(spec, launch=replace(spec.launch, transport=Transport.SSE))
             )
             return second if self._handshake_done else error
+        if self._handshake is Handshake.LEGACY:
+            return error
         if self.session.transport.request_was_read and error.message.code in (
             Code.CRASH,
             Code.TIMEOUT,

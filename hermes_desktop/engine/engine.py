@@ -40,6 +40,7 @@ from hermes_desktop.engine.health.views import Views
 from hermes_desktop.engine.health.warnings import Warnings
 from hermes_desktop.engine.launch.address import check_address
 from hermes_desktop.engine.launch.expansion import Expansion
+from hermes_desktop.engine.launch.identity import IdentityHeader
 from hermes_desktop.engine.launch.launcher import Launcher
 from hermes_desktop.engine.launch.location import Location
 from hermes_desktop.engine.launch.malware import MalwareLookup, refuse_malware
@@ -111,9 +112,10 @@ class Engine:
             MalwareLookup(MalwareCheck(self.home), self.config.current),
             refuse_malware,
             self._shell_check,
-            Location(self.home),
+            Location(self.home, self.config.current),
         ]
-        self._launcher = Launcher(local, [self.expansion, check_address], self.logins.auth_for)
+        remote: list[Step] = [self.expansion, IdentityHeader(self.home.profile), check_address]
+        self._launcher = Launcher(local, remote, self.logins.auth_for)
 
     def _build_pipeline(self) -> None:
         config, redact = self.config.current, self.redact

@@ -15,6 +15,10 @@ class HermesVersion:
         return self._since((0, 19, 1))
 
     @property
+    def shares_secret_sources(self) -> bool | None:
+        return self._since((0, 19, 1))
+
+    @property
     def honours_cwd(self) -> bool | None:
         return self._since((0, 20, 1))
 

@@ -16,6 +16,14 @@ class Transport(StrEnum):
     WEBSOCKET = "websocket"
 
 
+class Handshake(StrEnum):
+    """An entry's `protocol`."""
+
+    AUTO = "auto"
+    STATELESS = "stateless"
+    LEGACY = "legacy"
+
+
 @dataclass(frozen=True)
 class Tls:
     verify: bool | str = True
@@ -66,6 +74,15 @@ class Launch:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     tls: Tls = Tls()
     oauth: OAuthSettings = OAuthSettings()
+
+
+@dataclass(frozen=True)
+class LaunchWithIdentity(Launch):
+    """With `identity_header`. A field more in `Launch` itself would change every stored digest."""
+
+    identity_name: str = ""
+    identity_value: str | None = field(default=None, repr=False)
+    """None stands for the profile's name."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +144,7 @@ class ServerEntry:
     problem: Message | None = None
     """Set when the entry is invalid; the other fields then hold what could be read."""
     notes: tuple[Message, ...] = ()
+    unknown_keys: tuple[str, ...] = ()
     relay: tuple[str, ...] = ()
     """The outer command and arguments of a routed entry; empty for a direct one."""
     filters: tuple[ToolFilter, ...] = ()
@@ -138,6 +156,9 @@ class ServerEntry:
     max_lifetime: float = 0
     skip_preflight: bool = False
     parallel_calls: bool = False
+    lazy: bool = False
+    """An agent gets the stored listing, and the server starts at its first request."""
+    handshake: Handshake = Handshake.AUTO
     reconnects: int = 5
     """Attempts after a drop. 0 means that a dropped server stays down."""
     sampling: SamplingSettings = SamplingSettings()
@@ -225,6 +246,8 @@ class Config:
     resolution: ToolResolution = field(default_factory=ToolResolution)
     hermes_auto_reloads: bool = True
     """`mcp.auto_reload_on_config_change`."""
+    secret_sources: tuple[str, ...] = ()
+    """Those that Hermes is set to read, under `secrets`."""
     hermes: HermesVersion = UNKNOWN_HERMES
     """The release that this file was read for."""
     list_form: bool = False

@@ -56,6 +56,9 @@ class Typist:
             "env": {f"K{index}": word for index, word in enumerate(self.words())},
             "enabled": self.chance(0.5),
             "timeout": 30,
+            "trust": "untrusted",
+            "tool_costs": {"t1": [1, 2]},
+            "later": self.words(),
             "tools": {self.pick("include", "exclude"): self.random.sample(TOOLS, 2)},
             "desktop": self.pick({"hold": True}, {"ask": ["t1"], "share": False}),
         }

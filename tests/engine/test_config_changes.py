@@ -53,13 +53,15 @@ async def test_a_broken_file_keeps_the_last_good_config_and_is_never_written(sta
 
 async def test_an_unset_variable_stops_its_server_until_dotenv_has_it(start, home, monkeypatch):
     monkeypatch.setenv("BOTH", "from the environment")
-    panel = await start({"p": puppet(env={"A": "${env:LATER}", "B": "${BOTH}"}), "other": puppet()})
+    panel = await start(
+        {"p": puppet(env={"A": "is ${env:LATER}", "B": "${BOTH}"}), "other": puppet()}
+    )
     other = await pids(panel, "other")
     assert "LATER is not visible to the panel" in (await panel.server("p")).problem.text
     home.dotenv.write_text("LATER=1\nBOTH=from dotenv\n")
     await panel.reaches("p", "connected")
     seen = (await panel.data("p", "info"))["env"]
-    assert (seen["A"], seen["B"]) == ("1", "from dotenv")
+    assert (seen["A"], seen["B"]) == ("is 1", "from dotenv")
     assert await pids(panel, "other") == other
 
 

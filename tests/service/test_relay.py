@@ -112,7 +112,7 @@ async def test_agents_that_forward_different_variables_never_see_each_others(hom
         seen = [await agent.data("info") for agent in (first, twin, other)]
         assert [each["env"]["SEEN"] for each in seen] == ["ann", "ann", "bob"]
         assert seen[0]["pid"] == seen[1]["pid"] != seen[2]["pid"]
-        assert "WHO is not visible" in text_of(await unset.call("info"))
+        assert "SEEN" not in (await unset.data("info"))["env"]
 
 
 async def test_a_cold_start_lists_stored_tools_with_todays_filters_and_lets_calls_wait(

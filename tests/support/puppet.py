@@ -195,6 +195,8 @@ def handle(request):
     elif OPTIONS.get("dies_of_unknown"):
         os._exit(1)
     else:
+        if OPTIONS.get("notes_unknown"):
+            journal(f"unknown {method}")
         send(id=request["id"], error={"code": -32601, "message": "Method not found"})
 
 

@@ -7,6 +7,7 @@ from hermes_desktop.config.edit import relay_settings
 from hermes_desktop.config.edit.list_form import hermes_settings
 from hermes_desktop.config.edit.model_key import without_stray_key
 from hermes_desktop.config.edit.tool_switches import Switches
+from hermes_desktop.config.read.entry_keys import FOR_HERMES
 from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.reader import (
     DOMAIN_KEYS,
@@ -231,7 +232,11 @@ def _change_settings(text: str, name: str, settings: Json) -> str:
     if same(place.settings(), settings):
         return text
     earlier = relay_settings.derived_settings(place)
-    text = splice.update(text, place.own_path, place.settings(), settings)
+    own = place.own_settings()
+    outside = {key: value for key, value in settings.items() if place.routed and key in FOR_HERMES}
+    inside = {key: value for key, value in settings.items() if key in own or key not in outside}
+    text = splice.update(text, place.own_path, own, inside)
+    text = splice.update(text, place.path, place.kept_outside(), outside)
     return relay_settings.bring_in_step(text, name, earlier)
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from hermes_desktop.config.read.entry import HERMES_TIMEOUT
+from hermes_desktop.config.read.entry_keys import FOR_HERMES, unknown
 from hermes_desktop.config.read.server_places import Place, locate
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml import splice
+from hermes_desktop.config.yaml.nodes import same
 from hermes_desktop.model.messages import Json
 
 TIMEOUT_KEYS = ("timeout", "connect_timeout")
@@ -18,7 +20,8 @@ _MARGIN_SECONDS = 30
 
 def derived_settings(place: Place) -> Json:
     entry, own = place.entry(), place.settings()
-    timeout = HERMES_TIMEOUT if own.get("timeout") is None else entry.timeout
+    usual = place.call_timeout or HERMES_TIMEOUT
+    timeout = usual if own.get("timeout") is None else entry.timeout
     connecting = entry.connect_timeout + _MARGIN_SECONDS
     derived: Json = {}
     if variables := references(entry.launch).variables:
@@ -33,7 +36,7 @@ def derived_settings(place: Place) -> Json:
             derived[key] = {name: _plain(getattr(feature, name, v)) for name, v in own[key].items()}
         elif own.get(key) is not None:
             derived[key] = {"enabled": feature.enabled}
-    return derived
+    return derived | {key: own[key] for key in unknown(own)}
 
 
 def bring_in_step(text: str, name: str, earlier: Json | None = None) -> str:
@@ -45,6 +48,12 @@ def bring_in_step(text: str, name: str, earlier: Json | None = None) -> str:
     old, wanted = place.node.data(), derived_settings(place)
     new = {key: value for key, value in old.items() if key not in earlier or key in wanted}
     new.update(wanted)
+    for key in unknown(wanted):
+        # Hermes may have changed its copy, which then stands until ours changes.
+        if key in old and (not earlier or same(earlier.get(key), wanted[key])):
+            new[key] = old[key]
+    # An earlier release moved these out of Hermes' sight.
+    new |= {key: value for key, value in place.settings().items() if key in FOR_HERMES}
     for key in TIMEOUT_KEYS:
         generous = type(old.get(key)) in (int, float) and old[key] > wanted[key]
         if generous and old[key] != earlier.get(key):

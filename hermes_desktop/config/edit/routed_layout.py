@@ -1,18 +1,20 @@
 """Moving an entry's text down into `desktop.server` and back, character for character.
 
-`enabled` and `desktop` stay outside. Where they stood, and how a one-line `desktop` was typed,
-is recorded in `desktop.layout`, and only when the way back could not tell otherwise.
+Hermes' own keys, `enabled` and `desktop` stay outside. Where they stood, and how a one-line
+`desktop` was typed, is recorded in `desktop.layout` when the way back could not tell otherwise.
 """
 
 import re
 from dataclasses import dataclass, replace
 
+from hermes_desktop.config.read.entry_keys import FOR_HERMES
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS
 from hermes_desktop.config.yaml.nodes import Node
 from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.messages import Json
 
 ROUTING_KEYS = ("server", "layout")
+_STAYING = (*FOR_HERMES, *OUTSIDE_KEYS)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class _Part:
 def nested(source: Source, key: Node, entry: Node, relay: Json) -> str:
     """The text with `relay` as the entry's keys, and the entry's own one level down."""
     parts = _parts(source, key, entry)
-    moved = [part for name in OUTSIDE_KEYS for part in _movable(entry, parts, name)]
+    moved = [part for name in _STAYING for part in _movable(entry, parts, name)]
     own = [part for part in parts if part not in moved]
     outside = {part.name: part for part in moved}
     layout: Json = {}
@@ -43,22 +45,34 @@ def nested(source: Source, key: Node, entry: Node, relay: Json) -> str:
     desktop = outside.get("desktop")
     if desktop and not desktop.value.is_block:
         layout["typed"] = desktop.text[desktop.key.start - desktop.start :]
+    ends_file = entry.is_block and source.line_end(entry.end) == len(source.text)
+    if ends_file and own and own[-1] is not parts[-1] and _ends_in_block_text(own[-1]):
+        layout["added_break"] = True  # Without one, that text would lose its last line break.
     data = entry.data()
-    if "enabled" in data and "enabled" not in outside:
-        relay = {**relay, "enabled": data["enabled"]}
+    tied = [name for name in _STAYING if name in data and name not in (*outside, "desktop")]
+    relay = {**relay, **{name: data[name] for name in tied}}
     options = {} if desktop and desktop.value.is_block else dict(data.get("desktop") or {})
     options.update({"layout": layout} if layout else {})
     if entry.is_block:
-        return _nested_block(source, key, entry, own, outside, relay, options)
+        text = _nested_block(source, key, entry, own, outside, relay, options)
+        return text + source.newline if "added_break" in layout else text
     gaps = [part.gap for part in parts]
     inner = _between_braces(source, entry, parts, [part.text for part in own], gaps)
     pairs = [source.pair(*pair) for pair in options.items()]
     pairs.append(f"{source.inline('server')}: {inner}")
-    texts = [outside["enabled"].text] if "enabled" in outside else []
+    texts = _beside_relay(outside)
     texts.append(f"{source.inline('desktop')}: {{{', '.join(pairs)}}}")
     tail = "".join(map(str.__add__, [*gaps[len(own) :], ", "], texts))
     new = f"{source.inline(relay)[:-1]}{tail}}}"
     return source.text[: entry.start] + new + source.text[entry.end :]
+
+
+def _ends_in_block_text(part: _Part) -> bool:
+    return any(each.style in ("|", ">") for each in [*part.value.scalars()][-1:])
+
+
+def _beside_relay(outside: dict[str, _Part]) -> list[str]:
+    return [part.text for name, part in outside.items() if name != "desktop"]
 
 
 def _nested_block(
@@ -76,7 +90,7 @@ def _nested_block(
     # An anchor goes down with the settings, so that those who use it keep their meaning.
     header, inner_header = ("", header) if entry.anchor else (header, "")
     new = header + source.lines(source.block(relay), indent)
-    new += outside["enabled"].text if "enabled" in outside else ""
+    new += "".join(_beside_relay(outside))
     deeper = indent + source.step
     if desktop and desktop.value.is_block:
         new, deeper = new + desktop.text, source.indent(desktop.value)
@@ -119,7 +133,9 @@ def lifted(source: Source, key: Node, entry: Node) -> str | None:
     header = source.text[source.after_colon(inner_key) : _header_end(source, inner_key, inner)]
     header += source.text[colon : _header_end(source, key, entry)]
     new = header + source.lines(comments, source.indent(entry)) + "".join(texts)
-    return source.text[:colon] + new + source.text[source.line_end(entry.end) :]
+    rest = source.text[source.line_end(entry.end) :]
+    added = layout.get("added_break") and rest == source.newline
+    return source.text[:colon] + new + ("" if added else rest)
 
 
 def _returning(
@@ -128,7 +144,7 @@ def _returning(
     """The outer pairs that rejoin the server's own, and the comments of those that go."""
     returning, comments = {}, []
     for part in outer:
-        wanted = part.name in OUTSIDE_KEYS and inner.find(part.name) is None
+        wanted = part.name in _STAYING and inner.find(part.name) is None
         if part.name == "desktop":
             text, dropped = _desktop_text(source, part, layout.get("typed"), wanted)
             returning.update({part.name: replace(part, text=text)} if text else {})
@@ -137,7 +153,7 @@ def _returning(
             returning[part.name] = part
         else:
             comments += _comments(source, part)
-    return [returning[name] for name in OUTSIDE_KEYS if name in returning], comments
+    return [returning[name] for name in _STAYING if name in returning], comments
 
 
 def _desktop_text(

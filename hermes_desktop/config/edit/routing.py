@@ -9,17 +9,18 @@ from contextlib import suppress
 from hermes_desktop.config.edit import relay_settings, routed_layout
 from hermes_desktop.config.edit.typed_filter import merged
 from hermes_desktop.config.read.entry import RoutedEntry
+from hermes_desktop.config.read.entry_keys import FOR_HERMES, unknown
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS, Place, locate
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml import splice
-from hermes_desktop.config.yaml.nodes import same
+from hermes_desktop.config.yaml.nodes import same, shown_key
 from hermes_desktop.config.yaml.positions import Source
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_relative_path
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
-from hermes_desktop.model.settings import Launch, ServerEntry, Transport
+from hermes_desktop.model.settings import Config, Launch, ServerEntry, Transport
 
 _RELAY_KEYS = (
     "command",
@@ -87,7 +88,7 @@ def unroute(
         with suppress(PanelError):
             lifted = _only_entry_changed(source, place, lifted)
             found = locate(lifted, name)
-            if same(found.settings(), place.settings()):
+            if same(found.own_settings(), place.kept_outside() | place.own_settings()):
                 # What changed while it was routed is carried over like any other edit.
                 return splice.update(lifted, place.path, _meaning(found), wanted)
     return splice.put(text, place.path, wanted)
@@ -102,6 +103,8 @@ def _meaning(
         return {key: value for key, value in data.items() if key != "desktop" or value}
     direct = {key: value for key, value in data.items() if key not in (*_RELAY_KEYS, "desktop")}
     direct.update((k, v) for k, v in place.own.data().items() if k not in OUTSIDE_KEYS)
+    # Of a key in both places, the one that Hermes has been reading counts.
+    direct.update((key, data[key]) for key in (*FOR_HERMES, *unknown(data)) if key in data)
     if isinstance(data.get("tools"), dict) and data["tools"]:
         inner = direct.get("tools")
         direct["tools"] = merged(
@@ -152,10 +155,20 @@ def leads_here(entry: ServerEntry, home: Home) -> bool:
 
 
 def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
-    """What the user should weigh before all agents share one process of this server."""
+    """What the user should weigh first, such as that all agents will share one process."""
     launch, notes = entry.launch, []
+    if entry.unknown_keys:
+        notes.append(
+            say(
+                "{name} has keys that the panel does not know: {keys}",
+                "They are left both beside the relay and under desktop.server. "
+                "Hermes applies them to the relay, and not to the server.",
+                name=entry.name,
+                keys=", ".join(map(shown_key, entry.unknown_keys)),
+            )
+        )
     if not entry.share or launch.transport is not Transport.STDIO:
-        return ()
+        return tuple(notes)
     if _STATEFUL.search(" ".join((entry.name, launch.command, *launch.args))):
         notes.append(
             say(
@@ -175,6 +188,20 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
             )
         )
     return tuple(notes)
+
+
+def secret_source_notes(config: Config, entries: Sequence[ServerEntry]) -> tuple[Message, ...]:
+    """Hermes gives these variables to each local server unasked. A relay passes only named ones."""
+    local = [each.name for each in entries if each.launch.transport is Transport.STDIO]
+    if not local or not config.secret_sources or config.hermes.shares_secret_sources is False:
+        return ()
+    message = say(
+        "Once routed, {servers} will get a variable from {sources} only if env refers to it",
+        "Add each one that a server needs to its env.",
+        servers=", ".join(local),
+        sources=", ".join(f"secrets.{name}" for name in config.secret_sources),
+    )
+    return (message,)
 
 
 def unrouting_notes(

@@ -3,33 +3,31 @@
 from dataclasses import dataclass, replace
 from dataclasses import fields as dataclass_fields
 
+from hermes_desktop.config.read.entry_keys import FOR_HERMES, KNOWN, LIFECYCLE_KEYS, unknown
 from hermes_desktop.config.read.fields import Fields, Report, flag_value
 from hermes_desktop.config.read.guards import read_ask, read_filters, read_hold
 from hermes_desktop.config.read.launch import is_relay, read_command, read_launch
 from hermes_desktop.config.read.variables import references
-from hermes_desktop.config.yaml.nodes import Node
+from hermes_desktop.config.yaml.nodes import Node, same
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import (
     ElicitationSettings,
+    Handshake,
     SamplingSettings,
     ServerEntry,
 )
 
 HERMES_TIMEOUT = 300
 _MIN_KEEPALIVE = 5
-_LIFECYCLE_KEYS = ("idle_timeout_seconds", "max_lifetime_seconds")
+_HANDSHAKES = {
+    **{each.value: each for each in Handshake},
+    "modern": Handshake.STATELESS,
+    "2026-07-28": Handshake.STATELESS,
+    "handshake": Handshake.LEGACY,
+}
 _DESKTOP_KEYS = ("share", "monitor", "hold", "ask", "roots", "server", "layout", "tools_before")
-_ENTRY_KEYS = (
-    *("name", "description", "tags", "enabled", "disabled", "desktop"),
-    *("tools", "sampling", "elicitation"),
-    *("command", "args", "env", "cwd", "url", "headers", "transport", "type", "auth", "oauth"),
-    *("ssl_verify", "client_cert", "client_key", "tls", "skip_preflight"),
-    *("timeout", "connect_timeout", "keepalive_interval", "lifecycle", *_LIFECYCLE_KEYS),
-    *("supports_parallel_tool_calls", "auto_restart", "reconnect_on_failure"),
-    *("max_reconnect_attempts", "health_check_interval_seconds"),
-)
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,8 @@ class Defaults:
     connect_timeout: float = 60
     enabled: bool = True
     list_form: bool = False
+    call_timeout: float | None = None
+    """Hermes' `timeouts.mcp.tool_call`."""
     hermes: HermesVersion = UNKNOWN_HERMES
 
 
@@ -47,6 +47,11 @@ class Defaults:
 class RoutedEntry(ServerEntry):
     notes_if_direct: tuple[Message, ...] = ()
     """What Hermes would misread in the server's own settings, were they unrouted."""
+
+
+def call_timeout(root: Node, report: Report) -> float | None:
+    section = Fields(root.find("timeouts", "mcp"), report, "timeouts.mcp.")
+    return section.number("tool_call", 0) or None
 
 
 def is_routed(node: Node) -> bool:
@@ -73,6 +78,8 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
         name,
         line,
         enabled,
+        timeout=defaults.call_timeout
+        or (HERMES_TIMEOUT if is_routed(node) else ServerEntry.timeout),
         connect_timeout=defaults.connect_timeout,
         share=desktop.flag("share", True),
         monitor=desktop.flag("monitor", True),
@@ -125,11 +132,12 @@ def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
 
 def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
     relay = read_command(outer)
-    outer.check_keys(_ENTRY_KEYS)
     outer.report.for_hermes = False
     inner = desktop.section("server")
+    outer.check_keys(KNOWN, besides=inner.members)
+    _note_keys_for_hermes(outer, inner)
     filters = (*read_filters(inner), *entry.filters)
-    entry = replace(entry, relay=relay, filters=filters, timeout=HERMES_TIMEOUT)
+    entry = replace(entry, relay=relay, filters=filters)
     node = desktop.node("server")
     by_hand = node and node.own("enabled") and not node.shared  # Else routing had to leave it.
     if by_hand and inner.flag("enabled", entry.enabled) != entry.enabled:
@@ -153,8 +161,19 @@ def _routed(entry: ServerEntry, outer: Fields, desktop: Fields) -> ServerEntry:
     return RoutedEntry(**vars(entry), notes_if_direct=_distinct(outer.report.dormant))
 
 
+def _note_keys_for_hermes(outer: Fields, inner: Fields) -> None:
+    for key in FOR_HERMES:
+        inside, outside = inner.node(key), outer.node(key)
+        if inside and key not in outer.members:
+            title = "Hermes cannot see {key}, so it has no effect (line {line})"
+            inner.note(key, say(title, "Repair it here, or with `hermes-desktop doctor --yes`."))
+        elif inside and not same(inside.data(), outside and outside.data()):
+            advice = "The one beside the relay's command counts."
+            inner.note(key, say("{key} is ignored (line {line})", advice))
+
+
 def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
-    fields.check_keys(_ENTRY_KEYS)
+    fields.check_keys(KNOWN)
     launch = read_launch(fields)
     if is_relay((launch.command, *launch.args)):
         fields.fail(
@@ -169,10 +188,9 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
         fields.hermes_note(
             "timeout", say("Hermes fails on a quoted {key} (line {line})", "Remove the quotes.")
         )
-    lifecycle = fields.section("lifecycle", _LIFECYCLE_KEYS)
+    lifecycle = fields.section("lifecycle", LIFECYCLE_KEYS)
     idle, lifetime = (
-        fields.number(key, lifecycle.number(key, 0, zero=True), zero=True)
-        for key in _LIFECYCLE_KEYS
+        fields.number(key, lifecycle.number(key, 0, zero=True), zero=True) for key in LIFECYCLE_KEYS
     )
     interval = fields.number("health_check_interval_seconds", 0, zero=True)
     interval = fields.number("keepalive_interval", interval or entry.keepalive_interval, zero=True)
@@ -180,17 +198,28 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
     return replace(
         entry,
         launch=launch,
+        unknown_keys=tuple(unknown(fields.members)),
         timeout=fields.number("timeout", entry.timeout),
         connect_timeout=fields.number("connect_timeout", entry.connect_timeout),
         keepalive_interval=max(interval, _MIN_KEEPALIVE),
         idle_timeout=idle,
         max_lifetime=lifetime,
         skip_preflight=fields.flag("skip_preflight", False),
+        lazy=fields.flag("lazy", False),
+        handshake=_handshake(fields),
         parallel_calls=fields.flag("supports_parallel_tool_calls", False),
         reconnects=fields.count("max_reconnect_attempts", entry.reconnects) if restarts else 0,
         sampling=_sampling(fields),
         elicitation=_elicitation(fields),
     )
+
+
+def _handshake(fields: Fields) -> Handshake:
+    typed = fields.text("protocol").strip().lower() or "auto"
+    if typed not in _HANDSHAKES:
+        title = "{key} is not a known one (line {line})"
+        fields.note("protocol", say(title, "It counts as auto. Use auto, stateless or legacy."))
+    return _HANDSHAKES.get(typed, Handshake.AUTO)
 
 
 def _feature(fields: Fields, key: str, settings: type) -> tuple[Fields, bool]:

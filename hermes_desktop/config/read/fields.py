@@ -77,8 +77,10 @@ class Fields:
         section.check_keys(known, closed=closed)
         return section
 
-    def check_keys(self, known: Collection[str], *, closed: bool = False) -> None:
-        unknown = [key for key in self.members if known and key not in known]
+    def check_keys(
+        self, known: Collection[str], *, closed: bool = False, besides: Collection[str] = ()
+    ) -> None:
+        unknown = [key for key in self.members if known and key not in (*known, *besides)]
         for key in unknown[:_MAX_SPELLING_CHECKS]:
             if message := unknown_key(key, self.members[key][1], known, closed=closed):
                 self.note(key, message)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import fields as dataclass_fields
 from urllib.parse import urlsplit
 
-from hermes_desktop.config.read.fields import Fields, flag_value
+from hermes_desktop.config.read.fields import Fields, Report, flag_value
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_our_program
 from hermes_desktop.model.messages import say
-from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
+from hermes_desktop.model.settings import Launch, LaunchWithIdentity, OAuthSettings, Tls, Transport
 
 _TRANSPORTS = {
     **{each.value: each for each in Transport},
@@ -50,7 +50,7 @@ def read_launch(fields: Fields) -> Launch:
         )
     if cwd := fields.text("cwd"):
         _note_cwd(fields)
-    return Launch(
+    launch = Launch(
         transport=_transport(fields, url),
         command=words[0] if words and not url else "",
         args=() if url else words[1:],
@@ -61,6 +61,27 @@ def read_launch(fields: Fields) -> Launch:
         tls=_tls(fields),
         oauth=_oauth(fields),
     )
+    return _with_identity(launch, fields)
+
+
+def _with_identity(launch: Launch, fields: Fields) -> Launch:
+    """As in Hermes, a bad block is passed over and `headers` wins."""
+    node = fields.node("identity_header")
+    if node is None or launch.transport not in (Transport.HTTP, Transport.SSE):
+        return launch
+    block = Fields(node, Report())
+    name, value = block.text("name").strip(), block.text("value").strip()
+    source = block.text("value_from", "static").strip().lower()
+    if not _HEADER_NAME.fullmatch(name) or not (
+        source == "profile" or (source == "static" and value)
+    ):
+        advice = "Give it a name, and either a value or value_from: profile."
+        fields.note("identity_header", say("{key} is ignored (line {line})", advice))
+        return launch
+    if name.lower() in map(str.lower, launch.headers):
+        return launch
+    identity = None if source == "profile" else value
+    return LaunchWithIdentity(**vars(launch), identity_name=name, identity_value=identity)
 
 
 def _note_cwd(fields: Fields) -> None:

@@ -4,7 +4,7 @@ from dataclasses import fields as dataclass_fields
 from dataclasses import replace
 
 from hermes_desktop.config.read import server_places
-from hermes_desktop.config.read.entry import Defaults, read_entry
+from hermes_desktop.config.read.entry import Defaults, call_timeout, read_entry
 from hermes_desktop.config.read.fields import Fields, Report
 from hermes_desktop.config.read.guards import read_hold, read_whitelist
 from hermes_desktop.config.read.plaintext import endpoint_plaintext
@@ -48,9 +48,11 @@ def parse(text: str, hermes: HermesVersion = UNKNOWN_HERMES) -> Config:
     policy, policy_problem = _policy(root, report)
     found = server_places.places(root)
     _note_containers(root, top, mcp, found)
+    usual = Defaults(preferences.hold, call_timeout=call_timeout(root, report), hermes=hermes)
     config = Config(
-        servers=_servers(found, mcp, Defaults(hold=preferences.hold, hermes=hermes)),
+        servers=_servers(found, mcp, usual),
         hermes=hermes,
+        secret_sources=_secret_sources(root),
         policy=policy,
         policy_problem=policy_problem,
         preferences=preferences,
@@ -240,6 +242,12 @@ def _model(root: Node, desktop: Fields) -> ModelEndpoint:
             model = model or main.text("default")
             return ModelEndpoint(base_url, section.text("api_key"), model)
     return ModelEndpoint(model=model or Fields(root, hermes).text("model"))
+
+
+def _secret_sources(root: Node) -> tuple[str, ...]:
+    sources = Fields(root.find("secrets"), Report())
+    typed = filter(sources.node, ("bitwarden", "onepassword", "command"))
+    return tuple(name for name in typed if sources.section(name).flag("enabled", True))
 
 
 def _plaintext_note(model: Node | None) -> Message | None:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from hermes_desktop.config.read.entry import Defaults, is_routed, read_entry
+from hermes_desktop.config.read.entry import Defaults, call_timeout, is_routed, read_entry
+from hermes_desktop.config.read.entry_keys import FOR_HERMES
+from hermes_desktop.config.read.fields import Report
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.config.yaml.nodes import Node
 from hermes_desktop.model.codes import Code
@@ -21,6 +23,7 @@ class Place:
     path: tuple[str | int, ...]
     node: Node
     line: int
+    call_timeout: float | None = None
 
     @property
     def listed(self) -> bool:
@@ -52,10 +55,20 @@ class Place:
         return (root.find(*self.path[:-1]) or root).own(self.path[-1])
 
     def entry(self) -> ServerEntry:
-        return read_entry(self.name, self.node, self.line, Defaults(list_form=not self.for_hermes))
+        defaults = Defaults(list_form=not self.for_hermes, call_timeout=self.call_timeout)
+        return read_entry(self.name, self.node, self.line, defaults)
 
     def settings(self) -> Json:
-        """The server's own settings. Where only text makes sense, `010` stays `"010"`."""
+        """The server's settings, as a direct entry would hold them."""
+        return self.own_settings() | self.kept_outside()
+
+    def kept_outside(self) -> Json:
+        """Those that stay beside the relay, for Hermes."""
+        members = self.node.members().items() if self.routed else ()
+        return {key: value.data() for key, (_, value) in members if key in FOR_HERMES}
+
+    def own_settings(self) -> Json:
+        """Those at `own_path`. Where only text makes sense, `010` stays `"010"`."""
         hidden, members = self.entry_keys, self.own.members().items()
         return {key: _as_typed(key, value) for key, (_, value) in members if key not in hidden}
 
@@ -81,13 +94,16 @@ def containers(root: Node) -> list[tuple[str, ...]]:
 
 def places_in(root: Node, container: tuple[str, ...]) -> list[Place]:
     node = (root.find(*container) or Node("scalar")).real
+    timeout = call_timeout(root, Report())
     if node.kind == "list":
         return [
-            Place(_listed_name(item, index), (*container, index), item, item.line)
+            Place(_listed_name(item, index), (*container, index), item, item.line, timeout)
             for index, item in enumerate(node.children)
         ]
     members = node.members().items()
-    return [Place(name, (*container, name), value, key.line) for name, (key, value) in members]
+    return [
+        Place(name, (*container, name), value, key.line, timeout) for name, (key, value) in members
+    ]
 
 
 def _listed_name(item: Node, index: int) -> str:

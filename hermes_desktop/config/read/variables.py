@@ -1,6 +1,7 @@
 """`${VAR}`, `${env:VAR}` and `${keyring:KEY}` references, and the home's `.env` file."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -12,6 +13,7 @@ from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Launch
 
 _REFERENCE = re.compile(r"\$\{[ \t]*+(?:(env|keyring):[ \t]*+)?+([^{}]+)\}")
+_CONSTANTS = {"userHome": "~", "/": os.sep, "pathSeparator": os.sep}
 # PowerShell's `>>` adds UTF-16 to a UTF-8 file. Dropping the NUL bytes reads both parts.
 _UNMARKED_UTF_16 = ("utf-16-le", "utf-16-be")
 
@@ -37,6 +39,11 @@ def text_references(text: str) -> References:
     return _references_in([text])
 
 
+def sole_variable(text: str) -> str | None:
+    """Its name, if the text is one reference to a variable and nothing else."""
+    return next(iter(text_references(text).variables), None) if _REFERENCE.fullmatch(text) else None
+
+
 def expand(launch: Launch, variables: Mapping[str, str], secrets: Mapping[str, str]) -> Launch:
     expanded: Launch = _map_texts(launch, lambda text: expand_text(text, variables, secrets))
     return expanded
@@ -46,6 +53,8 @@ def expand_text(text: str, variables: Mapping[str, str], secrets: Mapping[str, s
     """One pass, so a value that looks like a reference stays as it is. So does an unknown name."""
 
     def value(found: re.Match[str]) -> str:
+        if _is_constant(found):
+            return os.path.expanduser(_CONSTANTS[found[2]])
         return (secrets if found[1] == "keyring" else variables).get(found[2].strip(), found[0])
 
     return _REFERENCE.sub(value, text)
@@ -66,8 +75,14 @@ def read_dotenv(path: Path) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _is_constant(found: re.Match[str]) -> bool:
+    return not found[1] and found[2] in _CONSTANTS
+
+
 def _references_in(texts: Iterable[str]) -> References:
-    found = [match for text in texts for match in _REFERENCE.finditer(text)]
+    found = [
+        match for text in texts for match in _REFERENCE.finditer(text) if not _is_constant(match)
+    ]
     return References(
         tuple(dict.fromkeys(each[2].strip() for each in found if each[1] != "keyring")),
         tuple(dict.fromkeys(each[2].strip() for each in found if each[1] == "keyring")),

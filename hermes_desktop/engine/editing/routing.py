@@ -34,6 +34,7 @@ class Router:
             return text
 
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
+        notes += routing.secret_source_notes(self._config(), [each.entry for each in servers])
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self._editor.apply(edit, label, preview=preview, notes=notes)
         return result if preview else self._editor.with_hint(result, servers)

@@ -15,6 +15,7 @@ from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
@@ -108,4 +109,7 @@ class Doctor:
             explained = problem is not None and warning.message.title == problem.title
             for_review = warning.kind in (WarningKind.INJECTION, WarningKind.TOOLS_CHANGED)
             if not explained and not for_review:
-                yield Diagnosis(name, warning.message, warning.kind is WarningKind.PROTOCOL)
+                fault = (
+                    warning.kind is WarningKind.PROTOCOL or warning.message.code is Code.VARIABLE
+                )
+                yield Diagnosis(name, warning.message, fault)

@@ -15,7 +15,7 @@ from hermes_desktop.engine.tools.review import Review
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.views import WarningKind, WarningView
+from hermes_desktop.model.views import State, WarningKind, WarningView
 from hermes_desktop.vault.redaction import Redactor
 
 _Found = tuple[WarningKind, Message, Severity]
@@ -106,6 +106,21 @@ def _about_the_launch(server: Server) -> Iterator[_Found]:
         yield WarningKind.CONFIG, problem, Severity.HIGH
     if malware := malware_block(server.malware):
         yield WarningKind.MALWARE, malware, Severity.HIGH
+    if left_out := [
+        name
+        for each in server.connections
+        if each.state is not State.IDLE
+        for name in each.left_out
+    ]:
+        message = say(
+            "{server} starts without the variable {names}, which is not visible to the panel",
+            "If it is needed, give it a value in the .env file, "
+            "or export it and run `hermes-desktop reload`.",
+            code=Code.VARIABLE,
+            server=server.name,
+            names=", ".join(dict.fromkeys(left_out)),
+        )
+        yield WarningKind.CONFIG, message, Severity.MEDIUM
     if entry.routed and not server.routed:
         message = say(
             "The relay of {server} leads to another home or server, so switches here miss Hermes",

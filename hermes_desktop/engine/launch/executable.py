@@ -6,10 +6,13 @@ from pathlib import Path
 
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.platform.commands import THIS_SYSTEM, Rules
 
 _IN_USER_HOME = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", ".volta/bin", "go/bin")
+_NODE_LAUNCHERS = ("npx", "npm", "node")
+_BUNDLED = (*_NODE_LAUNCHERS, "uv", "uvx")
 _SYSTEM_WIDE = ("/opt/homebrew/bin", "/usr/local/bin", "/snap/bin", "/usr/bin", "/bin")
 
 
@@ -22,8 +25,9 @@ def child_environment(
     child = {name: value for name, value in environ.items() if rules.passes_on(name)} | dict(own)
     # A launcher such as npx looks for its runtime on PATH, and the two usually sit together.
     folders = [folder for folder in child.get("PATH", "").split(os.pathsep) if folder]
-    if "PATH" not in own and os.path.dirname(executable) not in folders:
-        child["PATH"] = os.pathsep.join([*folders, os.path.dirname(executable)])
+    folder, name = os.path.split(executable)
+    if "PATH" not in own and (folder not in folders or Path(name).stem in _NODE_LAUNCHERS):
+        child["PATH"] = os.pathsep.join(dict.fromkeys([folder, *folders]))
     return child
 
 
@@ -33,12 +37,16 @@ def find_executable(
     hermes_home: Path,
     cwd: Path,
     rules: Rules = THIS_SYSTEM,
+    *,
+    bundled_first: bool = False,
 ) -> str:
     """Search PATH and then the usual install folders, which a desktop app's PATH often lacks."""
     user = Path(environ.get("HOME") or Path.home())
     named = user / command[2:] if command.startswith(("~/", "~\\")) else Path(command)
     has_folder = os.sep in command or "/" in command
     folders = [cwd] if has_folder else _search_folders(environ, hermes_home, user)
+    if bundled_first and command in _BUNDLED:
+        folders = [*_bundled_folders(hermes_home), *folders]
     suffixes = rules.suffixes(named, environ)
     candidates = [f"{folder / named}{suffix}" for folder in folders for suffix in suffixes]
     files = [each for each in candidates if os.path.isfile(each)]
@@ -58,14 +66,15 @@ def find_executable(
     )
 
 
+def _bundled_folders(hermes_home: Path) -> list[Path]:
+    """Where Hermes keeps its own copies of Node.js and uv."""
+    homes = dict.fromkeys((hermes_home, Home(hermes_home).root))
+    return [home / part for home in homes for part in ("node/bin", "node", "bin")]
+
+
 def _search_folders(environ: Mapping[str, str], hermes_home: Path, user: Path) -> list[Path]:
     on_path = [Path(each) for each in environ.get("PATH", "").split(os.pathsep)]
-    homes = (
-        [hermes_home, *hermes_home.parents[1:2]]
-        if hermes_home.parent.name == "profiles"
-        else [hermes_home]
-    )
-    bundled = [home / part for home in homes for part in ("node/bin", "node", "bin")]
+    bundled = _bundled_folders(hermes_home)
     node_versions = sorted(user.glob(".nvm/versions/node/*/bin"), reverse=True)
     on_windows = [
         Path(environ[variable], folder)

@@ -6,14 +6,20 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hermes_desktop.config.read.variables import expand, expand_text, references, text_references
+from hermes_desktop.config.read.variables import (
+    expand,
+    expand_text,
+    references,
+    sole_variable,
+    text_references,
+)
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.engine.launch.plan import Plan
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
-from hermes_desktop.model.settings import Tls
+from hermes_desktop.model.settings import Launch, Tls, Transport
 from hermes_desktop.vault.redaction import Redactor
 
 _SHORTEST_SECRET_VARIABLE = 8
@@ -34,11 +40,23 @@ class Expansion:
 
     async def __call__(self, plan: Plan) -> Plan:
         await self._variables.complete.wait()
-        needed = references(plan.launch)
-        variables = self._values(needed.variables, plan.forwarded)
-        launch = expand(plan.launch, variables, await self._secrets(needed.secrets))
+        launch, left_out = self._without_unset(plan)
+        needed = references(launch)
+        local = launch.transport is Transport.STDIO
+        # An empty token or host would only come back as a puzzling refusal.
+        variables = self._values(needed.variables, plan.forwarded, may_be_empty=local)
+        launch = expand(launch, variables, await self._secrets(needed.secrets))
         launch = replace(launch, tls=_anchored(launch.tls, self._home.config.parent))
-        return replace(plan, launch=launch, environ=self._variables.environ)
+        return replace(plan, launch=launch, environ=self._variables.environ, left_out=left_out)
+
+    def _without_unset(self, plan: Plan) -> tuple[Launch, tuple[str, ...]]:
+        """As in Hermes, an `env` value that is just one unset variable is left out."""
+        env = plan.launch.env
+        sole = {key: name for key, text in env.items() if (name := sole_variable(text))}
+        values = self._variables.values(sole.values(), plan.forwarded)
+        unset = {key: name for key, name in sole.items() if name not in values}
+        kept = {key: text for key, text in env.items() if key not in unset}
+        return replace(plan.launch, env=kept), tuple(dict.fromkeys(unset.values()))
 
     async def texts(self, *texts: str) -> list[str]:
         needed = text_references(" ".join(texts))
@@ -46,14 +64,17 @@ class Expansion:
         secrets = await self._secrets(needed.secrets)
         return [expand_text(text, variables, secrets) for text in texts]
 
-    def _values(self, names: Sequence[str], forwarded: Mapping[str, str]) -> dict[str, str]:
+    def _values(
+        self, names: Sequence[str], forwarded: Mapping[str, str], *, may_be_empty: bool = False
+    ) -> dict[str, str]:
         values = self._variables.values(names, forwarded)
-        if unset := [name for name, value in values.items() if not value]:
+        usable = [name for name, value in values.items() if value or may_be_empty]
+        if unset := [name for name in names if name not in usable]:
             raise Halt(
                 say(
                     "The variable {names} is not visible to the panel",
                     "Give it a value in {dotenv}, or export it and run `hermes-desktop reload`. "
-                    "An empty value counts as none, and there are no defaults.",
+                    "For a remote server an empty value counts as none. There are no defaults.",
                     code=Code.VARIABLE,
                     names=", ".join(unset),
                     dotenv=self._home.dotenv,

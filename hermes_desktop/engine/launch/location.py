@@ -1,6 +1,7 @@
 """Launch step: the folder that a process runs in, and the file that its command means."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,15 +11,20 @@ from hermes_desktop.engine.launch.plan import Plan
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import Config
 
 
 class Location:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, config: Callable[[], Config]) -> None:
+        self._config = config
         self._home = home
 
     async def __call__(self, plan: Plan) -> Plan:
         cwd, searched = self._folder(plan), {**plan.environ, **plan.launch.env}
-        executable = find_executable(plan.launch.command, searched, self._home.path, cwd)
+        own_first = bool(self._config().hermes.prefers_own_launchers)
+        executable = find_executable(
+            plan.launch.command, searched, self._home.path, cwd, bundled_first=own_first
+        )
         return replace(plan, cwd=str(cwd), executable=executable)
 
     def _folder(self, plan: Plan) -> Path:

@@ -18,6 +18,8 @@ class Plan:
     """Set for a process that belongs to one agent."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The panel's variables."""
+    left_out: tuple[str, ...] = ()
+    """Unset variables, for which a name in `env` was dropped."""
     malware: MalwareReport | None = None
     cwd: str = ""
     executable: str = ""

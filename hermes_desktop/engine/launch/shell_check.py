@@ -26,7 +26,8 @@ class ShellCheck:
     def block(self, entry: ServerEntry, forwarded: Mapping[str, str]) -> Message | None:
         """Why this command needs approval, judged as it would run but without its secrets."""
         needed = references(entry.launch)
-        variables = self._variables.values(needed.variables, forwarded)
+        unset = dict.fromkeys(needed.variables, "")
+        variables = unset | self._variables.values(needed.variables, forwarded)
         expanded = expand(entry.launch, variables, dict.fromkeys(needed.secrets, ""))
         risk = shell_risk(entry.launch) or shell_risk(expanded)
         return None if not risk or self._pins.command_approved(entry.name, entry.launch) else risk

@@ -1,11 +1,13 @@
 """Where `${VAR}` comes from, in order: `.env`, the environment, then the login shell's."""
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Iterable, Mapping
 
 from hermes_desktop.config.read.variables import read_dotenv
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.workspace import WORKSPACE_NAMES, workspace_values
 from hermes_desktop.platform.shell_environment import login_environment
 
 
@@ -36,8 +38,17 @@ class Variables:
         self._merge()
 
     def values(self, names: Iterable[str], forwarded: Mapping[str, str]) -> dict[str, str]:
-        """An agent's value beats the panel's. One that is unset is empty."""
-        return {name: forwarded.get(name) or self.environ.get(name, "") for name in names}
+        """An agent's value beats the panel's. One that is unset is absent; an empty one is not."""
+        found = ((name, forwarded.get(name) or self._value(name)) for name in names)
+        return {name: value for name, value in found if value is not None}
+
+    def _value(self, name: str) -> str | None:
+        if name in WORKSPACE_NAMES:
+            # With no agent, the empty folder that shared servers run in.
+            with contextlib.suppress(OSError):
+                return workspace_values(str(self._home.private_folder("work")))[name]
+        is_set = any(name in each for each in (self._dotenv, self._own, self._login))
+        return self.environ.get(name, "") if is_set or name in self.environ else None
 
     def differing(self, names: tuple[str, ...], forwarded: Mapping[str, str]) -> dict[str, str]:
         """Those of an agent's values that call for a connection of their own."""

@@ -84,6 +84,7 @@ class Connection:
         self.supervisor = Supervisor(self, timing)
         self.executable = ""
         self.malware: MalwareReport | None = None
+        self.left_out: tuple[str, ...] = ()
         self.inventory: Inventory | None = None
         self._values: dict[str, str] | None = None
         self._users = 0
@@ -126,17 +127,19 @@ class Connection:
 
     def relaunch(self) -> None:
         """Forget what was learnt of another command or URL."""
+        self.left_out = ()
         self.inventory, self.malware = self._server.inspector.last, None
         # A server that is known to use the handshake is spared the probe.
         self.supervisor.probe = self.inventory is None or self.inventory.listing.protocol >= "2026"
 
-    def want(self, wanted: bool, *, linger: bool = True) -> None:
+    def want(self, wanted: bool, *, linger: bool = True, watched: bool = False) -> None:
         if self._wanted and not wanted:
             self._left_at = time.monotonic()
         if not wanted and not linger:
             self._left_at = self._used_at = -self._linger
         self._wanted = wanted
-        if wanted and not self._asleep:
+        waits_for_use = self.entry.lazy and self.inventory is not None and not watched
+        if wanted and not self._asleep and not waits_for_use:
             self.supervisor.start()
         self._plan_stop()
 
@@ -213,6 +216,7 @@ class Connection:
 
     def _stepped(self, plan: Plan) -> None:
         self.malware = plan.malware or self.malware
+        self.left_out = plan.left_out
 
     def _current_values(self) -> dict[str, str]:
         return self._variables.values(self._server.variable_names, dict(self.key.variables))

@@ -57,7 +57,8 @@ class Pool:
                 connection.stop()
             elif connection.key == _OWN:
                 wanted = bool(connection.agents) or (watched and not self.by_agent)
-                connection.want(wanted, linger=self._server.entry.share or not self.by_agent)
+                linger = self._server.entry.share or not self.by_agent
+                connection.want(wanted, linger=linger, watched=watched)
             else:
                 connection.want(bool(connection.agents), linger=connection.key.owner is None)
             self.drop_if_unused(connection)

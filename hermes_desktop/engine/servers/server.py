@@ -272,4 +272,4 @@ def _fixed_settings(entry: ServerEntry) -> tuple[object, ...]:
         bool(entry.sampling.max_tool_rounds),
         entry.elicitation.enabled,
     )
-    return entry.launch, entry.enabled, bool(entry.problem), entry.roots, declared
+    return entry.launch, entry.enabled, bool(entry.problem), entry.roots, entry.handshake, declared
