@@ -8,15 +8,15 @@ from pathlib import Path
 
 from hermes_desktop.cli import (
     bridge,
-    calling,
+    calls,
     clients,
     doctor,
     editing,
-    looking,
+    listing,
     processes,
-    reviewing,
     routing,
     secrets,
+    warnings,
 )
 from hermes_desktop.cli.commands import Commands, add_common_options
 from hermes_desktop.cli.console import UsageError, show_json, tell
@@ -25,10 +25,10 @@ from hermes_desktop.model.version import __version__
 from hermes_desktop.platform.hermes_home import find_home
 
 _AREAS = (
-    looking,
-    calling,
+    listing,
+    calls,
     editing,
-    reviewing,
+    warnings,
     doctor,
     routing,
     secrets,

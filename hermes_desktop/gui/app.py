@@ -14,12 +14,12 @@ from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.client import Client
 from hermes_desktop.gui import display, theme
 from hermes_desktop.gui.desktop import window_state
-from hermes_desktop.gui.desktop.single import claim
+from hermes_desktop.gui.desktop.single_instance import claim
 from hermes_desktop.gui.desktop.tray import Tray
-from hermes_desktop.gui.link import ServiceLink
 from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.gui.screenshot import take_screenshot
+from hermes_desktop.gui.service_connector import ServiceConnector
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import use_language
 from hermes_desktop.gui.window import MainWindow
@@ -97,7 +97,7 @@ async def _windows(home: Home, in_process: bool, skip: bool, script: Script | No
                 home, in_process=in_process, skip_first_run=skip, on_connect=adopt_old_state
             ) as window:
                 shown.append(window)
-                window.flows.reopen_wanted.connect(reopen)
+                window.controller.reopen_wanted.connect(reopen)
                 await _until_told_to_stop(window, _stay(window, script))
                 shown.clear()
         if old_state.get(home):  # Only now, since a closing window saves its own size.
@@ -116,7 +116,7 @@ async def opened(
     skip_first_run: bool = False,
     on_connect: Script | None = None,
 ) -> AsyncIterator[MainWindow]:
-    link = ServiceLink(home, in_process=in_process)
+    link = ServiceConnector(home, in_process=in_process)
 
     async def connect(on_update: Callable[[Update], None]) -> Client:
         async with contextlib.AsyncExitStack() as on_failure:
@@ -147,7 +147,7 @@ async def _stay(window: MainWindow, script: Script | None) -> None:
     session = window.session
     notifier = Notifier(session, window.state, window)
     await session.online.wait()  # The tray can wait until the window has something to show.
-    tray = notifier.tray = Tray(window.flows, window.come_forward, window.quit)
+    tray = notifier.tray = Tray(window.controller, window.come_forward, window.quit)
     window.has_tray_icon = True
     if script:
         session.act(script)

@@ -3,9 +3,9 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.servers.notices import next_steps
 from hermes_desktop.gui.session import Changes
@@ -30,9 +30,9 @@ _MOST_SHOWN = 40
 
 
 class DoctorPage(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows, self._session = flows, flows.session
+        self._controller, self._session = controller, controller.session
         self._fetcher = Fetcher(self._session, self._diagnose, self._failed)
         self._states: dict[str, State] = {}
         self._server = ServerChoice(self._session, self._server_picked)
@@ -41,7 +41,7 @@ class DoctorPage(QWidget):
         self._offer_tool(False)
         self._tool.returnPressed.connect(self._check)
         check = button(tr("Check"), self._check, "primary")
-        export = button(tr("Export a report"), lambda: flows.start(self._export))
+        export = button(tr("Export a report"), lambda: controller.start(self._export))
         self._verdict, self._found, self._more = Line(), Banners(), paragraph()
         top = row(page_title(tr("Doctor")), None, export)
         found = scrolling(column(self._found, self._more, None, margins=(0, 0, 0, 12)))
@@ -109,15 +109,15 @@ class DoctorPage(QWidget):
         self._found.set([Notice.of(problem)])
 
     def _notice(self, found: Diagnosis) -> Notice:
-        flows, server = self._flows, self._session.servers.get(found.server or "")
-        steps: tuple[Step, ...] = (Step(tr("Open config"), flows.open_config),)
+        controller, server = self._controller, self._session.servers.get(found.server or "")
+        steps: tuple[Step, ...] = (Step(tr("Open config"), controller.open_config),)
         if found.repairable:
-            steps = (flows.step(tr("Repair"), self._repair),)
+            steps = (controller.step(tr("Repair"), self._repair),)
         elif server and server.problem and server.problem.title == found.message.title:
-            steps = next_steps(server, found.message, flows)
+            steps = next_steps(server, found.message, controller)
         elif server:
             tool = found.message.values.get("tool", "")
-            steps = (Step(tr("Show"), lambda: flows.server_wanted.emit(server.name, tool)),)
+            steps = (Step(tr("Show"), lambda: controller.server_wanted.emit(server.name, tool)),)
         title, advice, detail = render(found.message)
         if found.server and "{server}" not in found.message.title:
             title = f"{found.server} · {title}"
@@ -126,11 +126,11 @@ class DoctorPage(QWidget):
     async def _repair(self) -> None:
         meaning = tr("Routed entries are pointed at this copy of Hermes Desktop.")
         title = tr("Repair the routed entries?")
-        await self._flows.change(title, meaning, tr("Repair"), self._session.api.repair)
+        await self._controller.change(title, meaning, tr("Repair"), self._session.api.repair)
         self._check()
 
     async def _export(self) -> None:
         if path := await ask_for_file(self, tr("Export a report"), "hermes-desktop-report.txt"):
             await write_file(path, (await self._session.api.report()).encode())
             advice = tr("Known secrets are masked in {path}. Read it before you share it.")
-            self._flows.told.emit(Notice(Tone.GOOD, tr("Exported"), advice.format(path=path)))
+            self._controller.told.emit(Notice(Tone.GOOD, tr("Exported"), advice.format(path=path)))

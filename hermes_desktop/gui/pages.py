@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 
 if TYPE_CHECKING:
     from hermes_desktop.gui.doctor_page import DoctorPage
@@ -12,31 +12,31 @@ if TYPE_CHECKING:
     from hermes_desktop.gui.warnings.page import WarningsPage
 
 
-def servers(flows: Flows) -> "ServersPage":
+def servers(controller: Controller) -> "ServersPage":
     from hermes_desktop.gui.servers.page import ServersPage
 
-    return ServersPage(flows)
+    return ServersPage(controller)
 
 
-def warnings(flows: Flows) -> "WarningsPage":
+def warnings(controller: Controller) -> "WarningsPage":
     from hermes_desktop.gui.warnings.page import WarningsPage
 
-    return WarningsPage(flows)
+    return WarningsPage(controller)
 
 
-def activity(flows: Flows) -> QWidget:
+def activity(controller: Controller) -> QWidget:
     from hermes_desktop.gui.activity.page import ActivityPage
 
-    return ActivityPage(flows)
+    return ActivityPage(controller)
 
 
-def doctor(flows: Flows) -> "DoctorPage":
+def doctor(controller: Controller) -> "DoctorPage":
     from hermes_desktop.gui.doctor_page import DoctorPage
 
-    return DoctorPage(flows)
+    return DoctorPage(controller)
 
 
-def settings(flows: Flows) -> QWidget:
+def settings(controller: Controller) -> QWidget:
     from hermes_desktop.gui.desktop.settings_page import SettingsPage
 
-    return SettingsPage(flows)
+    return SettingsPage(controller)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.session import Changes, Session
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import column

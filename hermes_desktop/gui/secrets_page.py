@@ -1,7 +1,7 @@
 """Secrets: their keys, their users and their store. Values never come back to the window."""
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher, LiveWidget
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -30,18 +30,22 @@ def vault_status(vault: VaultView) -> str:
 
 
 class SecretsPage(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
-        self._flows = flows
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
+        self._controller = controller
         self._failure: Message | None = None
         self._fetcher = Fetcher(self.session, self._fetch, self._show_failure)
         self._banners = Banners()
         self.view = RowList(tr("Secrets"), lambda secret: secret.key, self._present)
         self.view.placeholder = tr("Loading…")
-        self.view.actioned.connect(lambda secret: flows.start(flows.set_secret, secret.key))
+        self.view.actioned.connect(
+            lambda secret: controller.start(controller.set_secret, secret.key)
+        )
         self.view.chosen.connect(self._enable_remove)
         self._remove = button(tr("Remove"), self._remove_current)
-        adder = button(tr("Add secret"), lambda: flows.start(flows.set_secret, ""), "primary")
+        adder = button(
+            tr("Add secret"), lambda: controller.start(controller.set_secret, ""), "primary"
+        )
         top = row(page_title(tr("Secrets")), None, self._remove, adder, spacing=10)
         usage = paragraph(tr("Write ${keyring:KEY} in a server's env, headers, args or url."))
         head = column(top, usage, spacing=4)
@@ -51,7 +55,7 @@ class SecretsPage(LiveWidget):
         self.setLayout(layout)
         self.setFocusProxy(self.view)
         self._enable_remove()
-        flows.secrets_changed.connect(self.invalidate)
+        controller.secrets_changed.connect(self.invalidate)
 
     def concerns(self, changes: Changes) -> bool:
         return bool(changes.panel or changes.order or changes.warnings or changes.servers)
@@ -88,9 +92,9 @@ class SecretsPage(LiveWidget):
             advice = tr("Secrets and logins are forgotten when the service stops.")
             return Notice(Tone.INFO, vault_status(vault), advice)
         if vault.problem:
-            return Notice.of(vault.problem, Tone.WARN, *self._flows.vault_steps())
+            return Notice.of(vault.problem, Tone.WARN, *self._controller.vault_steps())
         if vault.state in (VaultState.LOCKED, VaultState.MISSING):
-            return Notice(Tone.WARN, vault_status(vault), steps=self._flows.vault_steps())
+            return Notice(Tone.WARN, vault_status(vault), steps=self._controller.vault_steps())
         return None
 
     def _plaintext(self) -> Notice | None:
@@ -98,7 +102,7 @@ class SecretsPage(LiveWidget):
             each for each in self.session.all_warnings() if each.message.code is Code.PLAINTEXT
         ]
         servers = list(dict.fromkeys(each.server for each in found if each.server))
-        move = self._flows.step(tr("Move secrets"), self._flows.migrate_secrets, None)
+        move = self._controller.step(tr("Move secrets"), self._controller.migrate_secrets, None)
         if not servers:
             return Notice.of(found[0].message, Tone.WARN, move) if found else None
         title = tr_n(
@@ -125,4 +129,4 @@ class SecretsPage(LiveWidget):
         self._remove.setEnabled(bool(current and current.stored))
 
     def _remove_current(self) -> None:
-        self._flows.start(self._flows.remove_secret, self.view.current_key())
+        self._controller.start(self._controller.remove_secret, self.view.current_key())

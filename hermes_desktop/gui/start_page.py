@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
 from hermes_desktop.gui import pages
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -33,31 +33,36 @@ def _centred(content: QVBoxLayout) -> QVBoxLayout:
     return column(None, row(None, page, None), None, margins=(22, 22, 22, 40))
 
 
-async def consent(flows: Flows, route_all: bool = False) -> None:
+async def consent(controller: Controller, route_all: bool = False) -> None:
     """Agree to start this home's servers. The session connects them once the service knows."""
-    if not route_all or await flows.route(None):
-        await flows.session.api.finish_first_run()
+    if not route_all or await controller.route(None):
+        await controller.session.api.finish_first_run()
 
 
 class Welcome(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
         self._file = Block()
         intro = tr(
             "Add an MCP server to see its tools, switch them on and off, and be warned when "
             "they change."
         )
         adder = button(
-            tr("Add a server"), lambda: flows.start(self._add, flows, editing.add_server), "primary"
+            tr("Add a server"),
+            lambda: controller.start(self._add, controller, editing.add_server),
+            "primary",
         )
         self.setFocusProxy(adder)
-        self._open = button(tr("Open config"), flows.open_config)
+        self._open = button(tr("Open config"), controller.open_config)
         title = page_title(tr("Welcome to Hermes Desktop"))
         words = paragraph(intro, muted=False)
         known = button(
-            tr("Catalogue"), lambda: flows.start(self._add, flows, editing.add_from_catalogue)
+            tr("Catalogue"),
+            lambda: controller.start(self._add, controller, editing.add_from_catalogue),
         )
-        others = button(tr("Import"), lambda: flows.start(editing.import_from_apps, flows))
+        others = button(
+            tr("Import"), lambda: controller.start(editing.import_from_apps, controller)
+        )
         buttons = row(adder, known, others, self._open, None)
         self.setLayout(_centred(column(title, words, self._file, 4, buttons, spacing=12)))
 
@@ -72,26 +77,28 @@ class Welcome(LiveWidget):
             self._file.set(Run(words, Tone.MUTED))
             self._open.setVisible(panel.config_exists)
 
-    async def _add(self, flows: Flows, add: Callable[[Flows], Awaitable[bool]]) -> None:
+    async def _add(
+        self, controller: Controller, add: Callable[[Controller], Awaitable[bool]]
+    ) -> None:
         # Someone who has just typed in the only server needs no asking whether to start it.
-        if await add(flows) and self.session.needs_consent:
-            await consent(flows)
+        if await add(controller) and self.session.needs_consent:
+            await consent(controller)
 
 
 class FirstRun(LiveWidget):
-    def __init__(self, flows: Flows, decline: Callable[[], None]) -> None:
-        super().__init__(flows.session)
+    def __init__(self, controller: Controller, decline: Callable[[], None]) -> None:
+        super().__init__(controller.session)
         self._intro = paragraph(muted=False)
         self._targets = CodeView(tr("What would start"))
         routing = tr(
             "Routing also puts Hermes Desktop between Hermes and its servers, so that the "
             "switches, logins and guards here are the ones Hermes has. You see the change first."
         )
-        start = button(tr("Start"), lambda: flows.start(consent, flows), "primary")
+        start = button(tr("Start"), lambda: controller.start(consent, controller), "primary")
         self.setFocusProxy(start)
         buttons = row(
             start,
-            button(tr("Route all and start"), lambda: flows.start(consent, flows, True)),
+            button(tr("Route all and start"), lambda: controller.start(consent, controller, True)),
             None,
             button(tr("Not now"), decline),
         )
@@ -122,15 +129,15 @@ class FirstRun(LiveWidget):
 
 
 class ServersOrStart(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
         self._declined = False
         self._waiting = holder(
             column(None, row(None, label(tr("Loading…"), muted=True), None), None)
         )
-        self._welcome = Lazy(lambda: Welcome(flows))
-        self._first_run = Lazy(lambda: FirstRun(flows, self._decline))
-        self._servers = Lazy(lambda: pages.servers(flows))
+        self._welcome = Lazy(lambda: Welcome(controller))
+        self._first_run = Lazy(lambda: FirstRun(controller, self._decline))
+        self._servers = Lazy(lambda: pages.servers(controller))
         self._stack = QStackedLayout()
         for page in (self._waiting, self._welcome, self._first_run, self._servers):
             self._stack.addWidget(page)

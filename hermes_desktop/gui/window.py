@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from hermes_desktop.gui import pages
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.question import Questions
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.editing import actions as editing
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.rail import Rail, RailButton
 from hermes_desktop.gui.secrets_page import SecretsPage, vault_status
 from hermes_desktop.gui.session import Changes, Session
@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self.has_tray_icon = False
         self._list_form_dismissed = False
         self.painted = asyncio.Event()
-        self.flows = Flows(self, session, state, home)
+        self.controller = Controller(self, session, state, home)
         self._questions = Questions(self, session)
         self._menu = QMenu(self)
         self._rail = Rail(self._menu)
@@ -73,9 +73,9 @@ class MainWindow(QMainWindow):
         stored = str(self.state.value("page", ""))
         return int(stored) if stored in map(str, range(self._stack.count())) else 0
 
-    def _add_page(self, title: str, make: Callable[[Flows], _W]) -> Lazy[_W]:
+    def _add_page(self, title: str, make: Callable[[Controller], _W]) -> Lazy[_W]:
         """Give a page its place in the rail, the menu and the shortcuts."""
-        page = Lazy(lambda: make(self.flows))
+        page = Lazy(lambda: make(self.controller))
         self._stack.addWidget(page)
         self._buttons[page] = self._rail.add_page(title)
         self._buttons[page].clicked.connect(lambda: self._open(page))
@@ -90,20 +90,22 @@ class MainWindow(QMainWindow):
         return action
 
     def _fill_menu(self) -> None:
-        flows = self.flows
+        controller = self.controller
         self._menu.addSeparator()
-        self._action(tr("Add a server"), "Ctrl+N", lambda: flows.start(editing.add_server, flows))
+        self._action(
+            tr("Add a server"), "Ctrl+N", lambda: controller.start(editing.add_server, controller)
+        )
         for text, keys, flow in (
             (tr("Catalogue"), "Ctrl+K", editing.add_from_catalogue),
             (tr("Import servers"), "Ctrl+I", editing.import_from_apps),
             (tr("Use in another app"), "Ctrl+U", editing.use_in_another_app),
         ):
-            self._action(text, keys, partial(flows.start, flow, flows))
+            self._action(text, keys, partial(controller.start, flow, controller))
         self._menu.addSeparator()
-        self._action(tr("Route all servers"), "", lambda: flows.start(flows.route, None))
-        self._undo = self._action(tr("Undo"), "Ctrl+Z", lambda: flows.start(flows.undo))
-        self._action(tr("Reload"), "Ctrl+R", flows.reload)
-        self._action(tr("Open config"), "Ctrl+O", flows.open_config)
+        self._action(tr("Route all servers"), "", lambda: controller.start(controller.route, None))
+        self._undo = self._action(tr("Undo"), "Ctrl+Z", lambda: controller.start(controller.undo))
+        self._action(tr("Reload"), "Ctrl+R", controller.reload)
+        self._action(tr("Open config"), "Ctrl+O", controller.open_config)
         self._action(tr("Find"), "Ctrl+F", self._find)
         self._menu.addSeparator()
         self._profiles = self._menu.addMenu(tr("Profile"))
@@ -114,14 +116,16 @@ class MainWindow(QMainWindow):
         QShortcut(QKeySequence("F10"), self).activated.connect(self._rail.open_menu)
 
     async def _list_profiles(self) -> None:
-        homes = await self.flows.profiles()
+        homes = await self.controller.profiles()
         self._profiles.clear()
         for name, home in homes.items():
             action = self._profiles.addAction(no_mnemonic(name))
             action.setCheckable(True)
-            action.setChecked(home is self.flows.home)
-            if home is not self.flows.home:
-                action.triggered.connect(lambda _, home=home: self.flows.reopen_wanted.emit(home))
+            action.setChecked(home is self.controller.home)
+            if home is not self.controller.home:
+                action.triggered.connect(
+                    lambda _, home=home: self.controller.reopen_wanted.emit(home)
+                )
 
     def _lay_out(self) -> None:
         self._standing, self._passing = Banners(), Banners()
@@ -149,10 +153,10 @@ class MainWindow(QMainWindow):
         self.session.changed.connect(self._changed)
         self.session.failed.connect(self._failed)
         self.session.edited.connect(self._edited)
-        self.flows.told.connect(self._tell)
-        self.flows.server_wanted.connect(self.reveal)
-        self.flows.changes_wanted.connect(self._review_changes)
-        self.flows.doctor_wanted.connect(self._examine)
+        self.controller.told.connect(self._tell)
+        self.controller.server_wanted.connect(self.reveal)
+        self.controller.changes_wanted.connect(self._review_changes)
+        self.controller.doctor_wanted.connect(self._examine)
 
     def _examine(self, server: str, tool: str) -> None:
         self._open(self._doctor)
@@ -192,11 +196,13 @@ class MainWindow(QMainWindow):
             retry = Step(tr("Reconnect now"), session.retry_now)
             return [Notice.of(session.link_problem, Tone.BAD, retry)]
         if session.panel and session.panel.config_problem:
-            config = Step(tr("Open config"), self.flows.open_config)
+            config = Step(tr("Open config"), self.controller.open_config)
             return [Notice.of(session.panel.config_problem, Tone.BAD, config)]
         if session.panel and session.panel.list_form and not self._list_form_dismissed:
             title = tr("Hermes 0.19 does not read this mcp.servers list")
-            copy = self.flows.step(tr("Import the list"), editing.import_list_form, self.flows)
+            copy = self.controller.step(
+                tr("Import the list"), editing.import_list_form, self.controller
+            )
             steps = copy, Step(tr("Dismiss"), self._dismiss_list_form)
             return [Notice(Tone.WARN, title, tr("These servers run here only."), steps=steps)]
         return []
@@ -223,7 +229,7 @@ class MainWindow(QMainWindow):
         self._place.setText(f"{profile} · {vault_status(panel.vault)}")
 
     def steps_for(self, problem: Message, dialog: Dialog | None = None) -> tuple[Step, ...]:
-        return self.flows.vault_steps(dialog) if problem.code is Code.VAULT else ()
+        return self.controller.vault_steps(dialog) if problem.code is Code.VAULT else ()
 
     def _failed(self, problem: Message) -> None:
         self._tell(Notice.of(problem, Tone.BAD, *self.steps_for(problem)))

@@ -70,7 +70,7 @@ def test_macos_gets_a_launch_agent(home, nobodys_account):
 async def test_the_tray_shows_health_switches_servers_and_keeps_the_window(home, monkeypatch):
     async with window_on(home, {"one": puppet(), "bad": {"command": "no-such-launcher"}}) as user:
         window, closed = user.root, []
-        tray = Tray(window.flows, window.come_forward, window.quit)
+        tray = Tray(window.controller, window.come_forward, window.quit)
         window.has_tray_icon = True
         window.closed.connect(lambda: closed.append(True))
         await user.sees("1 of 2 connected")

@@ -10,11 +10,11 @@ from PySide6.QtTest import QAbstractItemModelTester, QTest
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QTreeView
 
 from hermes_desktop.gui.forms.survey import survey
-from hermes_desktop.gui.trying.content import read_content
-from hermes_desktop.gui.trying.requests import expand
-from hermes_desktop.gui.trying.result import PictureView
-from hermes_desktop.gui.trying.runner import Runner
-from hermes_desktop.gui.trying.tree import JsonModel
+from hermes_desktop.gui.try_it.content import read_content
+from hermes_desktop.gui.try_it.requests import expand
+from hermes_desktop.gui.try_it.result import PictureView
+from hermes_desktop.gui.try_it.runner import Runner
+from hermes_desktop.gui.try_it.tree import JsonModel
 from hermes_desktop.model.activity import CallQuery
 from tests.gui.driver import window_on
 from tests.support import servers

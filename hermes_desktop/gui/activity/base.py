@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QTimer
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher, LiveWidget
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
@@ -15,14 +15,14 @@ _CALM_MS = 400
 class RecordView(LiveWidget):
     """Fetches again when something happened, but not for each call of a busy agent."""
 
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
-        self.flows = flows
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
+        self.controller = controller
         self.problem = Banner()
         self._fetcher = Fetcher(self.session, self._fetch, self._failed)
         self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
         self._calm.timeout.connect(self.invalidate)
-        flows.activity_cleared.connect(self.invalidate)
+        controller.activity_cleared.connect(self.invalidate)
 
     async def fetch(self) -> None:
         raise NotImplementedError

@@ -7,10 +7,10 @@ from dataclasses import replace
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.activity.export import exported
 from hermes_desktop.gui.activity.plots import Plots
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
-from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.server_choice import ServerChoice
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import client_name, milliseconds, moment, tr, tr_n, worded
 from hermes_desktop.gui.theme import Tone
@@ -48,8 +48,8 @@ def outcome_run(outcome: Outcome) -> Run:
 
 
 class CallsView(RecordView):
-    def __init__(self, flows: Flows, *, server: str | None = None) -> None:
-        super().__init__(flows)
+    def __init__(self, controller: Controller, *, server: str | None = None) -> None:
+        super().__init__(controller)
         self.server = server
         self._clients: set[str] = set()
         self._make_filters()
@@ -60,7 +60,7 @@ class CallsView(RecordView):
         self.view.chosen.connect(self._show_details)
         self._details, self._more = CodeView(tr("Details of the call")), paragraph()
         self._details.set_height_in_lines(5)
-        self._export = button(tr("Export"), lambda: flows.start(self._save))
+        self._export = button(tr("Export"), lambda: controller.start(self._save))
         self._plots = Plots() if server is None else None
         content = column(spacing=10, margins=(0, 10, 0, 10))
         if self._plots:
@@ -156,7 +156,7 @@ class CallsView(RecordView):
             calls = await self.session.api.calls(replace(self._query(), limit=_ALL_CALLS))
             await write_file(path, await asyncio.to_thread(exported, calls))
             title = tr_n("Exported {n} call", "Exported {n} calls", len(calls))
-            self.flows.told.emit(Notice(Tone.GOOD, title, str(path)))
+            self.controller.told.emit(Notice(Tone.GOOD, title, str(path)))
 
 
 def _cells(call: CallRecord) -> tuple[Run | str, ...]:
@@ -166,9 +166,9 @@ def _cells(call: CallRecord) -> tuple[Run | str, ...]:
 
 
 class CallsTab(ServerPart):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name)
-        self._calls = CallsView(flows, server=name)
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name)
+        self._calls = CallsView(controller, server=name)
         self.setLayout(column(self._calls))
 
     def forget(self) -> None:

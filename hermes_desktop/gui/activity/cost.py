@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.activity.unused import UnusedDialog
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -50,20 +50,20 @@ def _tool_cells(used: Used) -> tuple[Run | str, ...]:
 
 
 class ContextCost(RecordView):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self._total, self._direct = Line(), Banner()
         periods = {"7": tr("Last 7 days"), "30": tr("Last 30 days"), "90": tr("Last 90 days")}
         self._days = Choice(tr("Period"), periods, self.invalidate)
         self._days.set("30")
-        self._trim = button(tr("Switch off unused tools"), lambda: flows.start(self._ask))
+        self._trim = button(tr("Switch off unused tools"), lambda: controller.start(self._ask))
         widths = {tr("Server"): 36, tr("Tokens"): 22, tr("Calls"): 18, tr("Unused"): 24}
         self._servers = Table(tr("Cost by server"), widths, _server_cells, lambda cost: cost.name)
         widths = {tr("Tool"): 60, tr("Tokens"): 22, tr("Calls"): 18}
         self._tools = Table(tr("Cost by tool"), widths, _tool_cells, lambda used: used.tool.name)
         self._servers.set_items((), tr("Loading…"))
         self._servers.chosen.connect(self._show_tools)
-        panes = flows.remembered("cost", side_by_side(self._servers, self._tools, (500, 500)))
+        panes = controller.remembered("cost", side_by_side(self._servers, self._tools, (500, 500)))
         top = row(self._total, None, self._days, self._trim)
         parts = top, self._direct, self.problem, fill_height(panes, 120)
         self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
@@ -90,7 +90,7 @@ class ContextCost(RecordView):
         self._total.set(Run(total, bold=True), Run(f" · {tr('tools that are on')}", Tone.MUTED))
         self._trim.setEnabled(any(each.idle for cost in costs for each in cost.tools))
         advice = tr("Hermes connects to them separately, so their tools may only look unused.")
-        route = self.flows.step(tr("Route all"), self.flows.route, None)
+        route = self.controller.step(tr("Route all"), self.controller.route, None)
         unseen = Notice(Tone.INFO, tr("Calls of direct servers are not seen"), advice, "", (route,))
         self._direct.set(None if all(cost.routed for cost in costs) else unseen)
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, moment, tr
@@ -34,9 +34,9 @@ def _cells(message: TracedMessage) -> tuple[Run | str, ...]:
 
 
 class Messages(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._session = session = flows.session
+        self._session = session = controller.session
         self._kept: deque[TracedMessage] = deque(maxlen=_KEPT)
         self._in_sight = self._paused = False
         self._tracing = Fetcher(session, self._tell_service, session.failed.emit)
@@ -51,11 +51,11 @@ class Messages(QWidget):
         self._calm = QTimer(self, singleShot=True, interval=200)
         self._calm.timeout.connect(self._list)
         top = row(self._search, self._server, self._pause, button(tr("Empty"), self._empty))
-        panes = flows.remembered("messages", side_by_side(self._view, self._body, (600, 400)))
+        panes = controller.remembered("messages", side_by_side(self._view, self._body, (600, 400)))
         self.setLayout(column(top, panes, spacing=10, margins=(0, 10, 0, 10)))
         session.traced.connect(self._arrived)
         session.changed.connect(self._changed)
-        flows.activity_cleared.connect(self._empty)
+        controller.activity_cleared.connect(self._empty)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._in_sight = True

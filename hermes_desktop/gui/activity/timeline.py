@@ -1,7 +1,7 @@
 """Changes of state and of breakers, and what servers asked of the model."""
 
 from hermes_desktop.gui.activity.base import RecordView
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.server_choice import ServerChoice
 from hermes_desktop.gui.server_status import state_run
 from hermes_desktop.gui.text import moment, render, tr, worded
@@ -38,8 +38,8 @@ def _cells(each: Happening) -> tuple[Run | str, ...]:
 
 
 class Timeline(RecordView):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self._server = ServerChoice(self.session, self.invalidate)
         self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | _kinds(), self.invalidate)
         widths = {tr("When"): 14, tr("Server"): 14, tr("Kind"): 13, tr("What"): 18, tr("Why"): 41}

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.text import render, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice
@@ -11,9 +11,9 @@ from hermes_desktop.model.views import EndpointView
 
 
 class SamplingEndpoint(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows = flows
+        self._controller = controller
         self._saved = EndpointView()
         self._address = line_edit(tr("Base URL"), "http://127.0.0.1:8080/v1")
         self._model = line_edit(tr("Model"))
@@ -22,14 +22,14 @@ class SamplingEndpoint(QWidget):
             "An OpenAI-compatible endpoint that answers servers which ask for a model. Left empty, "
             "Hermes' own base_url is used. The key goes to the keyring."
         )
-        save = button(tr("Save endpoint"), lambda: flows.start(self._save))
+        save = button(tr("Save endpoint"), lambda: controller.start(self._save))
         fields = row(captioned(self._model), captioned(self._key))
         self.setLayout(
             column(paragraph(meaning), captioned(self._address), fields, row(save, None))
         )
 
     async def load(self) -> None:
-        saved = await self._flows.session.api.model_endpoint()
+        saved = await self._controller.session.api.model_endpoint()
         if saved != self._saved:  # Other news must not wipe what is being typed.
             self._saved = saved
             self._address.setText(saved.base_url)
@@ -38,12 +38,12 @@ class SamplingEndpoint(QWidget):
 
     async def _save(self) -> None:
         address, model, key = (f.text().strip() for f in (self._address, self._model, self._key))
-        result = await self._flows.session.api.set_model_endpoint(address, model, key)
+        result = await self._controller.session.api.set_model_endpoint(address, model, key)
         if key:
             self._key.clear()
-            self._flows.secrets_changed.emit()
+            self._controller.secrets_changed.emit()
         await self.load()
         notes = " ".join(render(note).title for note in result.notes)
-        self._flows.told.emit(
+        self._controller.told.emit(
             Notice(Tone.WARN if notes else Tone.GOOD, tr("The endpoint is saved"), notes)
         )

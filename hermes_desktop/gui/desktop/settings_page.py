@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QLayout
 
 from hermes_desktop.gui import theme
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher, LiveWidget
+from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
 from hermes_desktop.gui.notify import wants_notifications
 from hermes_desktop.gui.preferences import PreferenceSwitches, preference_words
 from hermes_desktop.gui.session import Changes
@@ -27,9 +27,13 @@ from hermes_desktop.platform.autostart import autostart
 
 
 class SettingsPage(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
-        self._flows, self._state, self._autostart = flows, flows.state, autostart(flows.home)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
+        self._controller, self._state, self._autostart = (
+            controller,
+            controller.state,
+            autostart(controller.home),
+        )
         self._notify = Option(
             tr("Notifications"),
             tr("When a server goes down or comes back, and for each serious warning."),
@@ -38,8 +42,8 @@ class SettingsPage(LiveWidget):
         meaning = tr("Opens this window when you log in to the computer.")
         self._login = Option(tr("Start at login"), meaning, self._set_autostart)
         service = PreferenceSwitches(self.session, *preference_words())
-        self._sampling = SamplingEndpoint(flows)
-        self._homes = {flows.home.profile: flows.home}
+        self._sampling = SamplingEndpoint(controller)
+        self._homes = {controller.home.profile: controller.home}
         self._fetcher = Fetcher(self.session, self._fetch, self.session.failed.emit)
         content = column(page_title(tr("Settings")), self._choices(), spacing=12)
         add(content, self._notify, self._login, heading(tr("Service")), service)
@@ -72,13 +76,13 @@ class SettingsPage(LiveWidget):
         self._fetcher.request()
 
     async def _fetch(self) -> None:
-        self._homes = await self._flows.profiles()
+        self._homes = await self._controller.profiles()
         self._show_profiles()
         await self._sampling.load()
 
     def _show_profiles(self) -> None:
         self._profile.offer({name: name for name in self._homes})
-        self._profile.set(self._flows.home.profile)
+        self._profile.set(self._controller.home.profile)
 
     def _set_theme(self) -> None:
         self._state.setValue("theme", self._theme.value())
@@ -87,13 +91,13 @@ class SettingsPage(LiveWidget):
     def _set_language(self) -> None:
         if self._language.value() != self._state.value("language", ""):
             self._state.setValue("language", self._language.value())
-            self._flows.reopen_wanted.emit(self._flows.home)
+            self._controller.reopen_wanted.emit(self._controller.home)
 
     def _set_profile(self) -> None:
-        home = self._homes.get(self._profile.value(), self._flows.home)
+        home = self._homes.get(self._profile.value(), self._controller.home)
         self.refresh()
-        if home is not self._flows.home:
-            self._flows.reopen_wanted.emit(home)
+        if home is not self._controller.home:
+            self._controller.reopen_wanted.emit(home)
 
     def _set_notifications(self, on: bool) -> None:
         self._state.setValue("notifications", "on" if on else "off")

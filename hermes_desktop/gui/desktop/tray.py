@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.server_status import state_run
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
@@ -49,11 +49,18 @@ def _icon(tone: Tone) -> QIcon:
 class Tray(QSystemTrayIcon):
     """Qt shows it whenever a tray appears, also later."""
 
-    def __init__(self, flows: Flows, show: Callable[[], None], quit: Callable[[], None]) -> None:
-        super().__init__(flows.window)
-        self._flows, self._session, self._show, self._quit = flows, flows.session, show, quit
+    def __init__(
+        self, controller: Controller, show: Callable[[], None], quit: Callable[[], None]
+    ) -> None:
+        super().__init__(controller.window)
+        self._controller, self._session, self._show, self._quit = (
+            controller,
+            controller.session,
+            show,
+            quit,
+        )
         self._health = Run("")
-        self._menu = QMenu(flows.window)
+        self._menu = QMenu(controller.window)
         self._menu.aboutToShow.connect(self._fill)
         self._fill()
         self.setContextMenu(self._menu)
@@ -93,6 +100,6 @@ class Tray(QSystemTrayIcon):
             self._show()
 
     def _failed(self, problem: Message) -> None:
-        if not self._flows.window.isVisible():
+        if not self._controller.window.isVisible():
             title = one_line(render(problem).title, 160)
             self.showMessage(title, tr("Open Hermes Desktop to see more."))

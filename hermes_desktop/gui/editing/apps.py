@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import confirm_change
-from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import add, captioned, fill_height, paragraph
@@ -19,12 +19,12 @@ _ONE = "server:"
 
 
 class AppsDialog(Dialog):
-    def __init__(self, flows: Flows, server: str) -> None:
-        super().__init__(flows.window, tr("Use in another app"), width=600, height=590)
-        self._session = flows.session
+    def __init__(self, controller: Controller, server: str) -> None:
+        super().__init__(controller.window, tr("Use in another app"), width=600, height=590)
+        self._session = controller.session
         self._listed_for: AppEntry | None = None
         options = {"all": tr("All servers"), "bridge": tr("Hermes' conversations (the bridge)")}
-        options |= {_ONE + each.name: each.name for each in flows.session.ordered_servers()}
+        options |= {_ONE + each.name: each.name for each in controller.session.ordered_servers()}
         self._what = Choice(tr("What to offer"), options, lambda: self.attempt(self._look))
         self._what.set(_ONE + server)
         self._view = RowList(tr("Apps"), lambda app: app.id, self._row)

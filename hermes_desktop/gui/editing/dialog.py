@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.editing.catalogue import CatalogueDialog
+from hermes_desktop.gui.editing.connection_test import ConnectionTest
 from hermes_desktop.gui.editing.form import ServerForm
 from hermes_desktop.gui.editing.importing import ImportDialog
-from hermes_desktop.gui.editing.trial import Trial
-from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.banner import Step
 from hermes_desktop.gui.widgets.basic import add, button, column, fill_height, row, rule, scrolling
@@ -36,14 +36,22 @@ class PasteBox(CodeEdit):
 
 class ServerDialog(Dialog):
     def __init__(
-        self, parent: QWidget, flows: Flows, draft: Draft | None, replacing: str | None = None
+        self,
+        parent: QWidget,
+        controller: Controller,
+        draft: Draft | None,
+        replacing: str | None = None,
     ) -> None:
         title = tr("Edit {server}").format(server=replacing) if replacing else tr("Add a server")
         super().__init__(parent, title, width=920, height=580)
         self.saved = ""
-        self._flows, self._replacing = flows, replacing
+        self._controller, self._replacing = controller, replacing
         self._testing: asyncio.Task[None] | None = None
-        self._form, self._trial, self._paste = ServerForm(flows.session), Trial(), PasteBox()
+        self._form, self._test_pane, self._paste = (
+            ServerForm(controller.session),
+            ConnectionTest(),
+            PasteBox(),
+        )
         self.finished.connect(self._form.stop_checking)
         self._paste.setParent(self)
         self._paste.setHidden(draft is not None)
@@ -51,7 +59,7 @@ class ServerDialog(Dialog):
         if draft is None:
             add(left, self._sources(), rule())
         add(left, self._form, None)
-        panes = row(fill_height(scrolling(left), 200), self._trial, spacing=12)
+        panes = row(fill_height(scrolling(left), 200), self._test_pane, spacing=12)
         panes.setStretch(0, 3)
         panes.setStretch(1, 2)
         add(self.body, panes)
@@ -72,18 +80,18 @@ class ServerDialog(Dialog):
         return column(self._paste, buttons, spacing=6)
 
     async def _read_pasted(self) -> None:
-        pasted = await self._flows.session.api.read_pasted(self._paste.toPlainText())
+        pasted = await self._controller.session.api.read_pasted(self._paste.toPlainText())
         if len(pasted.drafts) > 1:
             await self._import(pasted)
         else:
             self._load(pasted.drafts[0])
 
     async def _pick(self) -> None:
-        if draft := await CatalogueDialog(self, self._flows.session).pick():
+        if draft := await CatalogueDialog(self, self._controller.session).pick():
             self._load(draft)
 
     async def _import(self, pasted: ImportSource | None) -> None:
-        if name := await import_servers(self, self._flows, pasted):
+        if name := await import_servers(self, self._controller, pasted):
             self.saved = name
             self.accept()
 
@@ -100,21 +108,21 @@ class ServerDialog(Dialog):
     def _stop_test(self) -> None:
         if self._testing:
             self._testing.cancel()
-        self._trial.end()
+        self._test_pane.end()
 
     async def _test(self) -> None:
         draft = await self._form.draft()
         if draft.notes:
             raise PanelError(draft.notes[0])
-        self._trial.begin(Step(tr("Stop"), self._stop_test))
+        self._test_pane.begin(Step(tr("Stop"), self._stop_test))
         try:
-            result = await self._flows.session.api.try_draft(draft, self._replacing)
+            result = await self._controller.session.api.try_draft(draft, self._replacing)
         finally:
-            self._trial.end()
-        self._trial.present(result)
+            self._test_pane.end()
+        self._test_pane.present(result)
 
     async def _save(self) -> bool:
-        draft, session = await self._form.draft(), self._flows.session
+        draft, session = await self._form.draft(), self._controller.session
         if draft.name != self._replacing and draft.name in session.servers:
             title = "There is already a server named {name}"
             raise PanelError(say(title, "Pick another name.", name=draft.name))
@@ -123,7 +131,7 @@ class ServerDialog(Dialog):
             words = tr("Save {server}?"), tr("The change applies at once."), tr("Save")
         edit = partial(session.api.save, [draft], self._replacing)
         title, meaning, verb = words
-        if done := await self._flows.change(
+        if done := await self._controller.change(
             title.format(server=draft.name), meaning, verb, edit, self
         ):
             self.saved = draft.name
@@ -131,16 +139,20 @@ class ServerDialog(Dialog):
 
 
 async def edit_draft(
-    parent: QWidget, flows: Flows, draft: Draft | None, replacing: str | None = None
+    parent: QWidget, controller: Controller, draft: Draft | None, replacing: str | None = None
 ) -> str:
     """The name of the server that was saved, or ""."""
-    dialog = ServerDialog(parent, flows, draft, replacing)
+    dialog = ServerDialog(parent, controller, draft, replacing)
     await dialog.ask()
     return dialog.saved
 
 
-async def import_servers(parent: QWidget, flows: Flows, pasted: ImportSource | None = None) -> str:
+async def import_servers(
+    parent: QWidget, controller: Controller, pasted: ImportSource | None = None
+) -> str:
     """The name of a server that was imported, or ""."""
-    dialog = ImportDialog(parent, flows, pasted, lambda over, each: edit_draft(over, flows, each))
+    dialog = ImportDialog(
+        parent, controller, pasted, lambda over, each: edit_draft(over, controller, each)
+    )
     await dialog.ask()
     return dialog.saved

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hermes_desktop.gui.editing import entry
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import one_line, tr, translate
 from hermes_desktop.gui.theme import Tone

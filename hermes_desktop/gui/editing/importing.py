@@ -7,12 +7,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.editing.entry import typed_from
 from hermes_desktop.gui.editing.form import unfilled
 from hermes_desktop.gui.files import ask_for_file
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.text import render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import add, button, check_box, fill_height, row, side_by_side
@@ -56,13 +56,13 @@ class ImportDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        flows: Flows,
+        controller: Controller,
         pasted: ImportSource | None,
         edit: Callable[[QWidget, Draft], Awaitable[str]],
     ) -> None:
         super().__init__(parent, tr("Import servers"), width=880, height=540)
         self.saved = ""
-        self._flows, self._session, self._edit = flows, flows.session, edit
+        self._controller, self._session, self._edit = controller, controller.session, edit
         self._all: list[Candidate] = []
         self._checker = Fetcher(self._session, self._mark_clashes, self._session.failed.emit)
         self.finished.connect(self._checker.abandon)
@@ -168,7 +168,7 @@ class ImportDialog(Dialog):
                 self.saved = result.imported[0]
             return _as_edit(result)
 
-        return await self._flows.change(
+        return await self._controller.change(
             tr_n("Import {n} server?", "Import {n} servers?", len(drafts)),
             tr("They start once they are added. The files they come from stay as they are."),
             tr("Import"),

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import Fetcher
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.trying.requests import prompt_request, resource_request
-from hermes_desktop.gui.trying.runner import Request, Runners
+from hermes_desktop.gui.try_it.requests import prompt_request, resource_request
+from hermes_desktop.gui.try_it.runner import Request, Runners
 from hermes_desktop.gui.widgets.basic import column, scrolling, side_by_side
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_list import RowList
@@ -35,8 +35,8 @@ def _listed(definition: Json, chip: str = "") -> Listed:
 
 
 class _ListingTab(ServerPart):
-    def __init__(self, flows: Flows, name: str, title: str, none: str) -> None:
-        super().__init__(flows, name)
+    def __init__(self, controller: Controller, name: str, title: str, none: str) -> None:
+        super().__init__(controller, name)
         self._none = none
         self._state: State | None = None
         self._fetcher = Fetcher(self.session, self._fetch, self.session.failed.emit)
@@ -44,11 +44,11 @@ class _ListingTab(ServerPart):
         self.view.setMinimumWidth(240)
         self.view.chosen.connect(self._show_details)
         self._title, self._description, self._raw = Block(scale=1.15), Block(), Block(mono=True)
-        self._runners = Runners(flows)
+        self._runners = Runners(controller)
         parts = self._title, self._description, self._runners, self._raw
         details = column(*parts, None, margins=(18, 15, 4, 12))
         panes = side_by_side(self.view, scrolling(details), (300, 435))
-        self.setLayout(column(flows.remembered(type(self).__name__, panes)))
+        self.setLayout(column(controller.remembered(type(self).__name__, panes)))
 
     def pick(self, listings: ListingView) -> list[Listed]:
         raise NotImplementedError
@@ -87,8 +87,8 @@ class _ListingTab(ServerPart):
 
 
 class ResourcesTab(_ListingTab):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name, tr("Resources"), tr("This server has no resources."))
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name, tr("Resources"), tr("This server has no resources."))
 
     def pick(self, listings: ListingView) -> list[Listed]:
         templates = [_listed(each, tr("template")) for each in listings.resource_templates]
@@ -99,8 +99,8 @@ class ResourcesTab(_ListingTab):
 
 
 class PromptsTab(_ListingTab):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name, tr("Prompts"), tr("This server has no prompts."))
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name, tr("Prompts"), tr("This server has no prompts."))
 
     def pick(self, listings: ListingView) -> list[Listed]:
         return [_listed(each) for each in listings.prompts]

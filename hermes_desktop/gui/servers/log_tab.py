@@ -1,8 +1,8 @@
 """A server's log, as it grows."""
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import Fetcher
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import Fetcher
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, visible
 from hermes_desktop.gui.widgets.basic import column
@@ -13,8 +13,8 @@ _MOST_LINES = 2000
 
 
 class LogTab(ServerPart):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name)
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name)
         self._cursor = 0
         self._fetcher = Fetcher(self.session, self._fetch, self.session.failed.emit)
         self._view = CodeView(tr("Log"))

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.server_status import retry_countdown, trial_countdown
 from hermes_desktop.gui.text import clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -14,59 +14,61 @@ from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import BreakerState, ServerView, State, WarningKind
 
 
-def notices(server: ServerView, flows: Flows) -> list[Notice]:
+def notices(server: ServerView, controller: Controller) -> list[Notice]:
     found = (
-        _problem(server, flows),
-        _idle(server, flows),
-        _breaker(server, flows),
-        _tools_changed(server, flows),
-        _unenforced(server, flows),
+        _problem(server, controller),
+        _idle(server, controller),
+        _breaker(server, controller),
+        _tools_changed(server, controller),
+        _unenforced(server, controller),
     )
     return [each for each in found if each]
 
 
-def _problem(server: ServerView, flows: Flows) -> Notice | None:
+def _problem(server: ServerView, controller: Controller) -> Notice | None:
     if server.problem is None:
         return None
     mild = server.state in (State.NEEDS_LOGIN, State.RECONNECTING)
-    steps = next_steps(server, server.problem, flows)
+    steps = next_steps(server, server.problem, controller)
     title, advice, detail = render(server.problem)
     if left := retry_countdown(server):
         advice = f"{advice} {tr('Next try in {time}.').format(time=left)}".lstrip()
     return Notice(Tone.WARN if mild else Tone.BAD, title, advice, detail, steps)
 
 
-def next_steps(server: ServerView, problem: Message, flows: Flows) -> tuple[Step, ...]:
-    session, name = flows.session, server.name
+def next_steps(server: ServerView, problem: Message, controller: Controller) -> tuple[Step, ...]:
+    session, name = controller.session, server.name
     retry = Step(tr("Retry"), lambda: session.act(lambda api: api.restart(name)))
-    config = Step(tr("Open config"), flows.open_config)
-    edit = flows.step(tr("Edit"), editing.edit_server, flows, name)
+    config = Step(tr("Open config"), controller.open_config)
+    edit = controller.step(tr("Edit"), editing.edit_server, controller, name)
     steps = {
         Code.ENTRY: (config,),
         Code.LAUNCHER: (edit, retry),
-        Code.VARIABLE: (edit, Step(tr("Reload"), flows.reload)),
+        Code.VARIABLE: (edit, Step(tr("Reload"), controller.reload)),
         Code.SECRET: (
-            flows.step(tr("Set secret"), flows.set_secret, problem.values.get("key", "")),
+            controller.step(tr("Set secret"), controller.set_secret, problem.values.get("key", "")),
         ),
-        Code.VAULT: flows.vault_steps(),
-        Code.LOGIN: (flows.step(tr("Sign in"), flows.sign_in, name),),
-        Code.SHELL: (flows.step(tr("Approve"), flows.approve_command, server),),
-        Code.MALWARE: (flows.step(tr("Remove"), flows.remove, name),),
+        Code.VAULT: controller.vault_steps(),
+        Code.LOGIN: (controller.step(tr("Sign in"), controller.sign_in, name),),
+        Code.SHELL: (controller.step(tr("Approve"), controller.approve_command, server),),
+        Code.MALWARE: (controller.step(tr("Remove"), controller.remove, name),),
     }
     return steps.get(problem.code, (config,) if server.state is State.INVALID else (retry,))
 
 
-def _idle(server: ServerView, flows: Flows) -> Notice | None:
-    if server.state is not State.IDLE or server.problem or flows.session.needs_consent:
+def _idle(server: ServerView, controller: Controller) -> Notice | None:
+    if server.state is not State.IDLE or server.problem or controller.session.needs_consent:
         return None
     if not (server.monitor or server.routed):
         advice = tr("The panel opens no connection of its own. Switch that on under Settings.")
         return Notice(Tone.MUTED, tr("Not monitored"), advice)
-    connect = Step(tr("Connect"), lambda: flows.session.act(lambda api: api.look([server.name])))
+    connect = Step(
+        tr("Connect"), lambda: controller.session.act(lambda api: api.look([server.name]))
+    )
     return Notice(Tone.MUTED, tr("Not running"), tr("It starts when needed."), steps=(connect,))
 
 
-def _breaker(server: ServerView, flows: Flows) -> Notice | None:
+def _breaker(server: ServerView, controller: Controller) -> Notice | None:
     breaker = server.breaker
     if breaker.state is BreakerState.CLOSED or not server.enabled:
         return None
@@ -75,13 +77,15 @@ def _breaker(server: ServerView, flows: Flows) -> Notice | None:
     trial = tr("Trial call in {time}.").format(time=left) if left else tr("The next is a trial.")
     cause = render(breaker.cause).title if breaker.cause else ""
     last = tr("Last cause: {cause}").format(cause=cause) if cause else ""
-    reset = Step(tr("Reset"), lambda: flows.session.act(lambda api: api.reset_breaker(server.name)))
+    reset = Step(
+        tr("Reset"), lambda: controller.session.act(lambda api: api.reset_breaker(server.name))
+    )
     advice = f"{failures} {trial} {last}".rstrip()
     return Notice(Tone.BAD, tr("Breaker open"), advice, steps=(reset,))
 
 
-def _tools_changed(server: ServerView, flows: Flows) -> Notice | None:
-    warnings = flows.session.warnings.get(server.name, ())
+def _tools_changed(server: ServerView, controller: Controller) -> Notice | None:
+    warnings = controller.session.warnings.get(server.name, ())
     changed = [each for each in warnings if each.kind is WarningKind.TOOLS_CHANGED]
     if not changed:
         return None
@@ -95,13 +99,13 @@ def _tools_changed(server: ServerView, flows: Flows) -> Notice | None:
     when = max(each.time or 0 for each in changed)
     title = tr("Tools changed at {time}").format(time=clock(when)) if when else tr("Tools changed")
     advice = tr("{summary}. Did you expect this?").format(summary=summary) if summary else ""
-    review = Step(tr("Review changes"), lambda: flows.changes_wanted.emit(server.name))
+    review = Step(tr("Review changes"), lambda: controller.changes_wanted.emit(server.name))
     return Notice(Tone.WARN, title, advice, steps=(review,))
 
 
-def _unenforced(server: ServerView, flows: Flows) -> Notice | None:
+def _unenforced(server: ServerView, controller: Controller) -> Notice | None:
     if not server.unenforced:
         return None
     advice = tr("Hermes connects separately, so holds and the call policy do not reach it.")
-    route = flows.step(tr("Route"), flows.route, server.name)
+    route = controller.step(tr("Route"), controller.route, server.name)
     return Notice(Tone.WARN, tr("Not enforced for Hermes"), advice, steps=(route,))

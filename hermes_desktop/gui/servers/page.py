@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.listings_tab import PromptsTab, ResourcesTab
 from hermes_desktop.gui.servers.log_tab import LogTab
 from hermes_desktop.gui.servers.server_list import ServerList
@@ -21,20 +21,20 @@ from hermes_desktop.gui.widgets.basic import column, fill_height, holder, scroll
 from hermes_desktop.gui.widgets.lazy import Lazy
 
 
-def _calls_tab(flows: Flows, name: str) -> ServerPart:
+def _calls_tab(controller: Controller, name: str) -> ServerPart:
     from hermes_desktop.gui.activity.calls import CallsTab
 
-    return CallsTab(flows, name)
+    return CallsTab(controller, name)
 
 
 class ServersPage(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows = flows
-        self._list = ServerList(flows)
-        self._summary = Summary(flows)
-        self._tools = ToolsTab(flows, "")
-        hint = Hint(flows)
+        self._controller = controller
+        self._list = ServerList(controller)
+        self._summary = Summary(controller)
+        self._tools = ToolsTab(controller, "")
+        hint = Hint(controller)
         self._parts: list[ServerPart] = [self._summary, self._tools, hint]
         self._tabs = QTabWidget()
         self._tabs.tabBar().setAccessibleName(tr("Sections of the server"))
@@ -53,7 +53,7 @@ class ServersPage(QWidget):
         self._server.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._server.hide()
         panes = side_by_side(self._list, holder(column(self._server)), (332, 780))
-        self.setLayout(column(flows.remembered("servers", panes)))
+        self.setLayout(column(controller.remembered("servers", panes)))
         self.setFocusProxy(self._list.view)
         self._list.view.chosen.connect(self._select)
         self._list.search.textChanged.connect(self._select)
@@ -61,7 +61,7 @@ class ServersPage(QWidget):
 
     def _edit(self) -> None:
         if name := self._summary.name:
-            self._flows.start(editing.edit_server, self._flows, name)
+            self._controller.start(editing.edit_server, self._controller, name)
 
     def reveal(self, server: str, tool: str) -> None:
         self._list.search.clear()
@@ -70,8 +70,8 @@ class ServersPage(QWidget):
             self._tabs.setCurrentWidget(self._tools)
             self._tools.choose(tool)
 
-    def _build(self, make: Callable[[Flows, str], ServerPart]) -> QWidget:
-        self._parts.append(make(self._flows, self._summary.name))
+    def _build(self, make: Callable[[Controller, str], ServerPart]) -> QWidget:
+        self._parts.append(make(self._controller, self._summary.name))
         return self._parts[-1]
 
     def _select(self) -> None:

@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import Qt
 
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.server_status import is_counting_down, server_row
 from hermes_desktop.gui.servers.tools_tab import searchable
 from hermes_desktop.gui.session import Changes
@@ -16,16 +16,18 @@ from hermes_desktop.model.views import ServerView
 
 
 class ServerList(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
         self.search = search_box(tr("Search servers and tools"), self._filter)
         self.view = RowList(tr("Servers"), lambda server: server.name, self._present)
         self.view.placeholder = tr("No server or tool matches.")
         self.view.switched.connect(self._switch)
-        self.view.actioned.connect(lambda server: flows.start(flows.sign_in, server.name))
+        self.view.actioned.connect(lambda server: controller.start(controller.sign_in, server.name))
         self.view.verticalScrollBar().valueChanged.connect(self._watch_countdowns)
         self.search.returnPressed.connect(lambda: self.view.setFocus(Qt.FocusReason.TabFocusReason))
-        adder = button(tr("Add"), lambda: flows.start(editing.add_server, flows), "primary")
+        adder = button(
+            tr("Add"), lambda: controller.start(editing.add_server, controller), "primary"
+        )
         top = row(self.search, adder, margins=(12, 12, 12, 12))
         self.setLayout(column(top, rule(), self.view, spacing=0))
         self.setMinimumWidth(270)

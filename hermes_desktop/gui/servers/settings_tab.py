@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from hermes_desktop.gui import evidence
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n, translate
 from hermes_desktop.gui.theme import Tone
@@ -23,19 +23,23 @@ from hermes_desktop.model.views import LoginView, ProbeResult, ServerView
 
 
 class SettingsTab(ServerPart):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name)
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name)
         self._probes: dict[str, Notice] = {}
         self._probing: set[str] = set()
         self._target, self._executable = Block(mono=True), Block(mono=True)
         self._protocol, self._malware, self._login, self._sampling = (Block() for _ in range(4))
         self._test = button(tr("Test connection"), self._start_probe)
-        self._sign_in = button(tr("Sign in"), lambda: flows.start(flows.sign_in, self.name))
-        self._sign_out = button(tr("Sign out"), lambda: flows.start(flows.sign_out, self.name))
+        self._sign_in = button(
+            tr("Sign in"), lambda: controller.start(controller.sign_in, self.name)
+        )
+        self._sign_out = button(
+            tr("Sign out"), lambda: controller.start(controller.sign_out, self.name)
+        )
         self._probe = Banner()
         self._make_options()
         content = column(self._fact_grid(), spacing=12, margins=(0, 14, 8, 14))
-        config = button(tr("Open config"), flows.open_config)
+        config = button(tr("Open config"), controller.open_config)
         add(content, row(self._test, self._sign_in, self._sign_out, config, None), self._probe)
         add(content, heading(tr("Agents")), self._route, self._share, self._monitor, self._hold)
         add(content, None)
@@ -107,7 +111,7 @@ class SettingsTab(ServerPart):
             part.setVisible(any(run.text for run in runs))
 
     def _set_routed(self, on: bool) -> None:
-        self.flows.start(self.flows.route if on else self.flows.unroute, self.name)
+        self.controller.start(self.controller.route if on else self.controller.unroute, self.name)
 
     def _set_option(self, key: str, on: bool) -> None:
         name = self.name

@@ -7,10 +7,10 @@ from statistics import median
 
 from PySide6.QtWidgets import QMenu
 
-from hermes_desktop.gui.editing import flows as editing
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.server_status import is_counting_down, state_run, trial_countdown
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.notices import notices
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n
@@ -24,11 +24,13 @@ from hermes_desktop.model.views import BreakerState, ServerView, State
 
 
 class Summary(ServerPart):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self._title, self._chips = Line(scale=1.54), Chips()
         self._restart = button(tr("Restart"), self.restart)
-        edit = button(tr("Edit"), lambda: flows.start(editing.edit_server, flows, self.name))
+        edit = button(
+            tr("Edit"), lambda: controller.start(editing.edit_server, controller, self.name)
+        )
         self._more = button(tr("More"), self._open_menu)
         self._menu = self._make_menu()
         self._direct = paragraph(
@@ -46,20 +48,20 @@ class Summary(ServerPart):
         self.setLayout(column(head, cards, self._banners, spacing=13))
 
     def _make_menu(self) -> QMenu:
-        menu, flows = QMenu(self), self.flows
+        menu, controller = QMenu(self), self.controller
         for text, flow in (
             (tr("Duplicate"), editing.duplicate),
             (tr("Rename"), editing.rename),
             (tr("Use in another app"), editing.use_in_another_app),
         ):
             menu.addAction(text, partial(self._start, flow))
-        menu.addAction(tr("Diagnose"), lambda: flows.doctor_wanted.emit(self.name, ""))
+        menu.addAction(tr("Diagnose"), lambda: controller.doctor_wanted.emit(self.name, ""))
         menu.addSeparator()
-        menu.addAction(tr("Remove"), lambda: flows.start(flows.remove, self.name))
+        menu.addAction(tr("Remove"), lambda: controller.start(controller.remove, self.name))
         return menu
 
-    def _start(self, flow: Callable[[Flows, str], Awaitable[None]]) -> None:
-        self.flows.start(flow, self.flows, self.name)
+    def _start(self, flow: Callable[[Controller, str], Awaitable[None]]) -> None:
+        self.controller.start(flow, self.controller, self.name)
 
     def _open_menu(self) -> None:
         corner = self._more.mapToGlobal(self._more.rect().bottomRight())
@@ -86,7 +88,7 @@ class Summary(ServerPart):
         self._sparkline.set(calls)
         cost = Run(tr_n("≈ {n} token", "≈ {n} tokens", server.token_cost), bold=True)
         self._cost.value.set(cost if server.token_cost else Run(tr("None"), Tone.MUTED))
-        self._banners.set(notices(server, self.flows))
+        self._banners.set(notices(server, self.controller))
         self.count_down(is_counting_down(server))
 
 
@@ -122,8 +124,8 @@ def _breaker(server: ServerView) -> list[Run]:
 class Hint(ServerPart):
     """It follows a click on a switch, so it goes below the tools and moves none of them."""
 
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self._banners = Banners()
         self._banners.setContentsMargins(0, 8, 0, 10)
         self.setLayout(column(self._banners))

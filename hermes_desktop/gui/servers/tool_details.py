@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui import evidence
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.forms.schema import mapping
-from hermes_desktop.gui.live import Fetcher
+from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.text import as_json, render, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.trying.runner import Request, Runners
+from hermes_desktop.gui.try_it.runner import Request, Runners
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
 from hermes_desktop.gui.widgets.paint import Run
@@ -26,10 +26,10 @@ def _request(detail: ToolDetail) -> Request:
 
 
 class ToolDetails(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows, self._session = flows, flows.session
-        self._runners = Runners(flows)
+        self._controller, self._session = controller, controller.session
+        self._runners = Runners(controller)
         self._tool: ToolView | None = None
         self._detail: ToolDetail | None = None
         self._fetcher = Fetcher(self._session, self._fetch, self._show_failure)
@@ -100,7 +100,9 @@ class ToolDetails(QWidget):
 
     def _hold_notice(self, tool: ToolView) -> Notice | None:
         if not tool.enabled:
-            why = Step(tr("Why?"), lambda: self._flows.doctor_wanted.emit(tool.server, tool.name))
+            why = Step(
+                tr("Why?"), lambda: self._controller.doctor_wanted.emit(tool.server, tool.name)
+            )
             if tool.barred:
                 # The refusal words only the first objection, and a switch or a hold comes first.
                 first = tool.switched_on and not tool.held

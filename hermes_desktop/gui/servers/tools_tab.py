@@ -1,7 +1,7 @@
 """A server's tools, each with its switch."""
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.server_part import ServerPart
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.tool_details import ToolDetails
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
@@ -22,11 +22,11 @@ def _key(tool: ToolView) -> str:
 
 
 class ToolsTab(ServerPart):
-    def __init__(self, flows: Flows, name: str) -> None:
-        super().__init__(flows, name)
+    def __init__(self, controller: Controller, name: str) -> None:
+        super().__init__(controller, name)
         self.search = search_box(tr("Search tools"), self._filter)
         self.view = RowList(tr("Tools"), _key, tool_row)
-        self._details = ToolDetails(flows)
+        self._details = ToolDetails(controller)
         self._all_on = button(tr("All on"), lambda: self._switch_shown(True), "quiet")
         self._all_off = button(tr("All off"), lambda: self._switch_shown(False), "quiet")
         self.view.switched.connect(lambda tool, on: self._switch([tool], on))
@@ -35,7 +35,7 @@ class ToolsTab(ServerPart):
         left = holder(column(top, rule(), self.view, spacing=0))
         left.setMinimumWidth(240)
         panes = basic.side_by_side(left, self._details, (300, 435))
-        self.setLayout(column(flows.remembered("tools", panes)))
+        self.setLayout(column(controller.remembered("tools", panes)))
 
     def choose(self, name: str) -> None:
         self.search.clear()

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from hermes_desktop.gui import evidence
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.text import render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.warnings.wording import origin
@@ -18,9 +18,9 @@ _MOST_CHANGES = 40
 
 
 class WarningDetails(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows, self._session = flows, flows.session
+        self._controller, self._session = controller, controller.session
         self._warning: WarningView | None = None
         self._switched_on: set[str] = set()
         self._content = column(margins=(22, 16, 8, 16))
@@ -79,23 +79,23 @@ class WarningDetails(QWidget):
             add(self._content, Block(*evidence.difference(change)))
 
     def _buttons(self, warning: WarningView) -> list[QPushButton]:
-        flows, server, tool = self._flows, warning.server or "", warning.tool or ""
+        controller, server, tool = self._controller, warning.server or "", warning.tool or ""
         buttons = []
         if tool in self._switched_on:
             off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
             buttons.append(off)
         if warning.message.code is Code.PLAINTEXT:
-            move = flows.step(tr("Move secrets"), flows.migrate_secrets, warning.server)
+            move = controller.step(tr("Move secrets"), controller.migrate_secrets, warning.server)
             buttons.append(button(*move, "primary"))
         if warning.acceptable:
             # Accepting a refusal would sound like allowing the call.
             verb = tr("Dismiss") if warning.kind is WarningKind.REFUSAL else tr("Accept")
             buttons.append(button(verb, lambda: self._accept(warning)))
         if warning.kind is WarningKind.CONFIG:
-            buttons.append(button(tr("Open config"), flows.open_config))
+            buttons.append(button(tr("Open config"), controller.open_config))
         if server:
             buttons.append(
-                button(tr("Show server"), lambda: flows.server_wanted.emit(server, tool))
+                button(tr("Show server"), lambda: controller.server_wanted.emit(server, tool))
             )
         return buttons
 

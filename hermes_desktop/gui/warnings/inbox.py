@@ -1,9 +1,9 @@
 """All warnings, gravest first, with filters and an export."""
 
 from hermes_desktop.gui import evidence
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
@@ -18,23 +18,25 @@ from hermes_desktop.model.views import WarningKind, WarningView
 
 
 class Inbox(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
-        self._flows = flows
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
+        self._controller = controller
         self._search = search_box(tr("Search warnings"), self._filter)
         kinds = {kind.value: kind_name(kind) for kind in WarningKind}
         levels = {level.value: evidence.severity(level).text for level in reversed(Severity)}
         self._kind = Choice(tr("Kind"), {"": tr("All kinds")} | kinds, self._filter)
         self._severity = Choice(tr("Severity"), {"": tr("Any severity")} | levels, self._filter)
         self._server = Choice(tr("Server"), {"": tr("All servers")}, self._filter)
-        self._export = button(tr("Export"), lambda: flows.start(self._save))
+        self._export = button(tr("Export"), lambda: controller.start(self._save))
         self.view = RowList(tr("Warnings"), lambda warning: warning.id, warning_row)
         self.view.setMinimumWidth(280)
-        self._details = WarningDetails(flows)
+        self._details = WarningDetails(controller)
         self.view.chosen.connect(self._show_details)
         filters = self._search, self._kind, self._severity, self._server
         top = row(*filters, self._export, margins=(0, 12, 0, 12))
-        panes = flows.remembered("warnings", side_by_side(self.view, self._details, (430, 640)))
+        panes = controller.remembered(
+            "warnings", side_by_side(self.view, self._details, (430, 640))
+        )
         self.setLayout(column(top, rule(), panes, spacing=0))
 
     def show_changes(self, server: str) -> None:
@@ -86,4 +88,4 @@ class Inbox(LiveWidget):
             shown = self.view.rows.shown()
             await write_file(path, exported(shown))
             title = tr_n("Exported {n} warning", "Exported {n} warnings", len(shown))
-            self._flows.told.emit(Notice(Tone.GOOD, title, str(path)))
+            self._controller.told.emit(Notice(Tone.GOOD, title, str(path)))

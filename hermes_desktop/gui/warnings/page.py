@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.warnings.inbox import Inbox
 from hermes_desktop.gui.warnings.protection import Protection
@@ -11,13 +11,13 @@ from hermes_desktop.gui.widgets.lazy import Lazy
 
 
 class WarningsPage(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._inbox = Inbox(flows)
+        self._inbox = Inbox(controller)
         self._tabs = QTabWidget()
         self._tabs.tabBar().setAccessibleName(tr("Sections of the page"))
         self._tabs.addTab(self._inbox, tr("To review"))
-        self._tabs.addTab(Lazy(lambda: Protection(flows)), tr("Protection"))
+        self._tabs.addTab(Lazy(lambda: Protection(controller)), tr("Protection"))
         self.setLayout(column(page_title(tr("Warnings")), self._tabs, margins=(22, 22, 22, 0)))
         self.setFocusProxy(self._inbox.view)
 

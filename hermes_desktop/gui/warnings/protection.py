@@ -6,9 +6,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit
 
-from hermes_desktop.gui.flows import Flows
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.forms.fields import parse_limit
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.preferences import PreferenceSwitches
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
@@ -33,9 +33,9 @@ from hermes_desktop.model.settings import Policy
 
 
 class Protection(LiveWidget):
-    def __init__(self, flows: Flows) -> None:
-        super().__init__(flows.session)
-        self._flows = flows
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.session)
+        self._controller = controller
         self._loaded: Policy | None = None
         self._unenforced = Banner()
         guards = PreferenceSwitches(self.session, "hold", "malware_check")
@@ -53,7 +53,7 @@ class Protection(LiveWidget):
         self._pages = line_edit(tr("Pages at once"), tr("No limit"))
         self._whitelist = Pairs(tr("Server"), tr("Tools, with commas"), tr("Add a server"))
         self._problem = Banner()
-        save = button(tr("Review and save"), lambda: self._flows.start(self._save), "primary")
+        save = button(tr("Review and save"), lambda: self._controller.start(self._save), "primary")
         domains = tr("For every URL in a call, such as example.com, *.example.org. Blocked wins.")
         return [
             heading(tr("Call policy")),
@@ -79,7 +79,7 @@ class Protection(LiveWidget):
     def _unenforced_notice(self) -> Notice | None:
         count = sum(server.unenforced for server in self.session.servers.values())
         advice = tr_n("It reaches {n} server directly.", "It reaches {n} servers directly.", count)
-        route = self._flows.step(tr("Route all"), self._flows.route, None)
+        route = self._controller.step(tr("Route all"), self._controller.route, None)
         notice = Notice(Tone.WARN, tr("Not enforced for Hermes"), advice, steps=(route,))
         return notice if count else None
 
@@ -111,7 +111,7 @@ class Protection(LiveWidget):
         try:
             edit = partial(self.session.api.set_policy, self._typed())
             meaning = tr("It applies at once to every call that passes through Hermes Desktop.")
-            await self._flows.change(tr("Save the policy?"), meaning, tr("Save"), edit)
+            await self._controller.change(tr("Save the policy?"), meaning, tr("Save"), edit)
         except PanelError as error:
             self._problem.set(Notice.of(error.message))
 

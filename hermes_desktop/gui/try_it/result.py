@@ -7,12 +7,12 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QTabWidget, QTreeView, QWidget
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
-from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.text import tr, visible
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.trying.content import Content, Picture
-from hermes_desktop.gui.trying.tree import JsonModel
+from hermes_desktop.gui.try_it.content import Content, Picture
+from hermes_desktop.gui.try_it.tree import JsonModel
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import button, column, holder, paragraph, row
 from hermes_desktop.gui.widgets.choice import Choice
@@ -38,9 +38,9 @@ class PictureView(QWidget):
 
 
 class ResultView(QWidget):
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows = flows
+        self._controller = controller
         self._content = Content({}, "", ())
         self._verdict = Line()
         self._text = CodeView(tr("Result as text"))
@@ -62,7 +62,7 @@ class ResultView(QWidget):
         self._tabs.addTab(holder(column(self._text, self._cut, margins=(0, 8, 0, 0))), tr("Text"))
         self._tabs.addTab(self._tree, tr("JSON"))
         self._tabs.addTab(holder(pictures), tr("Image"))
-        save = button(tr("Save"), lambda: flows.start(self._save), "quiet")
+        save = button(tr("Save"), lambda: controller.start(self._save), "quiet")
         self.setLayout(column(row(self._verdict, None, save), self._tabs, spacing=0))
         self.setMinimumHeight(240)
 
@@ -104,7 +104,7 @@ class ResultView(QWidget):
 
         if path := await ask_for_file(self, tr("Save the result"), f"result.{suffix}"):
             await write_file(path, await asyncio.to_thread(encode))
-            self._flows.told.emit(Notice(Tone.GOOD, tr("Saved"), str(path)))
+            self._controller.told.emit(Notice(Tone.GOOD, tr("Saved"), str(path)))
 
 
 def _best_view(content: Content) -> int:

@@ -20,7 +20,7 @@ def _row(detail: ToolDetail) -> Row:
     return Row(shown.title, shown.subtitle, shown.chips)
 
 
-class Trial(QWidget):
+class ConnectionTest(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._banner, self._bar = Banner(), progress_bar(tr("Progress"))

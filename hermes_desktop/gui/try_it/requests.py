@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from hermes_desktop.gui.forms.schema import mapping, sequence
 from hermes_desktop.gui.text import tr
-from hermes_desktop.gui.trying.runner import Request
+from hermes_desktop.gui.try_it.runner import Request
 from hermes_desktop.model.messages import Json
 
 _EXPRESSION = re.compile(r"\{([+#./;?&]?)([^{}]*)\}")

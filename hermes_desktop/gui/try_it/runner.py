@@ -10,13 +10,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QSizePolicy, QWidget
 
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.flows import Flows
 from hermes_desktop.gui.forms.form import SchemaForm
 from hermes_desktop.gui.text import as_json, milliseconds, tr
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.trying.content import read_content
-from hermes_desktop.gui.trying.result import ResultView
+from hermes_desktop.gui.try_it.content import read_content
+from hermes_desktop.gui.try_it.result import ResultView
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import (
     add,
@@ -50,16 +50,16 @@ class Request:
 
 
 class Runner(QWidget):
-    def __init__(self, flows: Flows, request: Request) -> None:
+    def __init__(self, controller: Controller, request: Request) -> None:
         super().__init__()
         self.request = request
         self.task: asyncio.Task[None] | None = None
-        self._flows, self._ticket = flows, ""
+        self._controller, self._ticket = controller, ""
         self._form = SchemaForm(request.schema)
         self._run = button(request.verb, self._start_or_cancel, "primary")
         self._form.buttons.insertWidget(0, self._run)
         self._form.offer_json(request.tool not in ("read_resource", "get_prompt"))
-        self._widen = button(tr("Side by side"), lambda: flows.start(self._side_by_side))
+        self._widen = button(tr("Side by side"), lambda: controller.start(self._side_by_side))
         self._bar, self._news, self._problem = progress_bar(tr("Progress")), Line(), Banner()
         self._result: ResultView | None = None
         self._output_box = column(self._widen, self._bar, self._news, self._problem)
@@ -70,7 +70,7 @@ class Runner(QWidget):
         self.setLayout(self._box)
         self.lent = False
         self._set_running(False)
-        flows.session.progressed.connect(self._progressed)
+        controller.session.progressed.connect(self._progressed)
 
     @property
     def running(self) -> bool:
@@ -105,7 +105,7 @@ class Runner(QWidget):
         if self.task and self.running:
             self.task.cancel()
         else:
-            self.task = self._flows.session.tasks.spawn(self._attempt(), "call by hand")
+            self.task = self._controller.session.tasks.spawn(self._attempt(), "call by hand")
 
     async def _attempt(self) -> None:
         self._problem.set(None)
@@ -127,7 +127,7 @@ class Runner(QWidget):
         self._set_running(True)
         if self._result:
             self._result.hide()
-        api = self._flows.session.api
+        api = self._controller.session.api
         result = await api.call(request.server, request.tool, arguments, self._ticket)
         took = milliseconds((time.monotonic() - started) * 1000)
         content = await asyncio.to_thread(read_content, result, prompt=request.tool == "get_prompt")
@@ -135,7 +135,7 @@ class Runner(QWidget):
         if result.get("isError"):
             verdict = Run(f"▲ {tr('The tool reported an error')}", Tone.WARN, bold=True)
         if self._result is None:
-            self._result = ResultView(self._flows)
+            self._result = ResultView(self._controller)
             self._output_box.insertWidget(
                 self._output_box.indexOf(self._problem) + 1, self._result, 1
             )
@@ -204,9 +204,9 @@ class Runner(QWidget):
 class Runners(QWidget):
     """Shows one runner, and keeps those used lately, so that looking elsewhere loses nothing."""
 
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._flows = flows
+        self._controller = controller
         self._runners: list[Runner] = []
         self._box = column()
         self.setLayout(self._box)
@@ -222,7 +222,7 @@ class Runners(QWidget):
                 each.deleteLater()
         if request is not None:
             if wanted is None:
-                wanted = Runner(self._flows, request)
+                wanted = Runner(self._controller, request)
                 self._box.addWidget(wanted)
             self._runners.append(wanted)
             wanted.show()

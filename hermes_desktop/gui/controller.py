@@ -21,7 +21,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.views import ServerView, VaultState
 
 
-class Flows(QObject):
+class Controller(QObject):
     server_wanted = Signal(str, str)
     """Show this server, and this tool unless it is ""."""
     changes_wanted = Signal(str)
@@ -39,7 +39,7 @@ class Flows(QObject):
         self._running: set[object] = set()
 
     def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
-        """Run one of the flows below. A double click must not open two dialogs."""
+        """Run one of the methods below. A double click must not open two dialogs."""
 
         async def run() -> object:
             try:

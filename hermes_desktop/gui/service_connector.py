@@ -10,7 +10,7 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import Update
 
 
-class ServiceLink:
+class ServiceConnector:
     def __init__(self, home: Home, *, in_process: bool) -> None:
         self._home = home
         self._in_process = in_process

@@ -1,15 +1,15 @@
 """The base of everything that shows the selected server."""
 
-from hermes_desktop.gui.flows import Flows
-from hermes_desktop.gui.live import LiveWidget
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.live_widget import LiveWidget
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.model.views import ServerView
 
 
 class ServerPart(LiveWidget):
-    def __init__(self, flows: Flows, name: str = "") -> None:
-        super().__init__(flows.session)
-        self.flows = flows
+    def __init__(self, controller: Controller, name: str = "") -> None:
+        super().__init__(controller.session)
+        self.controller = controller
         self.name = name
 
     def select(self, name: str) -> None:
