@@ -181,6 +181,7 @@ async def test_another_app_is_given_the_bridge_and_loses_it_again(home, nobodys_
     async with window_on(home, {}) as user:
         await user.press(Qt.Key.Key_U, CTRL)
         dialog = await user.dialog("Use in another app")
+        await dialog.row_says("Apps", "Cursor")
         assert len(dialog.rows("Apps")) == 8
         await dialog.pick("What to offer", "Hermes' conversations (the bridge)")
         await dialog.row_says("Apps", "Cursor", "Not added")
