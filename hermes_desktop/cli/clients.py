@@ -1,10 +1,13 @@
 """Commands that deal with other MCP clients and with catalogues."""
 
+from __future__ import annotations
+
 import itertools
 import os
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import (
@@ -19,11 +22,13 @@ from hermes_desktop.cli.console import (
     tell,
 )
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.model.apps import AppEntry, ImportResult, ImportSource, OfferPage
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import EditResult
+
+if TYPE_CHECKING:  # Every start loads this module, and few need these.
+    from hermes_desktop.model.apps import ImportResult, ImportSource
 
 _CLIENTS = "claude-desktop, claude-code, cursor, vscode, codex, gemini, windsurf or zed"
 
@@ -51,6 +56,8 @@ def register(commands: Commands) -> None:
 
 
 async def _install(api: ControlApi, options: Options) -> int:
+    from hermes_desktop.model.apps import AppEntry
+
     entry = AppEntry(options.server, options.bridge, options.name)
     try:
         plan = await api.change_app(options.client, entry, options.undo)
@@ -121,6 +128,8 @@ def _about(subject: object, note: Message) -> Message:
 
 
 async def _search(api: ControlApi, options: Options) -> int:
+    from hermes_desktop.model.apps import OfferPage
+
     offers = [] if options.cursor else await api.catalogue(options.query)
     page, problem = OfferPage(()), None
     try:

@@ -3,22 +3,17 @@
 Every method raises `PanelError`. With `preview=True` an edit is shown and not made.
 """
 
-from typing import Any, Protocol
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import TYPE_CHECKING, Any, Protocol, get_type_hints
 
 from hermes_desktop.model.activity import (
     CallBucket,
     CallQuery,
     CallRecord,
     Happening,
-)
-from hermes_desktop.model.apps import (
-    AppChange,
-    AppEntry,
-    AppView,
-    ImportResult,
-    ImportSource,
-    Offer,
-    OfferPage,
 )
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft, SettingPath
@@ -39,6 +34,17 @@ from hermes_desktop.model.views import (
     ToolView,
     WarningView,
 )
+
+if TYPE_CHECKING:
+    from hermes_desktop.model.apps import (
+        AppChange,
+        AppEntry,
+        AppView,
+        ImportResult,
+        ImportSource,
+        Offer,
+        OfferPage,
+    )
 
 Names = list[str] | None
 """Server names; None means all."""
@@ -270,3 +276,11 @@ class ControlApi(
     StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, OtherAppsApi, Protocol
 ):
     pass
+
+
+@functools.cache
+def declared_types(method: str) -> dict[str, Any]:
+    """By parameter, and under `return`. Those about other apps are loaded late: few need them."""
+    late = hasattr(OtherAppsApi, method)
+    names = vars(importlib.import_module("hermes_desktop.model.apps")) if late else None
+    return get_type_hints(getattr(ControlApi, method), localns=names)

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, Self, cast, get_type_hints
+from typing import Any, Self, cast
 
 import msgspec
 
 from hermes_desktop.control import launch
-from hermes_desktop.control.api import ControlApi, other_version
+from hermes_desktop.control.api import ControlApi, declared_types, other_version
 from hermes_desktop.control.environment import ASK_FOR_VARIABLES, named_variables, session_variables
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
@@ -99,7 +99,7 @@ class _Remote:
         self._peer = peer
 
     def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
-        hints = get_type_hints(getattr(ControlApi, method))
+        hints = dict(declared_types(method))
         returns = hints.pop("return")
 
         async def send(*positional: Any, **named: Any) -> Any:

@@ -2,11 +2,11 @@
 
 import asyncio
 import functools
-from typing import Any, get_type_hints
+from typing import Any
 
 import msgspec
 
-from hermes_desktop.control.api import ControlApi, other_version
+from hermes_desktop.control.api import ControlApi, declared_types, other_version
 from hermes_desktop.control.environment import ASK_FOR_VARIABLES
 from hermes_desktop.control.launch import API_VERSION
 from hermes_desktop.engine.engine import Engine
@@ -84,13 +84,8 @@ async def _turn_away(
 def _arguments(method: str, params: Json) -> Json:
     if method.startswith("_") or method not in dir(ControlApi):
         raise RpcError(METHOD_NOT_FOUND, f"The service has no method {method!r}.")
-    hints = _declared(method)
+    hints = declared_types(method)
     try:
         return {name: msgspec.convert(value, hints[name]) for name, value in params.items()}
     except (KeyError, msgspec.ValidationError) as error:
         raise RpcError(INVALID_PARAMS, f"Wrong parameters for {method}: {error}") from None
-
-
-@functools.cache
-def _declared(method: str) -> dict[str, Any]:
-    return get_type_hints(getattr(ControlApi, method))
