@@ -211,9 +211,13 @@ class Manager:
         return replace(config, servers=servers)
 
     def _status(self, name: str) -> ServerStatus:
-        view = self._live.views.server(self._live.fleet.server(name))
-        error = view.problem.text if view.problem else None
-        return ServerStatus(name, str(view.state), error, view.tool_count, str(view.breaker.state))
+        server = self._live.fleet.server(name)
+        view = self._live.views.server(server)
+        # The view's state is the one for Hermes. Here the host program is the agent.
+        error = server.problem.text if server.problem else None
+        return ServerStatus(
+            name, str(server.state), error, view.tool_count, str(view.breaker.state)
+        )
 
     def _summary(self) -> dict[tuple[str, str], object]:
         summary: dict[tuple[str, str], object] = {

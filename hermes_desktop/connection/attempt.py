@@ -54,6 +54,7 @@ class Attempt:
         )
         self.began: float | None = None
         self.was_used = False
+        self.fell_back_to_sse = False
 
     @property
     def dying(self) -> bool:
@@ -75,6 +76,7 @@ class Attempt:
         refused = self.session.transport.error_status in (400, 404, 405)
         if refused and isinstance(spec, RemoteSpec) and spec.launch.transport is Transport.HTTP:
             # A server from before Streamable HTTP refuses a POST to its address.
+            self.fell_back_to_sse = True
             second = await self._try(
                 replace(spec, launch=replace(spec.launch, transport=Transport.SSE))
             )

@@ -44,6 +44,11 @@ class Supervisor:
         self.connected_at: float | None = None
         self.retry_at: float | None = None
 
+    @property
+    def fell_back_to_sse(self) -> bool:
+        attempt = self._attempt
+        return self.state is State.CONNECTED and attempt is not None and attempt.fell_back_to_sse
+
     def start(self) -> None:
         if self.state is State.IDLE:
             self.restart()

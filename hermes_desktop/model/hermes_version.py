@@ -9,6 +9,8 @@ _LATE = (0, 23, 0)
 class HermesVersion:
     number: tuple[int, ...] = ()
     """Empty if it is unknown."""
+    in_sight: bool = False
+    """Whether there is any sign of a Hermes for this home."""
 
     @property
     def matches_patterns(self) -> bool | None:

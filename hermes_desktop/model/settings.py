@@ -144,6 +144,8 @@ class ServerEntry:
     problem: Message | None = None
     """Set when the entry is invalid; the other fields then hold what could be read."""
     notes: tuple[Message, ...] = ()
+    hermes_fault: Message | None = None
+    """The note that says why Hermes cannot use this direct entry, though the panel can."""
     unknown_keys: tuple[str, ...] = ()
     relay: tuple[str, ...] = ()
     """The outer command and arguments of a routed entry; empty for a direct one."""

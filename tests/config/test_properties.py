@@ -9,8 +9,10 @@ import pytest
 import yaml
 
 from hermes_desktop.config.edit import edits
+from hermes_desktop.config.edit.bulk_routing import route_all, unroute_all
 from hermes_desktop.config.edit.routing import route, unroute
 from hermes_desktop.config.read.reader import parse
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 
@@ -206,3 +208,14 @@ def test_a_slip_of_the_hand_gives_a_result_or_a_message_never_a_crash(action):
             except PanelError as error:
                 outcomes.add(bool(error.message.advice) and "refused")
     assert outcomes == {True, "refused"}
+
+
+def test_routing_all_at_once_equals_routing_one_by_one():
+    for seed in SEEDS[:100]:
+        text = one_by_one = Typist(seed).file()
+        names = list(parse(text).servers)
+        for name in names:
+            one_by_one = route(one_by_one, name, PROGRAM, HOME)
+        routed = route_all(text, names, PROGRAM, HOME)
+        assert routed == one_by_one, seed
+        assert unroute_all(routed, dict.fromkeys(names, ()), UNKNOWN_HERMES) == text, seed

@@ -47,6 +47,20 @@ def set_enabled(text: str, name: str, enabled: bool) -> str:
     return splice.put(text, (*place.path, "enabled"), enabled)
 
 
+def has_switch(text: str, name: str) -> bool:
+    return locate(text, name).node.find("enabled") is not None
+
+
+def enable_by_default(text: str, name: str) -> str:
+    """Switch it on by taking `enabled` out, where that is enough."""
+    text = set_enabled(text, name, True)
+    place = locate(text, name)
+    if place.node.shared or "enabled" in place.node.inherited():
+        return text
+    without = splice.delete(text, (*place.path, "enabled"))
+    return without if locate(without, name).entry().enabled else text
+
+
 def _pin_heirs(text: str, place: Place) -> str:
     """Servers built on this entry's anchor get a switch of their own, so they stay as they are."""
     for other in places(load(text).root).values():

@@ -38,18 +38,33 @@ _STATEFUL = re.compile(
 def route(text: str, name: str, program: Sequence[str], home: Home) -> str:
     place, source = locate(text, name), Source(text)
     if place.routed:
+        if problem := name_problem(name):
+            raise PanelError(problem)
         return repair(text, name, program, home)
-    _check_routable(place)
-    relay = {**_relay_command(name, program, home), **relay_settings.derived_settings(place)}
+    relay = relay_for(place, program, home)
     pair = place.own_pair(source.root)
     if pair is None:  # The entry itself comes through a merge key, so it needs a copy here first.
         return route(splice.put(text, place.path, place.node.data()), name, program, home)
     with suppress(PanelError):
         routed = routed_layout.nested(source, *pair, relay)
         result = locate(routed, name)
-        if result.routed and same(_meaning(result), _meaning(place)):
+        if result.routed and same(as_direct(result), as_direct(place)):
             return _only_entry_changed(source, place, routed)
     raise splice.refusal(source.root, place.path)
+
+
+def relay_for(place: Place, program: Sequence[str], home: Home) -> Json:
+    """The keys that Hermes will read. Raises PanelError if the entry cannot be routed."""
+    _check_routable(place)
+    return {**_relay_command(place.name, program, home), **relay_settings.derived_settings(place)}
+
+
+def name_problem(name: str) -> Message | None:
+    """`connect --all` is every server, so a name must never pass for an option."""
+    if not name.startswith("-"):
+        return None
+    title = "{name} cannot be routed, because its name would be taken for an option"
+    return say(title, "Rename it so that it does not start with -.", name=name)
 
 
 def _check_routable(place: Place) -> None:
@@ -62,7 +77,7 @@ def _check_routable(place: Place) -> None:
                 name=place.name,
             )
         )
-    if problem := place.entry().problem:
+    if problem := place.entry().problem or name_problem(place.name):
         raise PanelError(problem)
     if any(place.node.find("desktop", key) for key in routed_layout.ROUTING_KEYS):
         raise PanelError(
@@ -82,7 +97,7 @@ def unroute(
     place, source = locate(text, name), Source(text)
     if not place.routed:
         return text
-    wanted = _meaning(place, all_tools, hermes)
+    wanted = as_direct(place, all_tools, hermes)
     pair = place.own_pair(source.root)
     if pair and (lifted := routed_layout.lifted(source, *pair)):
         with suppress(PanelError):
@@ -90,11 +105,11 @@ def unroute(
             found = locate(lifted, name)
             if same(found.own_settings(), place.kept_outside() | place.own_settings()):
                 # What changed while it was routed is carried over like any other edit.
-                return splice.update(lifted, place.path, _meaning(found), wanted)
+                return splice.update(lifted, place.path, as_direct(found), wanted)
     return splice.put(text, place.path, wanted)
 
 
-def _meaning(
+def as_direct(
     place: Place, all_tools: Sequence[str] = (), hermes: HermesVersion = UNKNOWN_HERMES
 ) -> Json:
     """The entry as a direct one."""
@@ -151,7 +166,7 @@ def leads_here(entry: ServerEntry, home: Home) -> bool:
     following = dict(itertools.pairwise(entry.relay))
     named = Home(following.get("--home", home.path), following.get("--config"))
     same_file = os.path.realpath(named.config) == os.path.realpath(home.config)
-    return following.get("connect") == entry.name and same_file
+    return following.get("connect") == entry.name and same_file and not name_problem(entry.name)
 
 
 def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:

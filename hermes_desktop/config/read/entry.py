@@ -91,7 +91,8 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
     entry = _routed(entry, outer, desktop) if is_routed(node) else _direct(entry, outer, desktop)
     problems = [replace(problem, code=Code.ENTRY) for problem in report.problems]
     notes = _distinct([*problems[1:], *report.notes])
-    return replace(entry, problem=next(iter(problems), None), notes=notes)
+    fault = None if entry.routed else next(iter(report.hermes_faults), None)
+    return replace(entry, problem=next(iter(problems), None), notes=notes, hermes_fault=fault)
 
 
 def _enabled(fields: Fields) -> bool:
@@ -119,7 +120,7 @@ def _direct(entry: ServerEntry, fields: Fields, desktop: Fields) -> ServerEntry:
             ),
         )
     if references(entry.launch).secrets:
-        fields.hermes_note(
+        fields.hermes_fault(
             "",
             say(
                 "Hermes cannot read secrets from the keyring (line {line})",
@@ -226,7 +227,7 @@ def _feature(fields: Fields, key: str, settings: type) -> tuple[Fields, bool]:
     """A section that has an `enabled` key, or a bare flag typed in its place."""
     node = fields.node(key)
     if node and (flag := flag_value(node.text)) is not None:
-        fields.hermes_note(
+        fields.hermes_fault(
             key,
             say(
                 "Hermes fails on {key} given as a flag (line {line})",

@@ -27,6 +27,7 @@ class Report:
     hermes: HermesVersion = UNKNOWN_HERMES
     problems: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
+    hermes_faults: list[Message] = field(default_factory=list)
     dormant: list[Message] = field(default_factory=list)
     """The notes that would apply if Hermes did read these values."""
 
@@ -53,6 +54,12 @@ class Fields:
     def hermes_note(self, key: str, message: Message) -> None:
         notes = self.report.notes if self.report.for_hermes else self.report.dormant
         notes.append(self._placed(key, message))
+
+    def hermes_fault(self, key: str, message: Message) -> None:
+        """A note about something that keeps Hermes from using the server at all."""
+        self.hermes_note(key, message)
+        if self.report.for_hermes:
+            self.report.hermes_faults.append(self._placed(key, message))
 
     def _line_of(self, key: str) -> int:
         return self.members[key][0].line if key in self.members else self._line
@@ -149,6 +156,8 @@ class Fields:
         if node is None:
             return default
         value = _number(self.typed(key, node) if isinstance(node.value, str) else node.value)
+        if value == math.inf:  # Meant as no limit.
+            return _MAX_NUMBER
         if not (0 <= value <= _MAX_NUMBER and (zero or value)):
             self.fail(
                 key,

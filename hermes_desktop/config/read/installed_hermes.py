@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
+from hermes_desktop.model.hermes_version import HermesVersion
 from hermes_desktop.model.home import Home
 
 _NUMBER = r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})"
@@ -20,7 +20,8 @@ _SOURCES = (
 def installed_hermes(home: Home, environ: Mapping[str, str]) -> HermesVersion:
     """Unknown unless every installation in sight has the same version, since any may be run."""
     found = {_version_in(folder) for folder in _code_folders(home, environ)}
-    return found.pop() if len(found) == 1 else UNKNOWN_HERMES
+    in_sight = bool(found) or os.path.exists(home.path / "state.db")
+    return HermesVersion(found.pop() if len(found) == 1 else (), in_sight)
 
 
 def _code_folders(home: Home, environ: Mapping[str, str]) -> Iterator[Path]:
@@ -37,11 +38,11 @@ def _holds_code(folder: Path) -> bool:
     return os.path.isdir(folder / "hermes_cli")
 
 
-def _version_in(folder: Path) -> HermesVersion:
+def _version_in(folder: Path) -> tuple[int, ...]:
     for file, pattern in _SOURCES:
         with contextlib.suppress(OSError):
             found = re.search(pattern, (folder / file).read_text("utf-8", "replace"))
             # Late releases leave 0.0.0 where the version used to be.
             if found and any(number := tuple(map(int, found.groups()))):
-                return HermesVersion(number)
-    return UNKNOWN_HERMES
+                return number
+    return ()

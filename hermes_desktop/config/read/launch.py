@@ -101,7 +101,7 @@ def read_command(fields: Fields) -> tuple[str, ...]:
     listed = node is not None and node.kind == "list"
     words = fields.texts("command") if listed else _split_command(fields)
     if listed or len(words) > 1:
-        fields.hermes_note(
+        fields.hermes_fault(
             "command",
             say(
                 "Hermes expects only the program in {key} (line {line})",
@@ -153,7 +153,7 @@ def _args(fields: Fields) -> tuple[str, ...]:
 
 
 def _note_unquoted(fields: Fields, key: str) -> None:
-    fields.hermes_note(
+    fields.hermes_fault(
         key,
         say(
             "Hermes fails on a value in {key} that is not text (line {line})",
@@ -173,7 +173,7 @@ def _env(fields: Fields) -> dict[str, str]:
     node = fields.node("env")
     items = [each.real.text for each in node.children] if node and node.kind == "list" else []
     if items and all(re.match(r"\w+=", item) for item in items):
-        fields.hermes_note(
+        fields.hermes_fault(
             "env",
             say("Hermes cannot read {key} as a list (line {line})", "Write NAME: value lines."),
         )
@@ -222,7 +222,7 @@ def _transport(fields: Fields, url: str) -> Transport:
             ),
         )
     if named is Transport.WEBSOCKET or url.lower().startswith(("ws://", "wss://")):
-        fields.hermes_note(
+        fields.hermes_fault(
             "url",
             say("Hermes cannot use WebSocket (line {line})", "Route this server.", code=Code.ROUTE),
         )
@@ -241,7 +241,7 @@ def _named_transport(fields: Fields) -> Transport | None:
             say("{key} is not a known one (line {line})", "Use stdio, http, sse or websocket."),
         )
     if named is Transport.SSE and (key, typed) != ("transport", "sse"):
-        fields.hermes_note(
+        fields.hermes_fault(
             key, say("Hermes ignores {key} as it is spelt (line {line})", "Write transport: sse.")
         )
     return named

@@ -11,6 +11,7 @@ from hermes_desktop.config.edit.file import ConfigFile, Edit
 from hermes_desktop.config.edit.model_key import dropped_key_note
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.config.read.reader import parse
+from hermes_desktop.engine.editing.added_switches import AddedSwitches
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
@@ -37,6 +38,7 @@ class Editor:
         self._config = config
         self._fleet = fleet
         self._redact = redact
+        self._added_switches = AddedSwitches(home)
         self._writing = asyncio.Lock()
 
     async def text(self) -> str:
@@ -78,7 +80,18 @@ class Editor:
         )
         # Hermes starts no relay for a server that was off when it read the config.
         unseen = not server.routed or (enabled and not server.agents)
-        result = await self.apply(lambda text: edits.set_enabled(text, name, enabled), label)
+        had_switch = True
+
+        def edit(text: str) -> str:
+            nonlocal had_switch
+            had_switch = edits.has_switch(text, name)
+            if enabled and self._added_switches.has(name):
+                return edits.enable_by_default(text, name)
+            return edits.set_enabled(text, name, enabled)
+
+        result = await self.apply(edit, label)
+        if result.diff:
+            await asyncio.to_thread(self._added_switches.note, name, not (enabled or had_switch))
         return self.with_hint(result, [server] if unseen else [])
 
     async def set_tools_enabled(self, name: str, tools: Sequence[str], enabled: bool) -> EditResult:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from hermes_desktop.config.edit import routing
+from hermes_desktop.config.edit.bulk_routing import route_all, unroute_all
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.servers.fleet import Fleet
@@ -25,15 +26,16 @@ class Router:
 
     async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         chosen = self._fleet.chosen(names)
-        # "All" passes over entries that are broken; naming one gives its error.
-        servers = [each for each in chosen if not each.routed and (names or not each.entry.problem)]
+        direct = [each for each in chosen if not each.routed]
+        # "All" passes over entries that cannot be routed; naming one gives its error.
+        misnamed = {each.name: why for each in direct if (why := routing.name_problem(each.name))}
+        servers = [e for e in direct if names or not (e.entry.problem or e.name in misnamed)]
 
         def edit(text: str) -> str:
-            for server in servers:
-                text = routing.route(text, server.name, own_command(), self._home)
-            return text
+            return route_all(text, [each.name for each in servers], own_command(), self._home)
 
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
+        notes += misnamed.values()
         notes += routing.secret_source_notes(self._config(), [each.entry for each in servers])
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self._editor.apply(edit, label, preview=preview, notes=notes)
@@ -42,11 +44,10 @@ class Router:
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         servers = [server for server in self._fleet.chosen(names) if server.entry.routed]
         hermes = self._config().hermes
+        tools = {server.name: server.known_tools for server in servers}
 
         def edit(text: str) -> str:
-            for server in servers:
-                text = routing.unroute(text, server.name, server.known_tools, hermes)
-            return text
+            return unroute_all(text, tools, hermes)
 
         notes = [
             note for server in servers for note in routing.unrouting_notes(server.entry, hermes)

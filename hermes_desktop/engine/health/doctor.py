@@ -6,6 +6,7 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
+from hermes_desktop.engine.health.hermes_fault import hermes_fault
 from hermes_desktop.engine.health.node_version import old_node
 from hermes_desktop.engine.health.relay_repair import needs_repair
 from hermes_desktop.engine.health.tool_reasons import about_tools
@@ -99,6 +100,9 @@ class Doctor:
             yield Diagnosis(name, problem, True)
         elif server.state is State.CONNECTING:
             yield Diagnosis(name, say("It is still starting", "See its log."), True)
+        if unusable := hermes_fault(server, self._config.current()):
+            unusable = unusable.cleaned(self._redact)
+            yield Diagnosis(name, unusable, True)
         if breaker.state is not BreakerState.CLOSED and breaker.cause:
             title, advice = "Its breaker is open", "Mend the cause, then reset the breaker."
             yield Diagnosis(name, say(title, advice, detail=breaker.cause.text), True)
@@ -107,6 +111,7 @@ class Doctor:
             yield Diagnosis(name, say(title, "Route this server.", server=name), False)
         for warning in self._warnings.of_server(server):
             explained = problem is not None and warning.message.title == problem.title
+            explained = explained or warning.message == unusable
             for_review = warning.kind in (WarningKind.INJECTION, WarningKind.TOOLS_CHANGED)
             if not explained and not for_review:
                 fault = (

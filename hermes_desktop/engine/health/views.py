@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 
 from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.health.hermes_fault import hermes_fault
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
@@ -12,9 +13,16 @@ from hermes_desktop.engine.tools.access import Deny, Reason, Verdict
 from hermes_desktop.engine.tools.catalog import Catalog, JudgedTool
 from hermes_desktop.engine.tools.names import Names, hermes_name
 from hermes_desktop.engine.tools.refusals import unknown_tool
-from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.model.settings import Config, Policy
-from hermes_desktop.model.views import AgentView, ListingView, ServerView, ToolDetail, ToolView
+from hermes_desktop.model.views import (
+    AgentView,
+    ListingView,
+    ServerView,
+    State,
+    ToolDetail,
+    ToolView,
+)
 from hermes_desktop.vault.redaction import Redactor
 
 _THE_USERS_OWN = (Reason.SWITCHED_OFF, Reason.HELD, Reason.ASKS_FIRST)
@@ -38,13 +46,14 @@ class Views:
         enabled = [each.definition["name"] for each in own if _enabled(each.verdict)]
         launch = entry.launch
         target = launch.url or shlex.join(filter(None, (launch.command, *launch.args)))
+        state, problem = self._state_for_agent(server)
         return ServerView(
             name=server.name,
             enabled=entry.enabled,
             routed=server.routed,
             transport=launch.transport,
-            state=server.state,
-            problem=server.problem,
+            state=state,
+            problem=problem,
             target=self._redact(target),
             executable=connection.executable,
             protocol=inventory.listing.protocol if inventory else "",
@@ -117,6 +126,14 @@ class Views:
             if isinstance(judged.verdict, Deny)
             else None,
         )
+
+    def _state_for_agent(self, server: Server) -> tuple[State, Message | None]:
+        """That the panel's own connection works must not show as green if Hermes' cannot."""
+        config = self._config()
+        looks_well = server.state in (State.CONNECTED, State.IDLE)
+        if looks_well and config.hermes.in_sight and (fault := hermes_fault(server, config)):
+            return State.FAILED, fault.cleaned(self._redact)
+        return server.state, server.problem
 
     def _is_guarded(self, server: Server) -> bool:
         entry, policy = server.entry, self._config().policy

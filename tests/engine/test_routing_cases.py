@@ -1,0 +1,93 @@
+"""Routing many servers, odd names, and direct entries that only the panel can use."""
+
+import pytest
+
+from hermes_desktop.config.edit.bulk_routing import route_all, unroute_all
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.config.yaml.document import load
+from hermes_desktop.model.hermes_version import UNKNOWN_HERMES
+from hermes_desktop.model.messages import PanelError
+from tests.support.hermes import pretend_installed
+from tests.support.panel import read_config
+from tests.support.servers import everything_over, puppet
+
+MEMORY = {"desktop": {"vault": "memory"}}
+
+
+@pytest.mark.parametrize("count", [50, 200])
+def test_the_file_is_parsed_a_few_times_however_many_servers_are_routed(home, count):
+    names = [f"s{number}" for number in range(count)]
+    text = "mcp_servers:\n" + "".join(f"  {name}:\n    command: x  # c\n" for name in names)
+    before = load.cache_info().misses
+    routed = route_all(text, names, ["hermes-desktop"], home)
+    assert all(entry.routed for entry in parse(routed).servers.values())
+    assert unroute_all(routed, dict.fromkeys(names, ()), UNKNOWN_HERMES) == text
+    assert load.cache_info().misses - before <= 4
+
+
+def test_entries_that_share_an_anchor_are_routed_together_and_come_back(home):
+    text = "mcp_servers:\n  a: &a\n    command: x\n  b: *a\n  c:\n    <<: *a\n    trust: no\n"
+    routed = route_all(text, "abc", ["hermes-desktop"], home)
+    assert [each.relay[2] for each in parse(routed).servers.values()] == ["a", "b", "c"]
+    assert unroute_all(routed, dict.fromkeys("abc", ()), UNKNOWN_HERMES) == text
+
+
+async def test_a_name_never_becomes_an_option(start, home):
+    panel = await start({"--all": puppet(), "p": puppet()}, look=False)
+    with pytest.raises(PanelError, match="taken for an option"):
+        await panel.route(["--all"])
+    assert "--all cannot be routed" in (await panel.route(None)).notes[0].text
+    assert [each.routed for each in await panel.servers()] == [False, True]
+    assert read_config(home)["mcp_servers"]["--all"] == puppet()
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "\n    command: x  # c\n",
+        "\n    enabled: true\n    command: x\n",
+        "\n    command: x\n    enabled: true\n",
+        " {command: x}\n",
+    ],
+)
+async def test_off_and_on_again_gives_the_same_bytes(start, home, entry):
+    home.config.write_text(text := f"mcp_servers:\n  a:{entry}")
+    panel = await start(look=False)
+    for enabled in (False, False, True, False, True):
+        await panel.set_enabled("a", enabled)
+        assert (await panel.server("a")).enabled == enabled
+        assert (home.config.read_text() == text) == enabled
+
+
+@pytest.mark.parametrize("key", ["timeout", "connect_timeout"])
+def test_an_odd_number_is_read_as_meant_or_named(key):
+    def entry(value):
+        return parse(f"mcp_servers: {{a: {{command: x, {key}: {value}}}}}").servers["a"]
+
+    assert (entry(".inf").problem, getattr(entry(".inf"), key)) == (None, 1e9)
+    for value in ("-1", "0", ".nan", "-.inf", "true"):
+        assert entry(value).problem.text.startswith(f"{key} must be a number above 0")
+        config = parse(f"timeouts: {{mcp: {{tool_call: {value}}}}}")
+        assert "timeouts.mcp.tool_call must be" in config.notes[0].text
+
+
+async def test_an_entry_that_hermes_cannot_use_is_a_fault_until_it_is_routed(start, home):
+    pretend_installed(home, "0.20.3")
+    with everything_over("sse") as url:
+        servers = {
+            "keyring": puppet(env={"A": "${keyring:k}"}),
+            "number": puppet(env={"A": 1}),
+            "sse": {"url": url},
+        }
+        panel = await start(servers, mcp=MEMORY, look=False)
+        await panel.set_secret("k", "a value of mine")
+        await panel.look(None, True)
+        causes = ("keyring", "not text", "transport: sse")
+        for name, cause in zip(servers, causes, strict=True):
+            view = await panel.server(name)
+            assert (view.state, cause in view.problem.text) == ("failed", True)
+            (finding,) = await panel.diagnose(name)
+            assert (finding.fault, finding.message) == (True, view.problem)
+        await panel.route(None)
+        assert [each.state for each in await panel.servers()] == ["connected"] * 3
+        assert not any(each.fault for each in await panel.diagnose())
