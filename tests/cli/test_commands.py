@@ -107,7 +107,8 @@ def test_routing_shows_the_change_needs_a_yes_and_is_undone_exactly(home):
 
 def test_a_variable_exported_after_the_service_started_is_picked_up(home):
     write_config(home, {"p": puppet(env={"SEEN": "${LATE}"})})
-    assert "LATE" in cli_json(home, "list", "--wait")["servers"][0]["error"]
+    assert "SEEN" not in json.loads(text_of(cli_json(home, "call", "p", "info")))["env"]
+    assert "without the variable LATE" in cli_json(home, "warnings")["warnings"][0]["message"]
     for value, command in (("first", "list"), ("second", "reload")):
         cli(home, command, LATE=value)
         assert json.loads(text_of(cli_json(home, "call", "p", "info")))["env"]["SEEN"] == value

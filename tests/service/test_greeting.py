@@ -55,7 +55,7 @@ async def test_an_added_or_tried_server_gets_the_front_ends_variable(start, monk
     panel = await start({})
     monkeypatch.setenv("TRIED", "1")
     monkeypatch.setenv("ADDED", "added-value")
-    assert (await panel.try_draft(Draft("t", puppet(env={"A": "${TRIED}"})))).problem is None
+    assert (await panel.try_draft(Draft("t", puppet(env={"A": "a${TRIED}"})))).problem is None
     await panel.add("p", puppet(env={"A": "${ADDED}"}))
     assert (await panel.data("p", "info"))["env"]["A"] == "added-value"
 
