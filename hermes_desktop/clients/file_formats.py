@@ -13,7 +13,7 @@ import yaml
 from hermes_desktop.clients import jsonc
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.encoding import UNDECODED, Encoding, decode
+from hermes_desktop.model.encoding import UNDECODED, decode
 from hermes_desktop.model.messages import Message, PanelError, say
 
 _MOST_YAML_VALUES = 100_000
@@ -45,9 +45,9 @@ def read_bytes(path: Path) -> bytes | None:
     return data
 
 
-def unicode_text(data: bytes, path: Path) -> tuple[str, Encoding]:
+def unicode_text(data: bytes, path: Path) -> str:
     """JSON and TOML know no code pages, so the app itself could not read such a file."""
-    text, encoding = decode(data)
+    text, _ = decode(data)
     if stray := UNDECODED.search(text):
         raise PanelError(
             say(
@@ -57,7 +57,7 @@ def unicode_text(data: bytes, path: Path) -> tuple[str, Encoding]:
                 line=text.count("\n", 0, stray.start()) + 1,
             )
         )
-    return text, encoding
+    return text
 
 
 def parse(text: str, syntax: str) -> Document:

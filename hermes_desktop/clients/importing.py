@@ -90,7 +90,7 @@ def _read_own(path: Path, origin: Origin) -> Source:
 def _text(path: Path) -> str:
     if (data := file_formats.read_bytes(path)) is None:
         raise PanelError(say("There is no file at {path}", "Check the path.", path=path))
-    return file_formats.unicode_text(data, path)[0]
+    return file_formats.unicode_text(data, path)
 
 
 def _origin_of(path: Path, environ: Mapping[str, str]) -> Origin:

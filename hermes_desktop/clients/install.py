@@ -17,7 +17,6 @@ from hermes_desktop.clients import file_formats, jsonc, toml_edit
 from hermes_desktop.clients.known import ClientApp, config_path, find_client
 from hermes_desktop.clients.relay_entries import runs_us
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.encoding import Encoding
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.app_folders import THIS_PLATFORM
@@ -107,7 +106,7 @@ class _File:
         self._editor = toml_edit if self._toml else jsonc
         self._place = (change.app.key, change.name)
         self.data = data
-        self._text, self.encoding = file_formats.unicode_text(data or b"", change.path)
+        self._text = file_formats.unicode_text(data or b"", change.path)
         self._rest, self.entry = self._split(self._text)
 
     def with_entry(self, wanted: Json) -> bytes:
@@ -144,10 +143,8 @@ class _File:
 
     def _checked(self, text: str, entry: Json | None) -> bytes:
         with contextlib.suppress(PanelError, UnicodeEncodeError):
-            data = self.encoding.encode(text)
-            written, _ = file_formats.unicode_text(data, self._change.path)
-            if self._split(written) == (self._rest, entry):
-                return data
+            if self._split(text) == (self._rest, entry):
+                return text.encode()  # Claude Desktop drops a file with a byte order mark.
         raise PanelError(
             say(
                 "{path} cannot be edited without changing something else in it",
@@ -172,9 +169,6 @@ def _plan(change: _Change) -> Plan:
     if not change.path.parent.is_dir():
         advice = "The file will be created all the same."
         notes.append(say("{client} does not seem to be installed", advice, client=title))
-    if change.entry is not None and file.encoding != Encoding():
-        advice = "If our entry does not appear, save the file as UTF-8 without a byte order mark."
-        notes.append(say("{client} may not read this file's encoding", advice, client=title))
     if change.entry is not None and file.data is not None and _original(change, file) is None:
         notes.append(say("A copy of the file is kept as {path}", path=change.backup))
     notes.append(say("Restart {client} for this to take effect", client=title))

@@ -30,7 +30,7 @@ def file_of(client, text=None):
 
 def entries(client):
     app = find_client(client)
-    text = config_path(app, os.environ).read_text("utf-8-sig")
+    text = config_path(app, os.environ).read_text()
     return (tomllib if client == "codex" else jsonc).loads(text)[app.key]
 
 
@@ -179,13 +179,12 @@ async def test_the_command_asks_and_then_writes_entries_that_work(home):
 @pytest.mark.parametrize(
     ("mark", "encoding"), [("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("", "utf-16-le")]
 )
-def test_the_files_encoding_and_mark_stay(home, mark, encoding):
+def test_any_unicode_file_is_written_back_as_plain_utf_8(home, mark, encoding):
     path, start = file_of("cursor"), mark + '{"note": "中文", '
     path.write_bytes((start + '"mcpServers": {}}').encode(encoding))
-    plan = add(home, "cursor", command=["/应用/hermes-desktop", "connect", "x"])
-    assert "may not read this file's encoding" in plan.notes[0].text
-    assert path.read_bytes().startswith(start.encode(encoding))
-    assert "/应用/hermes-desktop".encode(encoding) in path.read_bytes()
+    add(home, "cursor", command=["/应用/hermes-desktop", "connect", "x"])
+    assert path.read_bytes().startswith(start.removeprefix(mark).encode())
+    assert "/应用/hermes-desktop".encode() in path.read_bytes()
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "big5"])
