@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from hermes_desktop.connection.contracts import (
@@ -20,10 +20,11 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
-from hermes_desktop.model.settings import Handshake, Transport
+from hermes_desktop.model.settings import Handshake, Launch, Transport
 from hermes_desktop.model.tasks import Tasks, happens, within
 from hermes_desktop.rpc.peer import RpcError
 
+_HANDSHAKE_REVISION = "2025-11-25"
 _SIDE_LIST_SECONDS = 3
 _REFRESH_GAP_SECONDS = 0.25
 
@@ -75,12 +76,12 @@ class Attempt:
             return error
         refused = self.session.transport.error_status in (400, 404, 405)
         if refused and isinstance(spec, RemoteSpec) and spec.launch.transport is Transport.HTTP:
-            # A server from before Streamable HTTP refuses a POST to its address.
-            self.fell_back_to_sse = True
-            second = await self._try(
-                replace(spec, launch=replace(spec.launch, transport=Transport.SSE))
-            )
-            return second if self._handshake_done else error
+            for launch in _other_ways(spec.launch):
+                self.fell_back_to_sse = launch.transport is Transport.SSE
+                second = await self._try(replace(spec, launch=launch))
+                if self._handshake_done or _is_cancelled():
+                    return second
+            return error
         if self._handshake is Handshake.LEGACY:
             return error
         if self.session.transport.request_was_read and error.message.code in (
@@ -223,6 +224,13 @@ class Attempt:
             except Exception as error:  # noqa: BLE001 - any failure means that it is gone
                 self.abort(diagnose(error, self.session.transport))
                 return
+
+
+def _other_ways(launch: Launch) -> Iterator[Launch]:
+    """For an address that has refused our first POST."""
+    # Some servers insist on the header even with `initialize`, and some refuse it there.
+    yield replace(launch, headers={"MCP-Protocol-Version": _HANDSHAKE_REVISION, **launch.headers})
+    yield replace(launch, transport=Transport.SSE)  # From before Streamable HTTP.
 
 
 def _is_cancelled() -> bool:

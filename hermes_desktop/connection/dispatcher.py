@@ -18,10 +18,10 @@ from mcp.shared.dispatcher import (
     OnRequest,
     run_notify_intercept,
 )
-from mcp.types.methods import validate_server_result
 
 from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Owner
+from hermes_desktop.connection.mending import mended, mended_greeting
 from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
@@ -76,30 +76,39 @@ class SessionDispatcher:
             raise
         self._owner.traced("result", method, result)
         fill_defaults(method, self.protocol, result)
+        if method == "initialize":
+            return mended_greeting(result)
         if method == "tools/list" and isinstance(result.get("tools"), list):
-            result["tools"] = [_mended(tool) for tool in result["tools"] if isinstance(tool, dict)]
-            result["tools"] = [tool for tool in result["tools"] if self._is_usable(tool, result)]
+            result["tools"] = [_with_schema(tool) for tool in result["tools"] if self._fits(tool)]
+            return self.mend(method, result) if self.sift_tools else result
         return result
 
-    def _is_usable(self, tool: Json, page: Json) -> bool:
-        try:
-            if nests_deeper(tool, limits.NESTING):
-                raise ValueError("nested too deeply")
-            if self.sift_tools:
-                validate_server_result("tools/list", self.protocol, {**page, "tools": [tool]})
-        except ValueError:
-            self._owner.complain(
-                say(
-                    "The tool {tool} has an invalid definition and is left out",
-                    "Report this to the server's author.",
-                    tool=self._owner.log.clean(str(tool.get("name")))[:200],
-                )
-            )
-            return False
-        return True
+    def mend(self, method: str, result: Json) -> Json:
+        """What is left out is named in a warning."""
+        if (saved := mended(method, self.protocol, result)) is None:
+            return result
+        for item in saved.lost:
+            self._leave_out(method, item)
+        return saved.result
+
+    def _fits(self, tool: Any) -> bool:
+        if fits := isinstance(tool, dict) and not nests_deeper(tool, limits.NESTING):
+            return fits
+        self._leave_out("tools/list", tool)
+        return False
+
+    def _leave_out(self, method: str, item: Any) -> None:
+        name = item.get("name") or item.get("uri") if isinstance(item, dict) else item
+        shown = self._owner.log.clean(name if isinstance(name, str) else "?")[:200]
+        advice = "Report this to the server's author."
+        if method == "tools/list":
+            title = "The tool {tool} has an invalid definition and is left out"
+        else:
+            title = "{tool} is invalid, and is left out of the answer to {method}"
+        self._owner.complain(say(title, advice, tool=shown, method=method))
 
 
-def _mended(tool: Json) -> Json:
+def _with_schema(tool: Json) -> Json:
     schema = tool.get("inputSchema")
     if isinstance(schema, dict) and "type" in schema:
         return tool

@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable
 
 from mcp import types
 from mcp.client.session import ClientSession
+from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, ValidationError
 
+from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.connection.dispatcher import SessionDispatcher
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.messages import Json, say
+from hermes_desktop.model.messages import Json, Message, say
 
 Page = tuple[list[Json], str | None]
 
@@ -19,16 +21,27 @@ def as_json(model: BaseModel | None) -> Json:
     return model.model_dump(mode="json", by_alias=True, exclude_none=True) if model else {}
 
 
-async def all_pages(fetch: Callable[[str | None], Awaitable[Page]]) -> tuple[Json, ...]:
+async def all_pages(
+    fetch: Callable[[str | None], Awaitable[Page]], complain: Callable[[Message], None]
+) -> tuple[Json, ...]:
     items: list[Json] = []
-    cursor = None
+    cursor: str | None = None
+    seen = {cursor, ""}
     for _ in range(limits.LIST_PAGES):
-        page, cursor = await fetch(cursor)
+        try:
+            page, cursor = await fetch(cursor)
+        except MCPError as error:
+            if not (cursor and sdk_compat.is_from_server(error)):
+                raise
+            title = "The server failed on a later page of a list, so the rest is missing"
+            complain(say(title, "Restart it to try again.", detail=error.message))
+            return tuple(items)
         items += page
         if len(items) > limits.LIST_ITEMS:
             break
-        if not cursor:
+        if cursor in seen:  # Some servers end a list by repeating its cursor.
             return tuple(items)
+        seen.add(cursor)
     raise Halt(
         say(
             "The server's list goes past {items} entries or {pages} pages",
@@ -40,16 +53,18 @@ async def all_pages(fetch: Callable[[str | None], Awaitable[Page]]) -> tuple[Jso
     )
 
 
-async def all_tools(sdk: ClientSession, dispatcher: SessionDispatcher) -> tuple[Json, ...]:
+async def all_tools(
+    sdk: ClientSession, dispatcher: SessionDispatcher, complain: Callable[[Message], None]
+) -> tuple[Json, ...]:
     async def page(cursor: str | None) -> Page:
         params = types.PaginatedRequestParams(cursor=cursor) if cursor else None
         result = await sdk.list_tools(params=params)
         return [as_json(tool) for tool in result.tools], result.next_cursor
 
     try:
-        tools = await all_pages(page)
+        tools = await all_pages(page, complain)
     except ValidationError:
         # Checking each tool alone is slow, so it is kept for servers that need it.
         dispatcher.sift_tools = True
-        tools = await all_pages(page)
+        tools = await all_pages(page, complain)
     return tuple({tool["name"]: tool for tool in tools}.values())

@@ -88,6 +88,11 @@ def is_wrong_endpoint(error: BaseException) -> bool:
     return str(error).startswith(_WRONG_ENDPOINT)
 
 
+def is_unparsed_reply(error: BaseException) -> bool:
+    """The server answered with JSON or an event, but not with a JSON-RPC reply."""
+    return str(error).startswith(("Failed to parse JSON", "Failed to parse SSE"))
+
+
 def is_too_deep(error: BaseException) -> bool:
     return bool(_TOO_DEEP.match(str(error)))
 

@@ -41,11 +41,13 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.tasks import within
 from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
 
-_SESSION_GONE = re.compile(r"session", re.IGNORECASE)
+_SESSION_GONE = re.compile(r"session|initiali[sz]", re.IGNORECASE)
 _HEALTH_SECONDS = 30
+_PING_SECONDS = 10
 _RELISTEN_SECONDS = 1
 _LONGEST_RELISTEN_SECONDS = 60
 """A stream that has lasted this long was healthy, so the waits start over."""
@@ -66,6 +68,7 @@ class Session:
         self.capabilities: Json = {}
         self.protocol = ""
         self.busy = 0
+        self._answers_pings = True
         self.listening = asyncio.Event()
         """Set once change notices can reach us."""
 
@@ -116,7 +119,7 @@ class Session:
 
     async def _tools(self) -> tuple[Json, ...]:
         try:
-            return await paging.all_tools(self._sdk, self._dispatcher)
+            return await paging.all_tools(self._sdk, self._dispatcher, self._owner.complain)
         except MCPError as error:
             # Some servers have tools and do not declare them, so all are asked.
             if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
@@ -129,7 +132,7 @@ class Session:
             return result[key], result.get("nextCursor")
 
         try:
-            return await paging.all_pages(page)
+            return await paging.all_pages(page, self._owner.complain)
         except MCPError as error:
             if error.code == types.METHOD_NOT_FOUND:
                 return ()
@@ -205,9 +208,13 @@ class Session:
         """Not `ClientSession.send_request`, whose models would add a third to a routed call."""
         options = sdk_compat.stamp(self._sdk, method, params)
         result = await self._dispatcher.send_raw_request(method, params, options)
-        return checked(method, self.protocol, result)
+        try:
+            return checked(method, self.protocol, result)
+        except ValidationError:
+            return checked(method, self.protocol, self._dispatcher.mend(method, result))
 
     async def _explain(self, error: Exception) -> Exception:
+        status = self.transport.error_status
         if isinstance(error, OverNestedReply) or sdk_compat.is_too_deep(error):
             title = "The server's reply is nested too deeply"
             return CallFailed(say(title, "The call may have run.", code=Code.LIMIT))
@@ -218,7 +225,6 @@ class Session:
             return SessionExpired(say("The server has ended the session", code=Code.CONNECTION))
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
-        status = self.transport.error_status
         if sdk_compat.is_bare_http_error(error) and status and status < 500 and status != 401:
             # The server is there, and has turned down this one request.
             return RpcError(types.INVALID_REQUEST, f"HTTP {status} {responses.get(status, '')}")
@@ -239,17 +245,17 @@ class Session:
     async def _session_is_gone(self, error: MCPError) -> bool:
         if isinstance(error, SessionNotFoundError):
             return True
-        if (
-            self.modern
-            or isinstance(self.transport, StdioTransport)
-            or not _SESSION_GONE.search(error.message)
-        ):
+        if self.modern or isinstance(self.transport, StdioTransport):
             return False
-        # A tool that ran can also speak of a session. Only a lost one fails a ping the same way.
+        if self.transport.error_status != 400 and not _SESSION_GONE.search(error.message):
+            return False
+        # A tool that ran can fail like this too. Only a lost session fails another request alike.
         try:
-            await self._sdk.send_ping()
+            await self._send("tools/list" if "tools" in self.capabilities else "ping", {})
         except MCPError as second:
-            return bool(_SESSION_GONE.search(second.message))
+            return self.transport.error_status == 400 or bool(_SESSION_GONE.search(second.message))
+        except ValidationError:
+            pass
         return False
 
     async def round_trip(self) -> None:
@@ -265,12 +271,13 @@ class Session:
         """Raise unless the server answers. Any reply will do, even "method not found"."""
         try:
             async with Deadline(_HEALTH_SECONDS):
-                await self._send("server/discover" if self.modern else "ping", {})
+                await self._ping()
         except MCPError as error:
             if await self._session_is_gone(error):
                 message = say("The server has ended the session", code=Code.CONNECTION)
                 raise SessionExpired(message) from error
-            if not _is_reply(error):
+            garbled = isinstance(error, MalformedReply) or sdk_compat.is_unparsed_reply(error)
+            if not garbled and not _is_reply(error):
                 raise
         except ValidationError:
             pass
@@ -279,6 +286,16 @@ class Session:
                 return
             title = "The server stopped answering"
             raise PanelError(say(title, "See its log.", code=Code.TIMEOUT)) from None
+
+    async def _ping(self) -> None:
+        if self._answers_pings:
+            with contextlib.suppress(TimeoutError):
+                await within(
+                    self._send("server/discover" if self.modern else "ping", {}), _PING_SECONDS
+                )
+                return
+        await self._send("tools/list", {})
+        self._answers_pings = False
 
     async def follow_changes(self, uris: frozenset[str]) -> None:
         """Keep change notices coming, and updates of these resources, until cancelled."""

@@ -39,7 +39,18 @@ def _parse(text: str) -> Any:
         return msgspec.json.decode(text)
     except ValueError:
         # Python servers write NaN, and JavaScript ones cut strings inside an emoji.
-        return json.loads(_HALF_PAIR.sub(lambda found: "?" if found[1] else found[0], text))
+        return json.loads(_without_half_pairs(text))
+
+
+def as_valid_unicode(data: bytes | bytearray) -> bytes:
+    """JSON text for a stricter parser than ours."""
+    return _without_half_pairs(data.decode(errors="replace").removeprefix("\ufeff")).encode()
+
+
+def _without_half_pairs(text: str) -> str:
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _HALF_PAIR.sub(lambda found: "?" if found[1] else found[0], text)
 
 
 def encode_line(message: object) -> bytes:

@@ -27,11 +27,12 @@ async def test_one_bad_definition_does_not_cost_the_other_tools(start):
     tools = [
         tool("bare", inputSchema={}),
         tool("wrong", description=7),
+        tool(["nameless"]),
         tool("deep", inputSchema=deep),
         tool("mismatch", outputSchema={"type": "object", "required": ["x"]}),
     ]
     panel = await start({"p": puppet({"tools": tools})})
-    assert await panel.tool_names("p") == ["bare", "mismatch"]
+    assert await panel.tool_names("p") == ["bare", "wrong", "mismatch"]
     assert [await panel.text("p", name) for name in ("bare", "mismatch")] == ["bare", "mismatch"]
     assert len(await panel.warned("protocol")) == 2
 

@@ -186,7 +186,12 @@ def handle(request):
     if "templates" in OPTIONS:
         answers["resources/templates/list"] = lambda: {"resourceTemplates": OPTIONS["templates"]}
         answers["completion/complete"] = lambda: {"completion": {"values": ["a"]}}
-    if method == "tools/call":
+    if method in OPTIONS.get("ignores", ()):
+        journal(f"ignored {method}")
+    elif (canned := f"{method} {params.get('cursor', '')}".strip()) in OPTIONS.get("replies", {}):
+        journal(f"canned {method}")
+        send(id=request["id"], **OPTIONS["replies"][canned])
+    elif method == "tools/call":
         call(request)
     elif method == "resources/subscribe":
         subscribe(request)

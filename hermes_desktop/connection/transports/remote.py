@@ -12,10 +12,10 @@ from mcp.shared.dispatcher import Dispatcher
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
 from hermes_desktop.connection.contracts import RemoteSpec
-from hermes_desktop.connection.transports.base import ServerTransport, oversized
+from hermes_desktop.connection.transports.base import ServerTransport
+from hermes_desktop.connection.transports.http_client import WatchedClient
 from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
 from hermes_desktop.model import limits
-from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.network.client import http_options
@@ -38,7 +38,7 @@ class RemoteTransport(ServerTransport):
             async with self._websocket(spec) as dispatcher:
                 yield dispatcher
             return
-        client = _WatchedClient(
+        client = WatchedClient(
             self,
             headers=launch.headers,
             auth=spec.auth,
@@ -112,40 +112,3 @@ class RemoteTransport(ServerTransport):
         finally:
             await pumps.close()
             await link.close()
-
-
-class _WatchedClient(httpx2.AsyncClient):
-    """The SDK hides HTTP statuses and failed background streams; this sees both."""
-
-    def __init__(self, report_to: ServerTransport, **options: Any) -> None:
-        super().__init__(**options)
-        self._report_to = report_to
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        try:
-            response = await super().send(request, **options)
-        except httpx2.TransportError:
-            self._report_to.needs_health_check.set()
-            raise
-        if "text/event-stream" not in response.headers.get("content-type", ""):
-            response.stream = _Bounded(response.stream)  # The SDK bounds events by itself.
-        if request.method == "POST" or "mcp-session-id" not in request.headers:
-            self._report_to.error_status = response.status_code if response.is_error else None
-        elif request.method == "GET" and response.is_error and response.status_code != 405:
-            self._report_to.needs_health_check.set()
-        return response
-
-
-class _Bounded(httpx2.AsyncByteStream):
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            if (size := size + len(chunk)) > limits.MESSAGE_BYTES:
-                raise httpx2.ReadError("oversized") from PanelError(oversized())
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()

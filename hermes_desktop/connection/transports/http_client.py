@@ -1,0 +1,113 @@
+"""The HTTP client that the SDK's transports are given. It sees and mends what they would not."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx2
+
+from hermes_desktop.connection.contracts import Halt
+from hermes_desktop.connection.transports.base import ServerTransport, oversized
+from hermes_desktop.model import limits
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.rpc.json_lines import as_valid_unicode
+
+_MOST_REDIRECTS = 5
+_PROTOCOL_HEADERS = ("accept", "content-", "mcp-", "last-event-id", "user-agent", "cache-control")
+_OF_THE_BYTES = ("content-encoding", "content-length")
+
+
+class WatchedClient(httpx2.AsyncClient):
+    def __init__(self, report_to: ServerTransport, **options: Any) -> None:
+        super().__init__(**options)
+        self._report_to = report_to
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            response = await self._send_following_moves(request, options)
+        except httpx2.TransportError:
+            self._report_to.needs_health_check.set()
+            raise
+        if request.method == "POST" or "mcp-session-id" not in request.headers:
+            self._report_to.error_status = response.status_code if response.is_error else None
+        elif request.method == "GET" and response.is_error and response.status_code != 405:
+            self._report_to.needs_health_check.set()
+        if response.is_redirect or response.is_stream_consumed:
+            return response
+        headers = [each for each in response.headers.multi_items() if each[0] not in _OF_THE_BYTES]
+        return httpx2.Response(
+            response.status_code,
+            headers=headers,
+            stream=_Body(response),
+            request=response.request,
+            extensions=response.extensions,
+        )
+
+    async def _send_following_moves(
+        self, request: httpx2.Request, options: dict[str, Any]
+    ) -> httpx2.Response:
+        """The SDK follows a move within one origin. This follows one to another port."""
+        response, first = await super().send(request, **options), request.url
+        for _ in range(_MOST_REDIRECTS):
+            moved = response.next_request
+            if response.status_code not in (307, 308) or moved is None:
+                break
+            if response.request.url == first and _keeps_credentials(first, moved.url):
+                break
+            await response.aclose()
+            if moved.url.host != first.host or (first.scheme, moved.url.scheme) == (
+                "https",
+                "http",
+            ):
+                raise _moved(moved.url)
+            for name in [each for each in moved.headers if not _travels(each)]:
+                del moved.headers[name]
+            response = await super().send(moved, stream=True, auth=None, follow_redirects=False)
+            if response.status_code in (401, 403):
+                await response.aclose()
+                raise _moved(moved.url)
+        return response
+
+
+class _Body(httpx2.AsyncByteStream):
+    """Whole lines, in Unicode that the SDK's parser accepts, and within the size limit."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+        self._is_stream = "text/event-stream" in response.headers.get("content-type", "")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        held = bytearray()
+        async for chunk in self._response.aiter_bytes():
+            held += chunk
+            if len(held) > limits.MESSAGE_BYTES:
+                raise httpx2.ReadError("oversized") from PanelError(oversized())
+            if self._is_stream and (end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))) >= 0:
+                lines = len(held) - len(chunk) + end + 1
+                yield as_valid_unicode(held[:lines])
+                del held[:lines]
+        yield as_valid_unicode(held)
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+def _keeps_credentials(old: httpx2.URL, new: httpx2.URL) -> bool:
+    upgraded = (old.scheme, new.scheme, old.port) == ("http", "https", None)
+    return (old.host, old.port) == (new.host, new.port) and (old.scheme == new.scheme or upgraded)
+
+
+def _travels(header: str) -> bool:
+    """Any header of the user's may be a credential."""
+    return header == "host" or header.startswith(_PROTOCOL_HEADERS)
+
+
+def _moved(url: httpx2.URL) -> Halt:
+    return Halt(
+        say(
+            "The server has moved to {url}",
+            "Its credentials were not sent there. If you trust that address, make it the url.",
+            code=Code.ENTRY,
+            url=url.copy_with(query=None, userinfo=b""),
+        )
+    )
