@@ -74,13 +74,8 @@ class Launch:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     tls: Tls = Tls()
     oauth: OAuthSettings = OAuthSettings()
-
-
-@dataclass(frozen=True)
-class LaunchWithIdentity(Launch):
-    """With `identity_header`. A field more in `Launch` itself would change every stored digest."""
-
     identity_name: str = ""
+    """The name in `identity_header`; empty without one."""
     identity_value: str | None = field(default=None, repr=False)
     """None stands for the profile's name."""
 

@@ -5,13 +5,14 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import fields as dataclass_fields
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from hermes_desktop.config.read.fields import Fields, Report, flag_value
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_our_program
 from hermes_desktop.model.messages import say
-from hermes_desktop.model.settings import Launch, LaunchWithIdentity, OAuthSettings, Tls, Transport
+from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
 
 _TRANSPORTS = {
     **{each.value: each for each in Transport},
@@ -81,7 +82,7 @@ def _with_identity(launch: Launch, fields: Fields) -> Launch:
     if name.lower() in map(str.lower, launch.headers):
         return launch
     identity = None if source == "profile" else value
-    return LaunchWithIdentity(**vars(launch), identity_name=name, identity_value=identity)
+    return replace(launch, identity_name=name, identity_value=identity)
 
 
 def _note_cwd(fields: Fields) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from hermes_desktop.engine.launch.plan import Plan
-from hermes_desktop.model.settings import LaunchWithIdentity
 
 
 class IdentityHeader:
@@ -12,7 +11,7 @@ class IdentityHeader:
 
     async def __call__(self, plan: Plan) -> Plan:
         launch = plan.launch
-        if not isinstance(launch, LaunchWithIdentity):
+        if not launch.identity_name:
             return plan
         value = self._profile if launch.identity_value is None else launch.identity_value
         headers = {**launch.headers, launch.identity_name: value}
