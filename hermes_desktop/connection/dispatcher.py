@@ -21,11 +21,14 @@ from mcp.shared.dispatcher import (
 
 from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Owner
+from hermes_desktop.connection.discovery import unless_ignored
 from hermes_desktop.connection.mending import mended, mended_greeting
 from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.rpc.json_lines import nests_deeper
+
+_QUIETLY = CallOptions(cancel_on_abandon=False)
 
 
 class SessionDispatcher:
@@ -38,6 +41,8 @@ class SessionDispatcher:
         self.ended = asyncio.Event()
         self.protocol = "2025-11-25"
         self.sift_tools = False
+        self.doubts_discovery = False
+        """The next `server/discover` may go unanswered."""
 
     async def run(
         self,
@@ -70,7 +75,14 @@ class SessionDispatcher:
     ) -> Json:
         self._owner.traced("request", method, params)
         try:
-            result = await self._inner.send_raw_request(method, params, opts)
+            if method == "server/discover" and self.doubts_discovery:
+                self.doubts_discovery = False
+                result = await unless_ignored(
+                    lambda: self._inner.send_raw_request(method, params, opts),
+                    lambda other: self._inner.send_raw_request(other, None, _QUIETLY),
+                )
+            else:
+                result = await self._inner.send_raw_request(method, params, opts)
         except Exception as error:
             self._owner.traced("error", method, str(error))
             raise

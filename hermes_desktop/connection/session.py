@@ -84,6 +84,7 @@ class Session:
     async def open(self, *, probe: bool) -> AsyncIterator[None]:
         """With `probe`, offer the stateless revision before the handshake."""
         async with self.transport.open() as dispatcher, self._attach(dispatcher):
+            self._dispatcher.doubts_discovery = probe and isinstance(self.transport, StdioTransport)
             await (sdk_compat.negotiate(self._sdk) if probe else self._sdk.initialize())
             self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
             self.capabilities = paging.as_json(self._sdk.server_capabilities)

@@ -8,7 +8,7 @@ from hermes_desktop.connection import session
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import PanelError
 from tests.support import quirks
-from tests.support.agents import sdk_agent
+from tests.support.agents import raw_agent, sdk_agent
 from tests.support.panel import write_config
 from tests.support.servers import puppet
 
@@ -140,6 +140,13 @@ async def test_a_result_that_is_cut_in_an_emoji_arrives(start, as_events):
     with quirks.CutsEmoji(as_events).running() as url:
         panel = await start({"p": {"url": url}})
         assert await panel.text("p", "echo", text="😀 cut HALF") == "😀 cut ?"
+
+
+@pytest.mark.parametrize("ignored", [["server/discover"], ["server/discover", "ping"]])
+async def test_a_server_that_ignores_our_probe_is_in_the_agents_first_list(start, home, ignored):
+    await start({"p": puppet({"tools": ["echo"], "ignores": ignored})}, look=False)
+    async with raw_agent(home, "p") as agent:
+        assert await agent.tool_names() == ["echo"]
 
 
 async def check_health_of(home, entry):

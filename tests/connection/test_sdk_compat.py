@@ -157,11 +157,11 @@ async def failure_over_http(answer):
         ((500, "text/plain", ""), "bare_http_error"),
         ((404, "text/plain", ""), "bare_http_error"),
         ((200, "text/html", "<html>"), "wrong_endpoint"),
-        ((200, JSON, '{"hello": 1}'), "wrong_endpoint"),
+        ((200, JSON, '{"hello": 1}'), "wrong_endpoint unparsed_reply"),
         ((307, "text/plain", "", {"Location": "http://127.0.0.1:1/"}), "wrong_endpoint"),
-        ((200, JSON, DEEP), "wrong_endpoint too_deep"),
-        ((200, EVENTS, f"data: {DEEP}\n\n"), "too_deep"),
-        ((200, EVENTS, "data: not json\n\n"), ""),
+        ((200, JSON, DEEP), "wrong_endpoint too_deep unparsed_reply"),
+        ((200, EVENTS, f"data: {DEEP}\n\n"), "too_deep unparsed_reply"),
+        ((200, EVENTS, "data: not json\n\n"), "unparsed_reply"),
         ((200, EVENTS, f"data: {'x' * 3000}\n\n"), ""),
         ((200, EVENTS, ""), ""),
     ],
@@ -169,7 +169,7 @@ async def failure_over_http(answer):
 )
 async def test_the_sdks_own_errors_are_told_from_a_servers(answer, kinds):
     error = await failure_over_http(answer)
-    known = ("from_server", "bare_http_error", "wrong_endpoint", "too_deep")
+    known = ("from_server", "bare_http_error", "wrong_endpoint", "too_deep", "unparsed_reply")
     assert [each for each in known if getattr(sdk_compat, f"is_{each}")(error)] == kinds.split()
 
 
