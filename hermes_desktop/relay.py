@@ -16,7 +16,12 @@ import threading
 import time
 
 from hermes_desktop.control import launch
-from hermes_desktop.control.environment import ASK_FOR_VARIABLES, named_variables, session_variables
+from hermes_desktop.control.environment import (
+    ASK_FOR_VARIABLES,
+    named_variables,
+    session_variables,
+    surroundings,
+)
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
 from hermes_desktop.model.workspace import workspace_values
@@ -48,6 +53,8 @@ class Relay:
             "server": server,
             "errors_as_text": errors_as_text,
             "cwd": _working_folder(),
+            "pid": os.getpid(),
+            "surroundings": surroundings(),
         }
         self._state = threading.Condition()
         self._output = threading.Lock()

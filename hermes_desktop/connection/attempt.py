@@ -148,6 +148,8 @@ class Attempt:
         return listing
 
     async def _serve(self, listing: Listing) -> PanelError:
+        if self._owner.is_second_copy and await self.session.transport.is_exclusive():
+            self._owner.give_way()
         await self._resubscribe()
         self.began = time.monotonic()
         self._owner.log.note(f"Connected with protocol {listing.protocol}.")

@@ -77,6 +77,12 @@ class Owner(Protocol):
     @property
     def reaper(self) -> Reaper: ...
 
+    @property
+    def is_second_copy(self) -> bool:
+        """Hermes starts a process of its own, and this one is only for looking."""
+
+    def give_way(self) -> None: ...
+
     async def prepare(self) -> Spec:
         """Raises Halt."""
 

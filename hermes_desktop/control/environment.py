@@ -3,7 +3,7 @@
 import os
 import re
 
-from hermes_desktop.network.variables import NETWORK_VARIABLES
+from hermes_desktop.network.variables import NETWORK_VARIABLES, is_network_variable
 
 ASK_FOR_VARIABLES = "hermes-desktop/variables"
 """The service's request for the variables, named in `names`, that the config refers to."""
@@ -19,6 +19,15 @@ def session_variables() -> dict[str, str]:
     """Those that say where programs, the keyring and the network are. Any other may be a secret."""
     return {
         name: value for name, value in os.environ.items() if re.fullmatch(_OF_THE_SESSION, name)
+    }
+
+
+def surroundings() -> dict[str, str]:
+    """What decides which program a command means, and how an address is reached."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if value and (name == "PATH" or is_network_variable(name))
     }
 
 

@@ -51,6 +51,7 @@ from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.connection import Connection, Traces
 from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.engine.servers.hermes_retries import watch_hermes_retries
 from hermes_desktop.engine.servers.inventory import Inspects
 from hermes_desktop.engine.servers.pool import Pool
 from hermes_desktop.engine.servers.server import Server
@@ -83,6 +84,7 @@ class Engine:
         self.history = History(home)
         self._pins = Pins(home)
         self._reaper = Reaper()
+        self._watching = Tasks()
         self._finishing = Tasks()
         """Work that must be done before the engine closes."""
         self._build_servers()
@@ -93,8 +95,10 @@ class Engine:
 
     async def start(self) -> None:
         await self.config.start()
+        self._watching.spawn(watch_hermes_retries(self.home, self.fleet.give_way), "watch Hermes")
 
     async def close(self) -> None:
+        await self._watching.close()
         await self.config.close()
         await self.fleet.close()
         await self.logins.close()

@@ -4,10 +4,13 @@ Its one argument is a JSON object of options; see `OPTIONS.get` below. Every sta
 appended to the file `journal`, so tests can count what really ran.
 """
 
+import atexit
+import fcntl
 import json
 import os
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -211,6 +214,17 @@ def start_children():
         journal(f"child {subprocess.Popen(lingering, start_new_session=detached).pid}")
 
 
+def hold(wanted):
+    """Take what only one copy can have, or die trying."""
+    if "port" in wanted:
+        return socket.create_server(("127.0.0.1", wanted["port"]))
+    if "folder" in wanted:
+        os.mkdir(wanted["folder"])
+        return atexit.register(os.rmdir, wanted["folder"])
+    fcntl.flock(file := os.open(wanted["lock"], os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    return file
+
+
 def start(request):
     if OPTIONS.get("one_at_a_time"):
         handle(request)
@@ -224,6 +238,7 @@ def main():
     journal(f"start {os.getpid()}")
     if "exit" in OPTIONS and not os.path.exists(OPTIONS.get("mended_by", "")):
         sys.exit(OPTIONS["exit"])
+    held = hold(OPTIONS["holds"]) if "holds" in OPTIONS else None  # noqa: F841 - kept open
     if OPTIONS.get("children"):
         start_children()
     if OPTIONS.get("stubborn"):

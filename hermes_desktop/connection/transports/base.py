@@ -26,6 +26,10 @@ class ServerTransport:
         """The most telling of the server's last lines, if it is a local one."""
         return ""
 
+    async def is_exclusive(self) -> bool:
+        """Whether the server holds a lock or a port here, which a second copy would need."""
+        return False
+
     def note_activity(self) -> None:
         """A call has begun or ended."""
 

@@ -17,6 +17,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks, happens
+from hermes_desktop.platform.holdings import holds_lock_or_port
 from hermes_desktop.platform.pipes import InputWatch
 from hermes_desktop.platform.process_family import ProcessFamily
 from hermes_desktop.platform.processes import creation_flags
@@ -84,6 +85,9 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
 
     def last_stderr(self) -> str:
         return telling_lines([self._owner.log.clean(line) for line in self._stderr])
+
+    async def is_exclusive(self) -> bool:
+        return await asyncio.to_thread(holds_lock_or_port, self._process.get_pid())
 
     def note_activity(self) -> None:
         if not self._census_due and not self._stopping:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.health.hermes_fault import hermes_fault
 from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.engine.servers.connection import GIVES_WAY
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
@@ -73,7 +74,7 @@ class Views:
             monitor=entry.monitor,
             hold=entry.hold,
             unenforced=not server.routed and self._is_guarded(server),
-            hint=server.hint,
+            hint=GIVES_WAY if connection.gives_way and connection.is_second_copy else server.hint,
         )
 
     def tools(self, server: Server) -> list[ToolView]:

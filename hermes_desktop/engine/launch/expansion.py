@@ -15,6 +15,7 @@ from hermes_desktop.config.read.variables import (
 )
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.engine.launch.plan import Plan
+from hermes_desktop.engine.launch.surroundings import within_surroundings
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
@@ -47,7 +48,8 @@ class Expansion:
         variables = self._values(needed.variables, plan.forwarded, may_be_empty=local)
         launch = expand(launch, variables, await self._secrets(needed.secrets))
         launch = replace(launch, tls=_anchored(launch.tls, self._home.config.parent))
-        return replace(plan, launch=launch, environ=self._variables.environ, left_out=left_out)
+        environ = within_surroundings(self._variables.environ, plan.surroundings)
+        return replace(plan, launch=launch, environ=environ, left_out=left_out)
 
     def _without_unset(self, plan: Plan) -> tuple[Launch, tuple[str, ...]]:
         """As in Hermes, an `env` value that is just one unset variable is left out."""

@@ -16,8 +16,10 @@ class Plan:
     """An agent's own values for the entry's variables."""
     agent_cwd: str = ""
     """Set for a process that belongs to one agent."""
+    surroundings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """An agent's own PATH or network settings."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The panel's variables."""
+    """The panel's variables, within those surroundings."""
     left_out: tuple[str, ...] = ()
     """Unset variables, for which a name in `env` was dropped."""
     malware: MalwareReport | None = None

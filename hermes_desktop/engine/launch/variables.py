@@ -6,7 +6,9 @@ import os
 from collections.abc import Iterable, Mapping
 
 from hermes_desktop.config.read.variables import read_dotenv
+from hermes_desktop.engine.launch.surroundings import needed_from
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.workspace import WORKSPACE_NAMES, workspace_values
 from hermes_desktop.platform.shell_environment import login_environment
 
@@ -59,6 +61,10 @@ class Variables:
             if (value := forwarded.get(name)) and value not in (f"${{{name}}}", f"${{env:{name}}}")
             if value != self.environ.get(name) and not self._dotenv.get(name)
         }
+
+    def surroundings(self, launch: Launch, agent: Mapping[str, str]) -> dict[str, str]:
+        """As for Hermes, `.env` beats the agent's environment."""
+        return needed_from(launch, {**agent, **self._dotenv}, self.environ) if agent else {}
 
     def _merge(self) -> None:
         sources = (self._login, self._own, self._dotenv)

@@ -19,6 +19,8 @@ class Agent:
     cwd: str
     notify: Callable[[str, Json], None]
     """Passes on a server's notification that belongs to no call."""
+    surroundings: dict[str, str] = field(default_factory=dict, repr=False)
+    """Its PATH and network settings."""
     id: int = field(default_factory=itertools.count(1).__next__)
     name: str = "agent"
     since: float = field(default_factory=time.time)

@@ -20,7 +20,7 @@ from hermes_desktop.engine.servers.inventory import Inspects, Inventory
 from hermes_desktop.engine.servers.turns import Turns
 from hermes_desktop.model.findings import MalwareReport
 from hermes_desktop.model.listing import Listing
-from hermes_desktop.model.messages import Json, Message
+from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import ServerEntry, Transport
 from hermes_desktop.model.signal import Signal
 from hermes_desktop.model.timing import Timing
@@ -28,6 +28,10 @@ from hermes_desktop.model.views import State
 
 Traces = Signal[str, str, str, Any]
 """Each protocol message: its server, its kind, its method and its body."""
+GIVES_WAY = say(
+    "Hermes and the panel cannot both run this server, so the panel starts it only for a call",
+    "Route it to let them share one process.",
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class ConnectionKey:
     variables: tuple[tuple[str, str], ...] = ()
     roots: tuple[str, ...] = ()
     owner: Agent | None = None
+    surroundings: tuple[tuple[str, str], ...] = ()
 
 
 class Parent(Protocol):
@@ -47,6 +52,7 @@ class Parent(Protocol):
     inspector: Inspects
     incidents: Incidents
     variable_names: tuple[str, ...]
+    routed: bool
 
     def listing_changed(self) -> None: ...
 
@@ -87,6 +93,8 @@ class Connection:
         self.left_out: tuple[str, ...] = ()
         self.inventory: Inventory | None = None
         self._values: dict[str, str] | None = None
+        self.gives_way = False
+        """A second copy that is in Hermes' way, and so runs only while it is used."""
         self._users = 0
         self._wanted = False
         self._asleep = False
@@ -116,6 +124,11 @@ class Connection:
         )
 
     @property
+    def is_second_copy(self) -> bool:
+        local = self.entry.launch.transport is Transport.STDIO
+        return local and not self._server.routed and not self.agents
+
+    @property
     def unused(self) -> bool:
         return not (self._wanted or self._users or self.agents) and self.state is State.IDLE
 
@@ -127,7 +140,7 @@ class Connection:
 
     def relaunch(self) -> None:
         """Forget what was learnt of another command or URL."""
-        self.left_out = ()
+        self.left_out, self.gives_way = (), False
         self.inventory, self.malware = self._server.inspector.last, None
         # A server that is known to use the handshake is spared the probe.
         self.supervisor.probe = self.inventory is None or self.inventory.listing.protocol >= "2026"
@@ -142,6 +155,13 @@ class Connection:
         if wanted and not self._asleep and not waits_for_use:
             self.supervisor.start()
         self._plan_stop()
+
+    def give_way(self) -> None:
+        if self.is_second_copy and not self.gives_way:
+            self.gives_way = True
+            self.log.note(GIVES_WAY.text)
+            if self.state is State.CONNECTED:
+                self._plan_stop()
 
     def restart(self) -> None:
         self._asleep, self._values = False, None
@@ -164,7 +184,7 @@ class Connection:
         finally:
             self._users -= 1
             self._used_at = time.monotonic()
-            if self._timer is None:
+            if self._timer is None or self.gives_way:
                 self._plan_stop()
 
     async def ready_for_call(self) -> None:
@@ -181,7 +201,8 @@ class Connection:
     def plan(self) -> Plan:
         """Where the launch steps start."""
         agent_cwd = self.key.owner.cwd if self.key.owner else ""
-        return Plan(self.entry, self.entry.launch, dict(self.key.variables), agent_cwd)
+        forwarded, surroundings = dict(self.key.variables), dict(self.key.surroundings)
+        return Plan(self.entry, self.entry.launch, forwarded, agent_cwd, surroundings)
 
     async def prepare(self) -> Spec:
         await self._variables.complete.wait()
@@ -227,6 +248,8 @@ class Connection:
             times.append(max(self._left_at, self._used_at) + self._linger)
         if self.state is State.CONNECTED and self.entry.launch.transport is Transport.STDIO:
             began = self._connected_at
+            if self.gives_way and self.is_second_copy:
+                times.append(began)
             if self.entry.idle_timeout:
                 times.append(max(began, self._used_at) + self.entry.idle_timeout)
             if self.entry.max_lifetime:

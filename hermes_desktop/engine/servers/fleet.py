@@ -14,6 +14,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.views import State
 from hermes_desktop.vault.redaction import Redactor
 
 
@@ -92,6 +93,11 @@ class Fleet:
 
     def restart_those_awaiting_the_vault(self) -> None:
         self.restart(_awaits_vault)
+
+    def give_way(self, name: str) -> None:
+        for connection in self.by_name[name].connections if name in self.by_name else ():
+            if connection.state is State.CONNECTED:
+                connection.give_way()
 
     def look(self, watcher: object, names: Iterable[str] | None) -> list[Server]:
         servers = self.chosen(names)

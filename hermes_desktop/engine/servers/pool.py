@@ -89,4 +89,5 @@ class Pool:
             tuple(differing.items()),
             tuple(str(root.get("uri")) for root in agent.roots) if own_roots else (),
             None if entry.share else agent,
+            tuple(self._variables.surroundings(entry.launch, agent.surroundings).items()),
         )

@@ -29,6 +29,7 @@ from hermes_desktop.rpc.peer import (
     RpcError,
 )
 from hermes_desktop.service.gateway import revisions
+from hermes_desktop.service.gateway.agent_process import network_settings
 from hermes_desktop.service.gateway.input_rounds import InputRounds
 from hermes_desktop.service.gateway.listings import Listings
 from hermes_desktop.service.gateway.methods import Methods, object_in, text_in
@@ -63,6 +64,8 @@ class AgentSession:
             greeting.get("cwd", ""),
             self._forward,
         )
+        agent.surroundings = greeting.get("surroundings", {})
+        self._relay_pid = greeting.get("pid")
         self._supplier = Supplier(self._ask_for_variables, self._take_variables, agent.server)
         self._attached = asyncio.Event()
         catalog = Catalog(Caller(agent.name, agent), engine.config.current)
@@ -101,6 +104,9 @@ class AgentSession:
             self._config.suppliers.add(self._supplier)
             while names := self._supplier.lacking(self._config.current()):
                 await self._supplier.supply(names)
+        if self._relay_pid and any(each.entry.launch.url for each in self._listings.servers):
+            inherited = await asyncio.to_thread(network_settings, self._relay_pid)
+            self._agent.surroundings = inherited | self._agent.surroundings
         self._fleet.attach(self._agent)
         self._attached.set()
 
