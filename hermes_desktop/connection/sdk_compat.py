@@ -25,6 +25,7 @@ _BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
 _WRONG_ENDPOINT = ("Unexpected content type", "Redirect to", "Failed to parse JSON")
 _BROKEN_STREAM = ("SSE stream", "Failed to parse SSE")
 _TOO_DEEP = re.compile(r"Failed to parse .*\n *Invalid JSON: recursion limit exceeded")
+_OTHER_ISSUER = re.compile(r"The metadata for '([^'\\]+)' has a different issuer, '([^'\\]+)'")
 _FOR_PROGRAMMERS = re.compile(r"\. (?:(?!\. ).)*ServerSettings.*")
 
 
@@ -101,6 +102,12 @@ def summary(error: BaseException) -> str:
     """The error's text, without the list of each way in which a reply is not MCP."""
     text = str(error) or type(error).__name__
     return text.partition(":")[0].partition("\n")[0] if "validation error" in text else text
+
+
+def mismatched_issuers(error: BaseException) -> tuple[str, str] | None:
+    """The issuer that a server lists, and the other one that its metadata gives."""
+    found = _OTHER_ISSUER.fullmatch(str(error))
+    return (found[1], found[2]) if found else None
 
 
 def without_advice_for_programmers(error: BaseException) -> str:

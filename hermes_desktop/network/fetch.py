@@ -8,12 +8,14 @@ from typing import Any
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Tls
 
+USER_AGENT = "hermes-desktop"
+
 _MOST_REDIRECTS = 10
 # Uncompressed, so that the limit on what arrives is also a limit on memory.
 _HEADERS = {
     "Accept": "application/json",
     "Accept-Encoding": "identity",
-    "User-Agent": "hermes-desktop",
+    "User-Agent": USER_AGENT,
 }
 
 

@@ -111,6 +111,8 @@ class Callback:
 
 def _usual_redirect(settings: OAuthSettings) -> str:
     # A client that we register gets a path per issuer, which keeps one from posing as another.
-    fixed = settings.client_id or settings.client_metadata_url
+    # A host is named for a provider that is strict about redirects, so it gets Hermes' plain path.
+    strict = settings.redirect_host != OAuthSettings().redirect_host
+    fixed = settings.client_id or settings.client_document or strict
     host = "[::1]" if settings.redirect_host == "::1" else settings.redirect_host
     return f"http://{host}/{'' if fixed else '{issuer_hash}/'}callback"

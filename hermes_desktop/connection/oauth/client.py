@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import ssl
-from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import replace
+from collections.abc import AsyncGenerator, Callable
 from typing import Self
 
 import httpx2
@@ -15,7 +14,6 @@ from mcp.client.oauth import (
     Challenge,
     Discovery,
     OAuthApp,
-    OAuthSteps,
     RegisteredClient,
     ServerSettings,
     StepContext,
@@ -25,23 +23,24 @@ from mcp.client.oauth import (
 
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.connection.oauth.hermes import HermesGrant
+from hermes_desktop.connection.oauth.issuers import same_issuer
+from hermes_desktop.connection.oauth.steps import Steps
 from hermes_desktop.connection.oauth.store import TokenStore
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.settings import OAuthSettings
 from hermes_desktop.model.views import State
 from hermes_desktop.network.client import client_for_any_host
+from hermes_desktop.network.fetch import USER_AGENT
 from hermes_desktop.network.tls import UnreadableCertificate, tls_context
 
 _USER = "hermes-desktop"
 _NAME = "Hermes Desktop"
-
-
-class _Steps(OAuthSteps):
-    async def get_client(
-        self, ctx: StepContext, discovery: Discovery, scopes: Sequence[str], /
-    ) -> RegisteredClient:
-        # A provider that has forgotten a client tells only the browser, so each login registers.
-        return await super().get_client(replace(ctx, reusable_client=None), discovery, scopes)
+_CHOICES = {
+    "flow": ("browser",),
+    "application_type": ("native", "web"),
+    "token_endpoint_auth_method": ("none", "client_secret_post", "client_secret_basic"),
+}
 
 
 class OAuthClient:
@@ -51,6 +50,7 @@ class OAuthClient:
         self.settings = spec.launch.oauth
         self._spec = spec
         self._trust = trust
+        self._steps = Steps(self.settings)
         self._auths: dict[str, UserAuth] = {}
 
     @classmethod
@@ -87,15 +87,16 @@ class OAuthClient:
             app = OAuthApp(
                 self.settings.client_name or _NAME,
                 store=self.store,
-                client_metadata_url=self.settings.client_metadata_url or None,
+                client_metadata_url=self.settings.client_document or None,
                 server_settings={self.url: settings},
-                steps=_Steps(),
+                steps=self._steps,
                 http_client_factory=self._http_client,
             )
             self._auths[issuer] = app.auth(self.url, user_id=_USER)
         return self._auths[issuer]
 
     async def begin(self, challenge: Challenge | None, redirect_uri: str) -> "Authorization":
+        _check_choices(self.settings)
         challenge = challenge if challenge and challenge.server_url == self.url else None
         auth, client = self.auth(), self.tokens.client if self.tokens else None
         if self.settings.client_id and (not client or client.client_id != self.settings.client_id):
@@ -116,7 +117,8 @@ class OAuthClient:
         discovery = await self._discover(None)
         provider = discovery.authorization_server
         issuer = provider.issuer
-        if grant.issuer and grant.issuer.rstrip("/") != issuer.rstrip("/"):
+        names = (issuer, self._steps.published_name(issuer))
+        if grant.issuer and not any(same_issuer(grant.issuer, each) for each in names):
             raise PanelError(say("Its tokens come from another issuer: {name}", name=grant.issuer))
         given = grant.tokens
         tokens = Tokens(
@@ -136,7 +138,7 @@ class OAuthClient:
         context = StepContext(
             server_url=self.url, challenge=challenge, http_client_factory=self._http_client
         )
-        return await _Steps().discover(context)
+        return await self._steps.discover(context)
 
     def _configured_client(
         self, provider: AuthorizationServerMetadata | None
@@ -148,7 +150,8 @@ class OAuthClient:
             provider.token_endpoint_auth_methods_supported,
         )
         basic_only = "client_secret_basic" in offered and "client_secret_post" not in offered
-        method = "client_secret_basic" if basic_only else "client_secret_post"
+        usual = "client_secret_basic" if basic_only else "client_secret_post"
+        method = self.settings.token_endpoint_auth_method or usual
         return RegisteredClient(
             issuer=provider.issuer,
             client_id=self.settings.client_id,
@@ -158,7 +161,9 @@ class OAuthClient:
 
     def _http_client(self) -> httpx2.AsyncClient:
         # The provider is on another host than the server, so it may need another proxy.
-        return client_for_any_host(self._trust, self._spec.environ)
+        client = client_for_any_host(self._trust, self._spec.environ)
+        client.headers["User-Agent"] = " ".join(self.settings.user_agent.split()) or USER_AGENT
+        return client
 
 
 class Authorization:
@@ -172,6 +177,23 @@ class Authorization:
 
     async def finish(self, callback_url: str) -> None:
         await self._auth.finish_authorization(callback_url, session_id=self._session)
+
+
+def _check_choices(settings: OAuthSettings) -> None:
+    """Only a new sign-in needs these, so a login that exists keeps working whatever they say."""
+    if settings.flow == "device":
+        raise PanelError(
+            say(
+                "Hermes Desktop cannot sign in with a device code",
+                "Set oauth.flow: browser. On a machine without a browser, run "
+                "`hermes-desktop login --no-browser` and open the address elsewhere.",
+                code=Code.ENTRY,
+            )
+        )
+    for key, choices in _CHOICES.items():
+        if getattr(settings, key) not in ("", *choices):
+            title, advice = "oauth.{key} has an unknown value", "Use one of: {known}."
+            raise PanelError(say(title, advice, code=Code.ENTRY, key=key, known=", ".join(choices)))
 
 
 def _registered_by_hermes(grant: HermesGrant, issuer: str) -> RegisteredClient | None:

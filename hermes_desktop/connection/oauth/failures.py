@@ -8,11 +8,11 @@ from mcp.client.oauth import (
     AuthorizationRequiredError,
     OAuthError,
     OAuthUnavailableError,
-    PreRegistrationRequiredError,
 )
 
 from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt, MoreScopeNeeded
+from hermes_desktop.connection.oauth.refusals import refusal
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.views import State
@@ -60,6 +60,8 @@ def _known_failure(error: OAuthError) -> PanelError | None:
         title = "The sign-in provider cannot be reached"
         advice = "Check your network, or try again later."
         return PanelError(say(title, advice, code=Code.NETWORK, detail=_detail(error)))
+    if message := refusal(error, _detail(error)):
+        return Halt(message)
     if error.error_code == "invalid_client" and not isinstance(error, AuthorizationRequiredError):
         title = "The provider does not accept this client"
         advice = "Check oauth.client_id and oauth.client_secret."
@@ -72,14 +74,6 @@ def _known_failure(error: OAuthError) -> PanelError | None:
 
 def _sign_in_failure(error: OAuthError) -> Message:
     detail = _detail(error)
-    if isinstance(error, PreRegistrationRequiredError):
-        return say(
-            "{issuer} needs a client that you have registered",
-            "Register one with the redirect http://127.0.0.1:PORT/callback, then set "
-            "oauth.client_id and oauth.redirect_port.",
-            code=Code.ENTRY,
-            issuer=error.issuer,
-        )
     if error.reason == "access_denied":
         return say("Access was denied", "Sign in again, and allow it.", detail=detail)
     if error.reason == "metadata_not_found":

@@ -91,5 +91,10 @@ class SignIn:
             url = await within(callback.arrival(), seconds)
         except TimeoutError:
             title = "Nobody signed in within {seconds} s"
-            raise PanelError(say(title, "Try again.", seconds=f"{seconds:g}")) from None
+            # A provider that dislikes the redirect tells only the browser.
+            advice = (
+                "Try again. If the browser said that the redirect is invalid, "
+                "set oauth.redirect_host: localhost."
+            )
+            raise PanelError(say(title, advice, seconds=f"{seconds:g}")) from None
         await authorization.finish(url)
