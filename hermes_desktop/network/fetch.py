@@ -36,7 +36,8 @@ def fetch_json(
     """GET, or POST `body`. Raises OSError if no answer comes, and ValueError for a useless one."""
     import httpx2
 
-    from hermes_desktop.network.client import http_options
+    from hermes_desktop.network.client import http_options, socks_failures
+    from hermes_desktop.network.proxy import UnusableProxy
     from hermes_desktop.network.tls import UnreadableCertificate
 
     deadline = time.monotonic() + seconds
@@ -47,10 +48,11 @@ def fetch_json(
         for _ in range(_MOST_REDIRECTS + 1):
             request.extensions["timeout"] = httpx2.Timeout(_time_left(deadline)).as_dict()
             try:
-                client = httpx2.Client(**http_options(str(request.url), Tls(), environ))
-            except (ImportError, ValueError) as error:  # A kind of proxy that cannot be used.
+                options = http_options(str(request.url), Tls(), environ)
+                client = httpx2.Client(**options)
+            except (UnusableProxy, ValueError) as error:
                 raise OSError("the proxy setting cannot be used") from error
-            with client:
+            with client, socks_failures(options["proxy"]):
                 response = client.send(request, stream=True)
                 if response.is_success:
                     return json.loads(_read(response.iter_raw(), most_bytes, deadline))
