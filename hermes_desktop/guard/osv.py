@@ -7,9 +7,10 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from hermes_desktop.guard.osv_query import BadAnswerError, query
+from hermes_desktop.guard.osv_latest import latest_release
+from hermes_desktop.guard.osv_query import SOME_VERSIONS, BadAnswerError, query
 from hermes_desktop.guard.packages import Package, find_downloads
 from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
@@ -52,7 +53,7 @@ class MalwareCheck:
         if downloads is None:
             return MalwareReport(Verdict.NOT_CHECKED, reason=UNKNOWN_LAUNCHER)
         packages = downloads.packages
-        answers = await asyncio.gather(*(self._answer(each, environ) for each in packages))
+        answers = await asyncio.gather(*(self._judge(each, launch, environ) for each in packages))
         malware = {
             package: answer
             for package, answer in zip(packages, answers, strict=True)
@@ -65,6 +66,18 @@ class MalwareCheck:
         reason = next(iter(reasons), "" if downloads.complete else NOT_FROM_REGISTRY)
         verdict = Verdict.NOT_CHECKED if reason else Verdict.CLEAN
         return MalwareReport(verdict, ", ".join(map(str, packages)), reason)
+
+    async def _judge(self, package: Package, launch: Launch, environ: Mapping[str, str]) -> _Answer:
+        """Advisories about other releases do not count, if it is certain which one will run."""
+        answer = await self._answer(package, environ)
+        if isinstance(answer, str) or not answer:
+            return answer
+        if not all(each.versions.startswith(SOME_VERSIONS) for each in answer):
+            return answer
+        seconds = self._time_limit
+        version = await asyncio.to_thread(latest_release, package, launch, environ, seconds)
+        exact = await self._answer(replace(package, version=version), environ) if version else ""
+        return answer if isinstance(exact, str) else exact
 
     async def _answer(self, package: Package, environ: Mapping[str, str]) -> _Answer:
         endpoint = environ.get("OSV_ENDPOINT") or DEFAULT_ENDPOINT
