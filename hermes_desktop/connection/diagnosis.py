@@ -3,6 +3,7 @@
 import socket
 import ssl
 
+import httpx2
 from mcp.client.oauth import OAuthError
 
 from hermes_desktop.connection import sdk_compat
@@ -54,6 +55,9 @@ def _network_failure(chain: list[BaseException]) -> Message | None:
                 code=Code.CERTIFICATE,
                 detail=str(cause),
             )
+        if isinstance(cause, httpx2.ProxyError):
+            advice = "Check the proxy's address and kind, or list this host in NO_PROXY."
+            return say("The proxy did not connect", advice, code=Code.NETWORK, detail=str(cause))
         if isinstance(cause, socket.gaierror):
             return say(
                 "The host was not found", "Check the URL and your network.", code=Code.NETWORK

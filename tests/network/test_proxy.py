@@ -111,12 +111,20 @@ def test_a_fetch_goes_through_socks(socks, scheme):
     assert socks.names == {"mcp.invalid"}
 
 
-def test_a_proxy_that_speaks_no_socks_is_a_network_failure():
-    class Other(socketserver.BaseRequestHandler):
-        def handle(self):
-            self.request.recv(99)
-            self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+class Other(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.request.recv(99)
+        self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 
+
+async def test_a_server_behind_a_proxy_that_speaks_no_socks_says_so(use_proxy, start):
+    with serving(Other) as server:
+        use_proxy(f"socks://{server.address}")
+        panel = await start({"far": {"url": "http://mcp.invalid/mcp"}})
+        assert "SOCKS" in (await panel.reaches("far", "failed")).problem.text
+
+
+def test_a_proxy_that_speaks_no_socks_is_a_network_failure():
     with serving(Other) as server:
         environ = {"ALL_PROXY": f"socks://{server.address}"}
         with pytest.raises(OSError, match="SOCKS: Malformed"):

@@ -10,6 +10,7 @@ from hermes_desktop.connection.transports.base import ServerTransport, oversized
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.network.client import socks_failures
 from hermes_desktop.rpc.json_lines import as_valid_unicode
 
 _MOST_REDIRECTS = 5
@@ -21,10 +22,12 @@ class WatchedClient(httpx2.AsyncClient):
     def __init__(self, report_to: ServerTransport, **options: Any) -> None:
         super().__init__(**options)
         self._report_to = report_to
+        self._proxy = options.get("proxy")
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
-            response = await self._send_following_moves(request, options)
+            with socks_failures(self._proxy):
+                response = await self._send_following_moves(request, options)
         except httpx2.TransportError:
             self._report_to.needs_health_check.set()
             raise
