@@ -5,9 +5,10 @@ import json
 import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
-from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import EditResult
 
 _HIDDEN = re.compile(SPELLED_OUT)
@@ -52,15 +53,16 @@ def shortened(text: str, most: int = 80) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def confirm(question: str, options: argparse.Namespace) -> None:
+def confirm(question: str, options: argparse.Namespace, refusal: Message | None = None) -> None:
     """Return if the user agrees; else raise."""
+    refusal = refusal or say("Nothing was changed")
     if options.yes:
         return
     if not sys.stdin.isatty():
-        raise PanelError(say("Nothing was changed", "Run it again with --yes to go ahead."))
+        raise PanelError(replace(refusal, advice="Run it again with --yes to go ahead."))
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise PanelError(say("Nothing was changed"))
+        raise PanelError(refusal)
 
 
 def report_edit(result: EditResult, done: str, options: argparse.Namespace) -> int:

@@ -32,6 +32,7 @@ _MOST_BYTES = 2**20
 def register(commands: Commands) -> None:
     secret = commands.group("secret", "Keep secrets in the keyring, for ${keyring:KEY}")
     secret.local("set", "Store a secret, read from stdin", _set).add_argument("key")
+    secret.add("get", "Print a secret's value; the timeline notes it", _get).add_argument("key")
     secret.add("list", "Show the keys, and the servers that use them", _list)
     secret.add("remove", "Delete a secret", _remove).add_argument("key")
     parser = secret.add("migrate", "Move the config's plaintext secrets to the keyring", _migrate)
@@ -82,6 +83,18 @@ def _set(home: Home, options: Options) -> int:
         return _done(text, options, key=options.key, stored=True)
 
     return run_with_service(home, options, store)
+
+
+async def _get(api: ControlApi, options: Options) -> int:
+    confirm(f"Show the value of {options.key}?", options, say("The secret was not shown"))
+    value = await api.reveal_secret(options.key)
+    if options.json:
+        show_json({"key": options.key, "value": value})
+    elif sys.stdout.isatty():
+        show(value)
+    else:  # A program needs the exact bytes, as `secret set` reads them.
+        sys.stdout.buffer.write(f"{value}\n".encode())
+    return 0
 
 
 async def _list(api: ControlApi, options: Options) -> int:

@@ -168,6 +168,9 @@ class SecretApi(Protocol):
 
     async def set_secret(self, key: str, value: str) -> None: ...
 
+    async def reveal_secret(self, key: str) -> str:
+        """The one way in which a stored value leaves the service. The timeline notes each use."""
+
     async def remove_secret(self, key: str) -> None: ...
 
     async def migrate_secrets(self, names: Names = None, preview: bool = False) -> EditResult:

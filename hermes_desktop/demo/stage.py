@@ -69,6 +69,7 @@ def _sample(name: str) -> Json:
 
 async def play(api: ControlApi) -> None:
     """Use the samples as an agent would, which changes one's tools and trips another's breaker."""
+    await api.set_secret("weather/API_KEY", "a-sample-key-to-reveal")
     await api.look(None, True)
     calls: list[tuple[str, str, Json]] = [
         ("clock", "current_time", {}),

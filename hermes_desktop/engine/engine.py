@@ -36,6 +36,7 @@ from hermes_desktop.engine.editing.secret_migration import SecretMigration
 from hermes_desktop.engine.health.doctor import Doctor
 from hermes_desktop.engine.health.panel import Panel
 from hermes_desktop.engine.health.probe import Prober
+from hermes_desktop.engine.health.reveals import Reveals
 from hermes_desktop.engine.health.views import Views
 from hermes_desktop.engine.health.warnings import Warnings
 from hermes_desktop.engine.launch.address import check_address
@@ -181,6 +182,7 @@ class Engine:
         self.warnings = Warnings(config, self.review, self.names, self.logins, redact)
         self.prober = Prober(self._new_stranger, self.pipeline, self.views, self._finishing)
         self.doctor = Doctor(home, config, fleet, self.variables, self.views, self.warnings, redact)
+        self.reveals = Reveals(self.history, self.changes)
         self.editor = Editor(home, config, fleet, redact)
         self.router = Router(home, config.current, fleet, self.editor, self.logins)
         self.drafts = Drafts(home, fleet, self.editor, self.secrets, self._pins, redact)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import Edit, confirm_change
 from hermes_desktop.gui.dialogs.login import LoginDialog
-from hermes_desktop.gui.dialogs.secret import PassphraseDialog, SecretDialog
+from hermes_desktop.gui.dialogs.secret import PassphraseDialog, RevealDialog, SecretDialog
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import render, tr
 from hermes_desktop.gui.theme import Tone
@@ -163,6 +163,9 @@ class Controller(QObject):
     async def set_secret(self, key: str) -> None:
         await SecretDialog(self.window, self.session, key).ask()
         self.secrets_changed.emit()
+
+    async def reveal_secret(self, key: str) -> None:
+        await RevealDialog(self.window, key, await self.session.api.reveal_secret(key)).ask()
 
     async def remove_secret(self, key: str) -> None:
         dialog = Dialog(self.window, tr("Remove {key}?").format(key=key))

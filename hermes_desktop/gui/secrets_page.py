@@ -1,4 +1,4 @@
-"""Secrets: their keys, their users and their store. Values never come back to the window."""
+"""Secrets: their keys, their users and their store. A value comes to the window only on request."""
 
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
@@ -41,12 +41,13 @@ class SecretsPage(LiveWidget):
         self.view.actioned.connect(
             lambda secret: controller.start(controller.set_secret, secret.key)
         )
-        self.view.chosen.connect(self._enable_remove)
+        self.view.chosen.connect(self._enable_buttons)
         self._remove = button(tr("Remove"), self._remove_current)
+        self._reveal = button(tr("Reveal"), self._reveal_current)
         adder = button(
             tr("Add secret"), lambda: controller.start(controller.set_secret, ""), "primary"
         )
-        top = row(page_title(tr("Secrets")), None, self._remove, adder, spacing=10)
+        top = row(page_title(tr("Secrets")), None, self._reveal, self._remove, adder, spacing=10)
         usage = paragraph(tr("Write ${keyring:KEY} in a server's env, headers, args or url."))
         head = column(top, usage, spacing=4)
         keys = column(rule(), self.view, spacing=0)
@@ -54,7 +55,7 @@ class SecretsPage(LiveWidget):
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.view)
-        self._enable_remove()
+        self._enable_buttons()
         controller.secrets_changed.connect(self.invalidate)
 
     def concerns(self, changes: Changes) -> bool:
@@ -69,7 +70,7 @@ class SecretsPage(LiveWidget):
         self._failure = None
         self.view.placeholder = tr("No secrets yet.")
         self.view.set_items(secrets)
-        self._enable_remove()
+        self._enable_buttons()
         self._show_banners()
 
     def _show_failure(self, problem: Message) -> None:
@@ -124,9 +125,13 @@ class SecretsPage(LiveWidget):
         subtitle = state, Run(f" · {users if secret.servers else tr('not used')}", Tone.MUTED)
         return Row(secret.key, subtitle, action=tr("Change") if secret.stored else tr("Set"))
 
-    def _enable_remove(self) -> None:
+    def _enable_buttons(self) -> None:
         current = self.view.current()
-        self._remove.setEnabled(bool(current and current.stored))
+        for each in (self._reveal, self._remove):
+            each.setEnabled(bool(current and current.stored))
+
+    def _reveal_current(self) -> None:
+        self._controller.start(self._controller.reveal_secret, self.view.current_key())
 
     def _remove_current(self) -> None:
         self._controller.start(self._controller.remove_secret, self.view.current_key())

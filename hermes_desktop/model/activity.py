@@ -54,7 +54,7 @@ class Happening:
     time: float
     server: str
     kind: str
-    """`state`, `breaker` or `sampling`."""
+    """`state`, `breaker`, `sampling` or `secret`."""
     value: str
     cause: Message | None = None
 

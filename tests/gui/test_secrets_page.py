@@ -1,5 +1,7 @@
 import json
 
+from PySide6.QtWidgets import QApplication
+
 from tests.gui.driver import window_on
 from tests.support.panel import text_of
 from tests.support.servers import puppet
@@ -75,3 +77,21 @@ async def test_with_no_keyring_an_encrypted_file_is_offered(home):
     files = [each for each in home.path.rglob("*") if each.is_file()]
     for typed in (b"open sesame", b"correct horse battery"):
         assert [each for each in files if typed in each.read_bytes()] == []
+
+
+async def test_a_value_is_shown_only_on_request_and_the_timeline_notes_it(home):
+    async with window_on(home, {"one": puppet()}, mcp=IN_MEMORY) as user:
+        await user.api.set_secret("word", "<b>open</b> sesame")
+        await user.click("Secrets")
+        await user.click_row("Secrets", "word")
+        assert "sesame" not in user.text()
+        await user.click("Reveal")
+        shown = await user.dialog("word")
+        await shown.sees("<b>open</b> sesame")
+        await shown.click("Copy")
+        assert QApplication.clipboard().text() == "<b>open</b> sesame"
+        await shown.click("Close")
+        await user.click("Activity")
+        await user.tab("Timeline")
+        noted = ["Secret", "word", "Its value was shown"]
+        await user.until(lambda: noted in [row[2:] for row in user.table("Timeline")])

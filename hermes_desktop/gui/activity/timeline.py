@@ -1,4 +1,4 @@
-"""Changes of state and of breakers, and what servers asked of the model."""
+"""Changes of state and of breakers, what servers asked of the model, and revealed secrets."""
 
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.controller import Controller
@@ -16,13 +16,15 @@ from hermes_desktop.model.views import BreakerState, State
 
 
 def _kinds() -> dict[str, str]:
-    return {"state": tr("Connection"), "breaker": tr("Breaker"), "sampling": tr("Sampling")}
+    return {"state": tr("Connection"), "breaker": tr("Breaker"), "sampling": tr("Sampling"), "secret": tr("Secret")}
 
 
 def _value(happening: Happening) -> Run:
     value = happening.value
     if happening.kind == "state" and value in list(State):
         return state_run(State(value))
+    if happening.kind == "secret":
+        return Run(value)
     breakers = {
         BreakerState.OPEN.value: Run(f"■ {tr('Open')}", Tone.BAD),
         BreakerState.HALF_OPEN.value: Run(f"◧ {tr('Half open')}", Tone.WARN),

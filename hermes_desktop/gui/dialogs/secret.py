@@ -1,12 +1,13 @@
-"""Typing a secret, and the passphrase of the encrypted file."""
+"""Typing a secret, looking at one, and the passphrase of the encrypted file."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.banner import Step
-from hermes_desktop.gui.widgets.basic import add, captioned, line_edit, paragraph
+from hermes_desktop.gui.widgets.basic import add, button, captioned, line_edit, paragraph
+from hermes_desktop.gui.widgets.texts import CodeView
 from hermes_desktop.model.messages import Message, PanelError, say
 
 
@@ -18,7 +19,7 @@ class SecretDialog(Dialog):
         self._key.setText(key)
         self._key.setReadOnly(bool(key))
         self._value = line_edit(tr("Value"), secret=True)
-        meaning = tr("The value is never shown again. Servers that use this key restart.")
+        meaning = tr("The value stays hidden until you reveal it. Servers that use this key restart.")
         add(self.body, paragraph(meaning), captioned(self._key), captioned(self._value), None)
         self.offer(tr("Save"), self._save)
         (self._value if key else self._key).setFocus()
@@ -28,6 +29,17 @@ class SecretDialog(Dialog):
         if not (key and value):
             raise PanelError(say("A secret needs a key and a value", "Fill in both."))
         await self._session.api.set_secret(key, value)
+
+
+class RevealDialog(Dialog):
+    def __init__(self, parent: QWidget, key: str, value: str) -> None:
+        super().__init__(parent, key)
+        view = CodeView(tr("Value"), value)
+        view.set_height_in_lines(4)
+        add(self.body, paragraph(tr("The timeline notes each time that a value is shown.")), view)
+        add(self.buttons, button(tr("Copy"), lambda: QApplication.clipboard().setText(value)))
+        self.cancel.setText(tr("Close"))
+        self.cancel.setFocus()
 
 
 class PassphraseDialog(Dialog):

@@ -5,7 +5,7 @@ import contextlib
 from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.control.api import Names
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import EditResult, SecretView
 from hermes_desktop.service.api.base import ApiArea
@@ -17,6 +17,11 @@ class SecretsAndLogins(ApiArea):
 
     async def set_secret(self, key: str, value: str) -> None:
         await self._engine.secrets.set(key, value)
+
+    async def reveal_secret(self, key: str) -> str:
+        value = (await self._engine.secrets.resolve([key]))[key]
+        self._engine.reveals.note(key, say("Its value was shown"))
+        return value
 
     async def remove_secret(self, key: str) -> None:
         await self._engine.secrets.remove(key)
