@@ -159,8 +159,8 @@ class _Conversion:
 
     def _timeouts(self) -> None:
         client, plain = self._origin.client, self._number("timeout")
-        in_thousandths = client in ("gemini", "claude-code") or (
-            client != "hermes" and plain >= _LEAST_MILLISECONDS
+        in_thousandths = client in ("gemini", "claude-code", "opencode") or (
+            client not in ("hermes", "goose") and plain >= _LEAST_MILLISECONDS
         )
         if plain and in_thousandths:
             title = "Its timeout of {given} was read as milliseconds"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hermes_desktop.clients import goose, opencode
 from hermes_desktop.clients.convert_entry import URL_KEYS, to_draft
 from hermes_desktop.clients.file_formats import Document
 from hermes_desktop.clients.placeholders import Origin
@@ -13,7 +14,14 @@ from hermes_desktop.clients.server_names import guess_name
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 
-_SECTIONS = ("mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers")
+_SECTIONS = (
+    "mcpServers",
+    "servers",
+    "context_servers",
+    "mcp_servers",
+    "mcp.servers",
+    "amp.mcpServers",
+)
 _GEMINI_KEYS = frozenset({"httpUrl", "includeTools", "excludeTools", "trust"})
 
 _Entry = tuple[str, Any, Origin]
@@ -31,6 +39,8 @@ def find_servers(document: Document, origin: Origin, *, loose: bool) -> Found:
     data = document.data
     entries = list(_in_sections(document, origin, notes)) if isinstance(data, dict) else []
     if loose and not entries:
+        entries = list(_of_goose(data, origin, notes))
+    if loose and not entries:
         entries = list(_bare(data, origin))
     for key in document.repeated:
         if entries or key in _SECTIONS:
@@ -38,7 +48,12 @@ def find_servers(document: Document, origin: Origin, *, loose: bool) -> Found:
     drafts: dict[str, Draft] = {}
     for name, entry, its_origin in entries:
         try:
-            _add(drafts, _draft(name, entry, its_origin), notes)
+            if its_origin.client != "hermes" and opencode.is_opencode(entry):
+                respelt = opencode.respelt(name, entry, data)
+                draft = _draft(name, respelt, replace(its_origin, client="opencode"))
+            else:
+                draft = _draft(name, entry, its_origin)
+            _add(drafts, draft, notes)
         except PanelError as error:
             notes.append(error.message)
     return Found(tuple(drafts.values()), tuple(notes))
@@ -97,6 +112,14 @@ def _in_sections(document: Document, origin: Origin, notes: list[Message]) -> It
                 refused = name in off or ("allowed" in mcp and name not in _list(mcp, "allowed"))
                 switch = {"enabled": False} if refused else {}
                 yield name, entry | switch if isinstance(entry, dict) else entry, its_origin
+
+
+def _of_goose(data: Any, origin: Origin, notes: list[Message]) -> Iterator[_Entry]:
+    section = data.get("extensions", data) if isinstance(data, dict) else data
+    named = _named([section] if goose.is_extension(section) else section)
+    extensions = [(name, entry) for name, entry in named if goose.is_extension(entry)]
+    for name, entry in goose.servers_among(extensions, notes):
+        yield name, entry, replace(origin, client="goose")
 
 
 def _bare(data: Any, origin: Origin) -> Iterator[_Entry]:

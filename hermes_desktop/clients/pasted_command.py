@@ -1,5 +1,7 @@
 """Pasted command lines: a server's own, another client's `mcp add`, or a bare URL."""
 
+import contextlib
+import os
 import re
 import shlex
 import shutil
@@ -10,9 +12,11 @@ from hermes_desktop.clients import file_formats
 from hermes_desktop.clients.find_servers import Found, find_servers
 from hermes_desktop.clients.placeholders import Origin
 from hermes_desktop.clients.server_names import RUNNERS, guess_name
+from hermes_desktop.clients.substitutions import without_substitutions
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.app_folders import app_folders
+from hermes_desktop.platform.commands import split_command_line
 
 _URL = re.compile(r"(?i)(https?|wss?)://\S+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
@@ -20,7 +24,7 @@ _SHELL = re.compile(
     r"""(?P<literal> '[^']*' ) | (?P<quoted> "(?:[^"\\]|\\.)*" ) | \\.
       | (?P<comment> (?<!\S) \#[^\n]* ) | (?P<placeholder> <[A-Za-z][\w -]*\w> )
       | (?P<end> \n | && | ;(?!\S) ) | (?P<operator> \| | (?<!\S) \d?[<>&] )
-      | (?P<variable> \$\w+ | \$\(pwd\) )""",
+      | (?P<variable> \$\w+ )""",
     re.VERBOSE | re.DOTALL,
 )
 _PREPARES = re.compile(
@@ -28,9 +32,11 @@ _PREPARES = re.compile(
     r"|docker (pull|build)|npm run build)( |$)"
 )
 _END = "\0"
+_FOR_THE_CLIENT = ("--workspace", "--global", "--no-oauth")
 _OPTIONS = {
     "-t": "type",
     "--transport": "type",
+    "--type": "type",
     "--url": "url",
     "--command": "command",
     "--auth": "auth",
@@ -78,6 +84,7 @@ def _commands(text: str, origin: Origin) -> list[list[str]]:
     text = re.sub(r"(?m)^[ \t]*([$%>❯]|PS[^>\n]*>) ", "", text)
     if re.search(r"(?<!\w)([A-Za-z]:|\.)\\", text):
         text = text.replace("\\", "\\\\")  # Windows paths, not escapes.
+    text = without_substitutions(text)
     try:
         commands = [shlex.split(line) for line in _SHELL.sub(_for_shlex, text).split(_END)]
     except ValueError:
@@ -97,7 +104,7 @@ def _for_shlex(found: re.Match[str]) -> str:
         advice = "Servers start without a shell. Paste the server's command alone."
         raise PanelError(say("The command uses {sign}, which needs a shell", advice, sign=text))
     if kind in ("quoted", "variable"):
-        text = re.sub(r"\$\(pwd\)|\$PWD\b", "${workspaceFolder}", text)
+        text = re.sub(r"\$PWD\b", "${workspaceFolder}", text)
         return re.sub(r"(?<!\\)\$([A-Za-z_]\w*)", r"${\1}", text).replace("\\$", "$")
     return {"comment": "", "end": _END, "placeholder": text.replace(" ", "_")}.get(kind or "", text)
 
@@ -107,8 +114,10 @@ def _servers(words: list[str], env: Json) -> tuple[str, object]:
     program, *arguments = words
     if len(words) == 1 and _URL.fullmatch(url := re.sub(r"^<(.*)>$", r"\1", program)):
         return "", [{"url": url}]
+    if words[:2] == ["/mcp", "add"]:  # As typed inside Droid.
+        return "", [_added(words[2:], "droid")]
     if arguments[:2] == ["mcp", "add"]:
-        return program if program == "gemini" else "", [_added(arguments[2:])]
+        return program if program == "gemini" else "", [_added(arguments[2:], program)]
     if arguments[:2] == ["mcp", "add-json"] or arguments[:1] == ["--add-mcp"]:
         at = next((at for at, word in enumerate(words) if word.startswith("{")), 0)
         entry = file_formats.parse(words[at], "JSON").data
@@ -130,8 +139,8 @@ def _json_name(words: Sequence[str]) -> str:
     return next((w for before, w in pairs if before not in _OPTIONS and w[:1] != "-"), "server")
 
 
-def _added(words: list[str]) -> Json:
-    """The entry that `claude`, `codex`, `gemini` or `hermes` `mcp add` would write."""
+def _added(words: list[str], client: str) -> Json:
+    """The entry that this client's `mcp add` would write."""
     entry: Json = {"env": {}, "headers": {}}
     plain: list[str] = []
     while words:
@@ -139,7 +148,9 @@ def _added(words: list[str]) -> Json:
         in_command = len(plain) > 1 and not _URL.fullmatch(plain[1])
         if word in ("--", "--args"):
             plain, words = plain + (words[1:] if words[:1] == ["--"] else words), []
-        elif not word.startswith("-") or (in_command and not _is_own_option(word, words, plain)):
+        elif not word.startswith("-") or (
+            in_command and not _is_own_option(word, words, plain, client)
+        ):
             plain.append(word)
         else:
             _take_option(word, words, entry)
@@ -147,7 +158,7 @@ def _added(words: list[str]) -> Json:
     if entry.pop("preset", None) == "codex":
         rest = rest or ["codex", "mcp-server"]
     if rest and not entry.get("command") and not entry.get("url"):
-        target, *rest = rest
+        target, *rest = *_split(rest[0], client), *rest[1:]
         entry["url" if _URL.fullmatch(target) else "command"] = target
     if entry.get("auth") == "header":
         del entry["auth"]
@@ -157,8 +168,18 @@ def _added(words: list[str]) -> Json:
     return entry | {"name": name, "args": rest, "oauth": oauth or None}
 
 
-def _is_own_option(word: str, following: list[str], plain: list[str]) -> bool:
+def _split(target: str, client: str) -> list[str]:
+    """Droid takes a whole command line as one word."""
+    if (client == "droid" or target.partition(" ")[0] in RUNNERS) and not os.path.isfile(target):
+        with contextlib.suppress(ValueError):
+            return (split_command_line(target) if " " in target else []) or [target]
+    return [target]
+
+
+def _is_own_option(word: str, following: list[str], plain: list[str], client: str) -> bool:
     """After the server's command has begun, most options are the server's."""
+    if client == "droid" and word.partition("=")[0] in ("--type", "--env"):
+        return True
     if word in ("-s", "--scope"):
         return following[:1] in (["user"], ["project"], ["local"])
     return word in ("-e", "--env") and plain[1] not in ("docker", "podman", "node")
@@ -172,11 +193,11 @@ def _take_option(word: str, words: list[str], entry: Json) -> None:
         while words and _ASSIGNMENT.fullmatch(words[0]):
             entry["env"].update([words.pop(0).split("=", 1)])
     elif option in ("-H", "--header"):
-        while words and (header := re.fullmatch(r"([\w-]+):(?!//)\s*(.*)", words[0])):
+        while words and (header := re.fullmatch(r"([\w-]+)(?::(?!//)|=)\s*(.*)", words[0])):
             entry["headers"][header[1]] = header[2]
             words.pop(0)
     elif option in _OPTIONS and words:
         value = words.pop(0)
         entry[_OPTIONS[option]] = value.split(",") if option.endswith("-tools") else value
-    else:
+    elif word not in _FOR_THE_CLIENT:
         entry[option] = words.pop(0) if joined else True  # Reported as left out.

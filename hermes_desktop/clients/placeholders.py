@@ -13,6 +13,7 @@ from hermes_desktop.platform.app_folders import app_folders
 
 _MARKS = re.compile(
     r"""\$\{ (?P<braced>[^{}]+) \}
+      | \{ (?P<opencode> (?:env|file): [^{}]+ ) \}
       | \$ (?P<bare>[A-Z_][A-Z0-9_]*+) (?![a-z])
       | < (?P<angled>[A-Za-z][\w -]{0,60}\w) >
       | \{\{? \s* (?P<curly>[A-Za-z_][\w-]*(?i:key|token|secret|password)) \s* \}\}?
@@ -55,6 +56,12 @@ class Values:
         word = found[kind]
         if kind == "braced":
             return self._reference(path, found)
+        if kind == "opencode" and word.startswith("env:"):
+            return f"${{{word.removeprefix('env:').strip()}}}"
+        if kind == "opencode":
+            title = "Hermes cannot take a value from a file, so {text} was left blank"
+            self.notes.append(say(title, text=found[0]))
+            return self._blank(path, found, _hint(path), found[0], looks_secret(word, path[-1]))
         if kind == "bare":
             alone = found.string.removeprefix("Bearer ") == found[0] and path[0] != "args"
             expands = self._origin.client == "gemini" or (alone and not self._origin.client)
@@ -70,6 +77,17 @@ class Values:
     def _reference(self, path: SettingPath, found: re.Match[str]) -> str:
         origin, word = self._origin, found["braced"].strip()
         name, has_default, default = word.removeprefix("env:").partition(":-")
+        if shell := re.fullmatch(r"shell:(\d+):(.*)", word):
+            shown = f"$({shell[2]} …)"
+            title = "{text} needs a shell, so it was not run and is left blank"
+            self.notes.append(say(title, "Fill in what it would print.", text=shown))
+            return self._blank(
+                path,
+                found,
+                _hint(path),
+                f"{shown} #{shell[1]}",
+                path[0] != "args" or looks_secret(found.string),
+            )
         if word.startswith("input:"):
             asked = origin.inputs.get(hint := word.removeprefix("input:"), {})
             secret = bool(asked.get("password")) or looks_secret(hint, path[-1])
@@ -101,3 +119,7 @@ class Values:
         if (blank := Blank(path, label, description, True, secret)) not in self.blanks:
             self.blanks.append(blank)
         return f"${{{label}}}"
+
+
+def _hint(path: SettingPath) -> str:
+    return path[-1] if isinstance(path[-1], str) else "value"

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from hermes_desktop.clients.blanks import variable_name
+from hermes_desktop.clients.blanks import looks_secret, variable_name
 from hermes_desktop.clients.server_names import name_from
 from hermes_desktop.model.apps import Offer
 from hermes_desktop.model.drafts import Blank, Draft, SettingPath
@@ -123,7 +123,13 @@ class _Builder:
         variables = item.get("variables") or {}
 
         def filled(found: re.Match[str]) -> str:
-            if (variable := variables.get(found[1])) is None:
+            variable = variables.get(found[1])
+            if variable is None and _is_undeclared_blank(path, item, found[1]):
+                variable = {
+                    "description": item.get("description"),
+                    "isSecret": looks_secret(found[1]),
+                }
+            if variable is None:
                 return found[0]
             secret = variable.get("isSecret") or item.get("isSecret")
             return self._default(path, variable | {"isSecret": secret}, found[1])
@@ -150,6 +156,14 @@ class _Builder:
         if re.search(r"\$(?=\{|$)", text):
             self._notes.append(say("A reference to one of your variables was made plain text"))
         return re.sub(r"\$+(?=\{|$)", "", text)
+
+
+def _is_undeclared_blank(path: SettingPath, item: Json, name: str) -> bool:
+    """As in Smithery's `Bearer {smithery_api_key}`. Sent as it stands, it is only refused."""
+    meant = path[0] in ("headers", "url") or bool(item.get("isSecret"))
+    return (
+        meant and bool(re.fullmatch(r"[\w-]+", name)) and f"${{{name}}}" not in str(item["value"])
+    )
 
 
 def _description(item: Json) -> str:

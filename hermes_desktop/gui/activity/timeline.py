@@ -16,7 +16,12 @@ from hermes_desktop.model.views import BreakerState, State
 
 
 def _kinds() -> dict[str, str]:
-    return {"state": tr("Connection"), "breaker": tr("Breaker"), "sampling": tr("Sampling"), "secret": tr("Secret")}
+    return {
+        "state": tr("Connection"),
+        "breaker": tr("Breaker"),
+        "sampling": tr("Sampling"),
+        "secret": tr("Secret"),
+    }
 
 
 def _value(happening: Happening) -> Run:

@@ -19,7 +19,9 @@ class SecretDialog(Dialog):
         self._key.setText(key)
         self._key.setReadOnly(bool(key))
         self._value = line_edit(tr("Value"), secret=True)
-        meaning = tr("The value stays hidden until you reveal it. Servers that use this key restart.")
+        meaning = tr(
+            "The value stays hidden until you reveal it. Servers that use this key restart."
+        )
         add(self.body, paragraph(meaning), captioned(self._key), captioned(self._value), None)
         self.offer(tr("Save"), self._save)
         (self._value if key else self._key).setFocus()

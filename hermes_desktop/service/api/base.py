@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
+from hermes_desktop.engine.editing.codex import check_codex
 from hermes_desktop.engine.editing.masking import Originals
 from hermes_desktop.engine.engine import Engine
+from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.views import Update
 from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.publisher import Publisher
@@ -27,6 +29,11 @@ class ApiArea:
         self._publisher: Publisher | None = None
         self._approvals_only = False
         self._originals = Originals()
+
+    async def _vetted(self, settings: Json, preview: bool) -> list[Message]:
+        """Nothing is run for a preview: the user has not agreed to the command yet."""
+        engine = self._engine
+        return [] if preview else await check_codex(settings, engine.variables.environ, engine.home)
 
     def flush(self) -> None:
         if self._publisher:

@@ -32,7 +32,9 @@ class Edits(ApiArea):
         return await self._engine.editor.set_policy(policy, preview)
 
     async def add(self, server: str, settings: Json, preview: bool = False) -> EditResult:
-        return await self._engine.editor.add(server, settings, preview)
+        notes = await self._vetted(settings, preview)
+        result = await self._engine.editor.add(server, settings, preview)
+        return EditResult(result.diff, (*result.notes, *notes))
 
     async def remove(self, server: str, preview: bool = False) -> EditResult:
         return await self._engine.editor.remove(server, preview)

@@ -20,7 +20,10 @@ class Upkeep(ApiArea):
         self, drafts: list[Draft], replacing: str | None = None, preview: bool = False
     ) -> EditResult:
         drafts = list(map(self._originals.restore, drafts))
-        return await self._engine.drafts.save(drafts, replacing, preview)
+        new = () if replacing else drafts
+        notes = [note for each in new for note in await self._vetted(each.settings, preview)]
+        result = await self._engine.drafts.save(drafts, replacing, preview)
+        return EditResult(result.diff, (*result.notes, *notes))
 
     async def secret_paths(self, draft: Draft) -> tuple[SettingPath, ...]:
         return secret_paths(draft)
