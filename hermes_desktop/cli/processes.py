@@ -66,10 +66,7 @@ def _stop(home: Home, options: Options) -> int:
 
 
 def _status(home: Home, options: Options) -> int:
-    pid = None
-    if link := launch.dial(home, {"role": "status"}):
-        link.close()
-        pid = int((launch.read_address(home) or {}).get("pid", 0)) or None
+    pid = launch.running_pid(home)
     if options.json:
         show_json({"running": pid is not None, "pid": pid})
     else:

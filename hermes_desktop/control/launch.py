@@ -13,10 +13,12 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket, processes
 from hermes_desktop.platform.program import own_command, own_environment
+from hermes_desktop.platform.spare_folder import existing_spare, scratch_folder
 
 API_VERSION = 2
 """Raise this with any change that a client or service of the release before would misread."""
 ADDRESS_FILE = "service.json"
+SOCKET_FILE = "service.sock"
 FAILURE_MARK = "[TOOL CALL FAILED]"
 """Starts the text of a failed call, whether the service or the relay reports it."""
 _START_SECONDS = 30
@@ -28,12 +30,31 @@ class ServiceUnavailable(OSError):
 
 
 def read_address(home: Home) -> dict[str, str] | None:
-    try:
-        with open(os.path.join(home.data_folder, ADDRESS_FILE), "rb") as file:
-            address = json.load(file)
-    except (OSError, ValueError):
+    """The spare folder comes first, since a read-only `desktop/` may keep a stale address."""
+    for folder in filter(None, (existing_spare(home), home.data_folder)):
+        try:
+            with open(os.path.join(folder, ADDRESS_FILE), "rb") as file:
+                address = json.load(file)
+        except OSError:
+            continue
+        except ValueError:
+            address = None
+        if isinstance(address, dict) and {type(each) for each in address.values()} == {str}:
+            return address
+        # Damaged. A service may be running all the same, and mends it when it is reached.
+        usual = os.path.join(folder, SOCKET_FILE)
+        return {"socket": usual, "api": str(API_VERSION), "version": __version__}
+    return None
+
+
+def running_pid(home: Home) -> int | None:
+    if (link := dial(home, {"role": "status"})) is None:
         return None
-    return address if isinstance(address, dict) else None
+    with link, contextlib.suppress(OSError):
+        if "pid" not in (read_address(home) or {}):
+            link.settimeout(_START_CLAIM_SECONDS)
+            link.recv(1)  # It hangs up once it has mended its address.
+    return int((read_address(home) or {}).get("pid", 0)) or None
 
 
 def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
@@ -79,7 +100,7 @@ def reach(
             try:
                 _start(home, dict(os.environ) if environ is None else environ)
             finally:
-                (home.data / "starting").unlink(missing_ok=True)
+                (scratch_folder(home) / "starting").unlink(missing_ok=True)
         else:
             time.sleep(0.02)
     return link
@@ -95,7 +116,7 @@ def stop_service(home: Home, patience: float = 15) -> bool:
         try:
             link.recv(1)
         except TimeoutError:
-            if address:  # It hangs. The reaper then ends its servers.
+            if address and "pid" in address:  # It hangs. The reaper then ends its servers.
                 processes.kill(int(address["pid"]))
                 link.recv(1)
     return True
@@ -113,7 +134,7 @@ def is_older(address: dict[str, str] | None) -> bool:
 
 def _claim_start(home: Home) -> bool:
     """Hermes starts all its relays at once; one launch is enough. The service's lock decides."""
-    marker = home.private_folder() / "starting"
+    marker = scratch_folder(home) / "starting"
     with contextlib.suppress(FileNotFoundError):
         if abs(time.time() - marker.stat().st_mtime) > _START_CLAIM_SECONDS:
             marker.unlink()
@@ -121,6 +142,8 @@ def _claim_start(home: Home) -> bool:
         marker.touch(exist_ok=False)
     except FileExistsError:
         return False
+    except OSError:  # A full disk.
+        return True
     return True
 
 
@@ -133,7 +156,7 @@ def _start(home: Home, environ: dict[str, str]) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        cwd=home.data,
+        cwd=scratch_folder(home),
         env=own_environment(environ),
         start_new_session=True,
         creationflags=processes.creation_flags(own_group=True),

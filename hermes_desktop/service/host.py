@@ -7,8 +7,6 @@ import json
 import logging
 from collections.abc import Callable
 
-from filelock import FileLock, Timeout
-
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks, happens
@@ -16,7 +14,8 @@ from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.local_socket import new_token
 from hermes_desktop.service.api.session import serve_control
 from hermes_desktop.service.gateway.session import AgentSession
-from hermes_desktop.service.listener import is_ours, listening
+from hermes_desktop.service.home_lock import HomeLock
+from hermes_desktop.service.listener import listening
 
 _HOME_CHECK_SECONDS = 5
 logger = logging.getLogger(__name__)
@@ -30,12 +29,10 @@ async def serve(
     on_start: Callable[[Engine], None] = lambda engine: None,
 ) -> bool:
     """Run until stopped, cancelled or idle. False at once if another service holds this home."""
-    lock = FileLock(home.private_folder() / "service.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
+    lock = HomeLock(home)
+    if not lock.acquire():
         return False
-    service = _Service(Engine(home, timing=timing))
+    service = _Service(Engine(home, timing=timing), lock)
     try:
         on_start(service.engine)
         await service.run(ready or asyncio.Event())
@@ -46,8 +43,10 @@ async def serve(
 
 
 class _Service:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, lock: HomeLock) -> None:
         self.engine = engine
+        self._lock = lock
+        self._mend_address: Callable[[], None] = lambda: None
         self._token = new_token()
         self._stopping = asyncio.Event()
         self._stoppers: list[asyncio.StreamWriter] = []
@@ -59,7 +58,9 @@ class _Service:
     async def run(self, ready: asyncio.Event) -> None:
         try:
             await self.engine.start()
-            async with listening(self.engine.home, self._token, self._accept):
+            async with listening(
+                self.engine.home, self._token, self._accept, self._lock.is_held
+            ) as self._mend_address:
                 ready.set()
                 await self._wait_until_done()
         finally:
@@ -78,9 +79,10 @@ class _Service:
             stays = (
                 self._clients or self._staying or engine.config.current().preferences.keep_running
             )
-            # Without its address, nobody could find this service to stop it.
-            if (idle and not stays) or not is_ours(engine.home):
+            # Without its home, nobody could find this service to stop it.
+            if (idle and not stays) or not self._lock.is_held():
                 return
+            self._mend_address()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._sessions.spawn(self._serve_client(reader, writer), "client")
@@ -97,6 +99,7 @@ class _Service:
                     return
             except (ValueError, KeyError, TypeError, OSError):
                 return
+            self._mend_address()
             if role == "stop":
                 self._stoppers.append(writer)
                 closing.pop_all()

@@ -14,6 +14,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.views import VaultState
+from hermes_desktop.platform.spare_folder import scratch_folder
 from hermes_desktop.vault.backend import Backend, VaultError, keyring_locked
 
 _T = TypeVar("_T")
@@ -22,9 +23,9 @@ PATIENCE_SECONDS = 8
 _PROMPT_SECONDS = 120
 
 
-def shared_folder(home: Home) -> Path:
+def shared_folder(home: Home, *parts: str) -> Path:
     """Secrets belong to the home, whichever config file a service reads."""
-    return Home(home.path).private_folder()
+    return scratch_folder(Home(home.path), *parts)
 
 
 class Vault:

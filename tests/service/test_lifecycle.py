@@ -75,7 +75,7 @@ def test_a_store_from_a_newer_release_is_refused_and_left_alone(home):
     cli(home, "service", "stop")
     (store,) = (home.data / "servers").iterdir()
     store.write_text(newer := '{"format": 99, "data": {}}')
-    assert "newer Hermes Desktop" in cli(home, "list", status=1).stderr
+    assert "newer Hermes Desktop" in cli(home, "warnings").stdout
     assert store.read_text() == newer
 
 

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hermes_desktop.config.edit.backups import Backup, Backups
@@ -21,6 +21,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.spare_folder import scratch_folder
 
 __all__ = ["ConfigFile", "Edit"]
 
@@ -84,14 +85,18 @@ class ConfigFile:
                 if backup and rewrite_backups:
                     backup = backup.rewritten(rewrite_backups)
                 if backup:
-                    backup.save()
+                    with suppress(OSError):  # Without room for undo, the way out must stay open.
+                        backup.save()
 
-            texts = self._change(
-                lambda data: edited(data, edit), back_up, lambda: path.unlink(missing_ok=True)
-            )
+            def discard_backup() -> None:
+                with suppress(OSError):
+                    path.unlink()
+
+            texts = self._change(lambda data: edited(data, edit), back_up, discard_backup)
             if rewrite_backups:
                 self._backups.rewrite(rewrite_backups, spared=path)
-            self._backups.trim()
+            with suppress(OSError):
+                self._backups.trim()
             return texts
 
     def undo(self, preview: bool = False) -> tuple[str, str]:
@@ -184,8 +189,11 @@ class ConfigFile:
 
         try:
             self._home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder = self._home.private_folder("backups")
-            with FileLock(folder.parent / "config.lock", timeout=_LOCK_SECONDS, mode=0o600):
+            with suppress(OSError):
+                self._home.private_folder("backups")
+            with FileLock(
+                scratch_folder(self._home) / "config.lock", timeout=_LOCK_SECONDS, mode=0o600
+            ):
                 yield
         except OSError as error:
             raise PanelError(_not_saved(error, self._path)) from error

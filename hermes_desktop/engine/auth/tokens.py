@@ -50,7 +50,7 @@ class Tokens:
         self._client: OAuthClient | None = None
         self._renewal: asyncio.TimerHandle | None = None
         self._closed = False
-        lock = shared_folder(home) / "locks" / f"{file_stem(item)}.lock"
+        lock = shared_folder(home, "locks") / f"{file_stem(item)}.lock"
         self.store = TokenStore(vault, item, lock, self._stored)
 
     async def client(self, spec: RemoteSpec) -> OAuthClient:

@@ -34,6 +34,7 @@ class Warnings:
     def of_file(self) -> list[WarningView]:
         config = self._config.current()
         problems = [each for each in (self._config.problem, config.policy_problem) if each]
+        unsaved = filter(None, [self._config.saving_problem()])
         notes = [*config.notes, *stray_servers(config)]
         return [
             self._standing(
@@ -42,7 +43,11 @@ class Warnings:
                 message,
                 severity,
             )
-            for severity, messages in ((Severity.HIGH, problems), (Severity.LOW, notes))
+            for severity, messages in (
+                (Severity.HIGH, problems),
+                (Severity.MEDIUM, unsaved),
+                (Severity.LOW, notes),
+            )
             for message in messages
         ]
 
@@ -62,7 +67,7 @@ class Warnings:
             yield WarningKind.CONFIG, note, Severity.LOW
         for stray in stray_tools(entry, self._config.current().policy, server.inventories()):
             yield WarningKind.CONFIG, stray, Severity.MEDIUM
-        if unreadable := self._review.unreadable(server):
+        for unreadable in self._review.unreadable(server):
             yield WarningKind.CONFIG, unreadable, Severity.MEDIUM
         if notice := self._logins.notice(server.name):
             yield WarningKind.SECRET, notice, Severity.LOW

@@ -12,6 +12,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Config
+from hermes_desktop.platform.spare_folder import scratch_folder
 
 
 class Location:
@@ -38,4 +39,4 @@ class Location:
         if os.path.isdir(plan.agent_cwd):
             return Path(plan.agent_cwd)
         # A shared server gets an empty folder, so that "." cannot mean the user's whole home.
-        return self._home.private_folder("work")
+        return scratch_folder(self._home, "work")

@@ -11,6 +11,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.workspace import WORKSPACE_NAMES, workspace_values
 from hermes_desktop.platform.shell_environment import login_environment
+from hermes_desktop.platform.spare_folder import scratch_folder
 
 
 class Variables:
@@ -48,7 +49,7 @@ class Variables:
         if name in WORKSPACE_NAMES:
             # With no agent, the empty folder that shared servers run in.
             with contextlib.suppress(OSError):
-                return workspace_values(str(self._home.private_folder("work")))[name]
+                return workspace_values(str(scratch_folder(self._home, "work")))[name]
         is_set = any(name in each for each in (self._dotenv, self._own, self._login))
         return self.environ.get(name, "") if is_set or name in self.environ else None
 

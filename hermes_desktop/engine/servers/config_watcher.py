@@ -11,9 +11,10 @@ from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Message, PanelError
+from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.platform.spare_folder import can_save
 
 # Polling two files is cheap, and works through symlinks and on network drives.
 _POLL_SECONDS = 0.3
@@ -81,6 +82,18 @@ class ConfigWatcher:
             raise PanelError(self.problem)
         return touched
 
+    def saving_problem(self) -> Message | None:
+        with contextlib.suppress(OSError):
+            folder = self._home.data if self._home.data.exists() else self._home.path
+            if folder.exists() and not can_save(folder):
+                return say(
+                    "Nothing can be saved in {folder}, which is full or read-only",
+                    "Calls go on, but history, logs, approvals and undo are not kept. "
+                    "Free some space, or make it writable.",
+                    folder=folder,
+                )
+        return None
+
     def _read(self) -> Config:
         self._variables.read_dotenv()
         self.exists = self._home.config.exists()
@@ -105,8 +118,12 @@ class ConfigWatcher:
         try:
             dotenv = self._home.dotenv.stat()
         except OSError:
-            return self.file.stamp(), None
-        return self.file.stamp(), (dotenv.st_mtime_ns, dotenv.st_size, dotenv.st_ino)
+            return self.file.stamp(), None, self.saving_problem()
+        return (
+            self.file.stamp(),
+            (dotenv.st_mtime_ns, dotenv.st_size, dotenv.st_ino),
+            self.saving_problem(),
+        )
 
     def _emptied(self) -> bool:
         with contextlib.suppress(OSError):

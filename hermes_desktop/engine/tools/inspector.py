@@ -74,6 +74,10 @@ class Inspector(Glance):
         """About changes to the tools that the user has not reviewed yet."""
         return self._stored.changes
 
+    @property
+    def too_new(self) -> Message | None:
+        return self._file.too_new
+
     def relaunch(self, launch: Launch) -> None:
         """What another command or URL listed is not this one's."""
         self._launch, self.last, stored = fingerprint(launch), None, self._stored

@@ -41,8 +41,10 @@ class Review:
     def changes(self, server: Server) -> tuple[WarningView, ...]:
         return self._inspectors[server.name].change_warnings
 
-    def unreadable(self, server: Server) -> Message | None:
-        return self._pins.unreadable(server.name)
+    def unreadable(self, server: Server) -> list[Message]:
+        """Why what is stored about it cannot be used."""
+        faults = (self._pins.unreadable(server.name), self._inspectors[server.name].too_new)
+        return [each for each in faults if each]
 
     async def approve(self, server: Server, tool: str | None) -> list[str]:
         """Approve one tool, or all that waits. Returns what that was."""

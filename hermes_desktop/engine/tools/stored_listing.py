@@ -1,6 +1,5 @@
 """A server's last listing, kept between runs, so that a cold start can list its tools."""
 
-import contextlib
 import hashlib
 import logging
 from dataclasses import dataclass, field, fields
@@ -11,6 +10,7 @@ from hermes_desktop.engine.servers.inventory import Findings
 from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.listing import Listing
+from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.model.settings import Launch, OAuthSettings
 from hermes_desktop.model.views import WarningView
 from hermes_desktop.platform.files import JsonStore
@@ -40,13 +40,21 @@ class StoredListing:
 class ListingFile:
     def __init__(self, home: Home, server: str) -> None:
         self._store = JsonStore(home.data / "servers" / f"{file_stem(server)}.json", _FORMAT)
+        self.too_new: Message | None = None
+        """Set if a newer release wrote the file, which is then left alone."""
 
     def load(self) -> StoredListing:
-        with contextlib.suppress(msgspec.ValidationError, OSError):
+        try:
             return msgspec.convert(self._store.load(), StoredListing)
+        except PanelError as error:
+            self.too_new = error.message
+        except (msgspec.ValidationError, OSError):
+            pass
         return StoredListing()
 
     def save(self, stored: StoredListing) -> None:
+        if self.too_new:
+            return
         try:
             self._store.save(msgspec.to_builtins(stored))
         except OSError as error:
