@@ -2,6 +2,8 @@
 
 import argparse
 import functools
+import os
+import sys
 
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import edit_after_preview, tell
@@ -39,7 +41,10 @@ async def _route(api: ControlApi, options: Options) -> int:
         done = "Hermes now reloads its servers only on /reload-mcp."
         return await edit_after_preview(api.stop_auto_reload, done, options)
     names = None if options.all else [options.server]
-    status = await edit_after_preview(functools.partial(api.route, names), "Routed.", options)
+    if sys.stderr.isatty():
+        tell("Starting each server, to compare its tools with those that Hermes gets...")
+    route = functools.partial(api.route, names, folder=os.getcwd())
+    status = await edit_after_preview(route, "Routed.", options)
     # Connect now, so that the tools are stored before Hermes first asks for them.
     await api.look([each.name for each in await api.servers() if each.routed])
     if (await api.panel()).hermes_auto_reloads:

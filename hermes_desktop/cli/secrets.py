@@ -176,9 +176,12 @@ async def _offer_routing(api: ControlApi, options: Options) -> None:
     try:
         planned = await api.route([options.server], True)
         tell(planned.diff)
+        for note in planned.notes:
+            tell(note.text)
         confirm("Route it first?", options)
         for note in (await api.route([options.server])).notes:
-            tell(note.text)
+            if note not in planned.notes:
+                tell(note.text)
     except PanelError as error:
         tell(str(error))
 

@@ -155,7 +155,14 @@ class EditApi(Protocol):
 
     async def undo(self, preview: bool = False) -> EditResult: ...
 
-    async def route(self, names: Names = None, preview: bool = False) -> EditResult: ...
+    async def route(
+        self, names: Names = None, preview: bool = False, folder: str = ""
+    ) -> EditResult:
+        """The preview also starts each server both ways, and notes what differs.
+
+        The edit repeats those notes and starts nothing. `folder` is where Hermes is taken to run;
+        by default, the user's home.
+        """
 
     async def unroute(self, names: Names = None, preview: bool = False) -> EditResult: ...
 

@@ -37,6 +37,8 @@ from hermes_desktop.engine.health.doctor import Doctor
 from hermes_desktop.engine.health.panel import Panel
 from hermes_desktop.engine.health.probe import Prober
 from hermes_desktop.engine.health.reveals import Reveals
+from hermes_desktop.engine.health.route_check import RouteCheck
+from hermes_desktop.engine.health.trial_launch import TrialLaunchers
 from hermes_desktop.engine.health.views import Views
 from hermes_desktop.engine.health.warnings import Warnings
 from hermes_desktop.engine.launch.address import check_address
@@ -120,7 +122,11 @@ class Engine:
             Location(self.home, self.config.current),
         ]
         remote: list[Step] = [self.expansion, IdentityHeader(self.home.profile), check_address]
-        self._launcher = Launcher(local, remote, self.logins.auth_for)
+        with_steps = functools.partial(Launcher, remote=remote, authorize=self.logins.auth_for)
+        self._launcher = with_steps(local)
+        self._trials = TrialLaunchers(
+            local, with_steps, self.home, self.config.current, self.variables
+        )
 
     def _build_pipeline(self) -> None:
         config, redact = self.config.current, self.redact
@@ -184,6 +190,9 @@ class Engine:
         self.doctor = Doctor(home, config, fleet, self.variables, self.views, self.warnings, redact)
         self.reveals = Reveals(self.history, self.changes)
         self.editor = Editor(home, config, fleet, redact)
+        self.route_check = RouteCheck(
+            self._new_stranger, self._trials, config.current, self._finishing
+        )
         self.router = Router(home, config.current, fleet, self.editor, self.logins)
         self.drafts = Drafts(home, fleet, self.editor, self.secrets, self._pins, redact)
         self.endpoint_form = EndpointForm(self.editor, self.secrets)
@@ -198,11 +207,13 @@ class Engine:
 
     def _new_server(self, entry: ServerEntry) -> Server:
         inspector = self.review.new_inspector(entry.name)
-        return self._server(entry, inspector, self.changes, self.history.add)
+        return self._server(entry, inspector, self.changes, self.history.add, self._launcher)
 
-    def _new_stranger(self, entry: ServerEntry) -> Server:
+    def _new_stranger(self, entry: ServerEntry, launcher: Launcher | None = None) -> Server:
         glance = Glance(entry.name, self._pins, self.redact)
-        return self._server(entry, glance, Changes(), lambda happening: None)
+        return self._server(
+            entry, glance, Changes(), lambda happening: None, launcher or self._launcher
+        )
 
     def _server(
         self,
@@ -210,10 +221,11 @@ class Engine:
         inspector: Inspects,
         changes: Changes,
         write: Callable[[Happening], None],
+        launcher: Launcher,
     ) -> Server:
         new_connection = functools.partial(
             Connection,
-            launcher=self._launcher,
+            launcher=launcher,
             variables=self.variables,
             reaper=self._reaper,
             timing=self.timing,

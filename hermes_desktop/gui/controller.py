@@ -8,7 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.dialogs.change import Edit, confirm_change
+from hermes_desktop.gui.dialogs.change import Edit, checked_preview, confirm_change
 from hermes_desktop.gui.dialogs.login import LoginDialog
 from hermes_desktop.gui.dialogs.secret import PassphraseDialog, RevealDialog, SecretDialog
 from hermes_desktop.gui.session import Session
@@ -18,7 +18,7 @@ from hermes_desktop.gui.widgets.banner import Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button
 from hermes_desktop.gui.widgets.texts import Block, CodeView
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.views import ServerView, VaultState
+from hermes_desktop.model.views import EditResult, ServerView, VaultState
 
 
 class Controller(QObject):
@@ -95,6 +95,9 @@ class Controller(QObject):
         await self.change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
 
     async def route(self, server: str | None) -> bool:
+        edit = partial(self.session.api.route, [server] if server else None)
+        if (preview := await checked_preview(self.window, edit)) is None:
+            return False
         routed = await self.change(
             tr("Route {server}?").format(server=server) if server else tr("Route all servers?"),
             tr(
@@ -102,7 +105,8 @@ class Controller(QObject):
                 "guards here are the ones it has. You can switch this back at any time."
             ),
             tr("Route"),
-            partial(self.session.api.route, [server] if server else None),
+            edit,
+            preview=preview,
         )
         if routed and self.session.panel and self.session.panel.hermes_auto_reloads:
             await self.stop_auto_reload()
@@ -225,9 +229,16 @@ class Controller(QObject):
         return answers[0] if answers else None
 
     async def change(
-        self, title: str, meaning: str, verb: str, edit: Edit, over: QWidget | None = None
+        self,
+        title: str,
+        meaning: str,
+        verb: str,
+        edit: Edit,
+        over: QWidget | None = None,
+        *,
+        preview: EditResult | None = None,
     ) -> bool:
-        result = await confirm_change(over or self.window, title, meaning, verb, edit)
+        result = await confirm_change(over or self.window, title, meaning, verb, edit, preview)
         if result is not None:
             self.session.edited.emit(result)
         return result is not None

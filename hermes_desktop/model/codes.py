@@ -17,6 +17,7 @@ class Code(StrEnum):
     SHARE = "share"
     SHARED = "shared"
     SYNTAX = "syntax"
+    TRIAL = "trial"
     UNDO = "undo"
     UNKNOWN_APP = "unknown_app"
     UNKNOWN_SERVER = "unknown_server"

@@ -7,6 +7,7 @@ from hermes_desktop.config.edit.bulk_routing import route_all, unroute_all
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Config
@@ -24,18 +25,20 @@ class Router:
         self._editor = editor
         self._logins = logins
 
+    def to_route(self, names: Sequence[str] | None) -> list[Server]:
+        """Without names, it skips entries that cannot be routed. Naming one gives its error."""
+        direct = [each for each in self._fleet.chosen(names) if not each.routed]
+        return [e for e in direct if names or not (e.entry.problem or routing.name_problem(e.name))]
+
     async def route(self, names: Sequence[str] | None, preview: bool) -> EditResult:
-        chosen = self._fleet.chosen(names)
-        direct = [each for each in chosen if not each.routed]
-        # "All" passes over entries that cannot be routed; naming one gives its error.
-        misnamed = {each.name: why for each in direct if (why := routing.name_problem(each.name))}
-        servers = [e for e in direct if names or not (e.entry.problem or e.name in misnamed)]
+        servers = self.to_route(names)
+        direct = [each.name for each in self._fleet.chosen(names) if not each.routed]
 
         def edit(text: str) -> str:
             return route_all(text, [each.name for each in servers], own_command(), self._home)
 
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
-        notes += misnamed.values()
+        notes += filter(None, map(routing.name_problem, direct))
         notes += routing.secret_source_notes(self._config(), [each.entry for each in servers])
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self._editor.apply(edit, label, preview=preview, notes=notes)

@@ -7,6 +7,7 @@ from hermes_desktop.engine.editing.codex import check_codex
 from hermes_desktop.engine.editing.masking import Originals
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, Message
+from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import Update
 from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.publisher import Publisher
@@ -29,6 +30,8 @@ class ApiArea:
         self._publisher: Publisher | None = None
         self._approvals_only = False
         self._originals = Originals()
+        self._route_check: tuple[list[ServerEntry], list[Message]] = [], []
+        """The entries of the latest preview of routing, and what their check found."""
 
     async def _vetted(self, settings: Json, preview: bool) -> list[Message]:
         """Nothing is run for a preview: the user has not agreed to the command yet."""

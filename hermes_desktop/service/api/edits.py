@@ -42,8 +42,20 @@ class Edits(ApiArea):
     async def undo(self, preview: bool = False) -> EditResult:
         return await self._engine.editor.undo(preview)
 
-    async def route(self, names: Names = None, preview: bool = False) -> EditResult:
-        return await self._engine.router.route(names, preview)
+    async def route(
+        self, names: Names = None, preview: bool = False, folder: str = ""
+    ) -> EditResult:
+        engine = self._engine
+        servers = engine.router.to_route(names)
+        entries = [each.entry for each in servers]
+        result = await engine.router.route(names, preview)
+        if preview:
+            self._route_check = entries, await engine.route_check.notes(servers, folder)
+        checked, notes = self._route_check
+        notes = notes if checked == entries else []
+        return EditResult(
+            result.diff, (*(each.cleaned(engine.redact) for each in notes), *result.notes)
+        )
 
     async def unroute(self, names: Names = None, preview: bool = False) -> EditResult:
         return await self._engine.router.unroute(names, preview)

@@ -90,7 +90,7 @@ class Publisher:
             questions=engine.questions.open if Aspect.QUESTIONS in panel else None,
             logged=having(Aspect.LOG),
             listings=having(Aspect.LISTINGS),
-            active=having(Aspect.ACTIVITY),
+            active=having(Aspect.ACTIVITY) + ((PANEL,) if Aspect.ACTIVITY in panel else ()),
             traced=traced,
         )
 
