@@ -13,7 +13,6 @@ from tests.support.panel import cli, cli_json, read_config, write_config
 from tests.support.servers import SUPPORT, entry, journal, puppet
 from tests.support.waiting import eventually
 
-SAME = "Checked, with the same tools either way: "
 LOCKING = """
 import fcntl, runpy, sys
 held = open(sys.argv.pop(1), "w")
@@ -44,8 +43,9 @@ async def test_each_kind_of_difference_is_named_before_anything_is_written(start
     )
     await panel.set_secret("a", "a secret value")
     before = home.config.read_bytes()
-    notes = said(await panel.route(None, True, str(tmp_path)))
-    assert f"{SAME}own, same" in notes
+    notes = said(preview := await panel.route(None, True, str(tmp_path)))
+    named = [note.values["name"] for note in preview.notes]
+    assert named == ["relative", "unset", "listed", "broken", "secret"]
     assert "relative works as Hermes starts it, but would fail when routed" in notes
     assert "unset would lose these tools: ${NOT_SET}" in notes
     assert "keeps these tools of listed from Hermes: b" in notes
@@ -58,7 +58,7 @@ async def test_a_server_with_a_lock_never_runs_twice_at_once(start, tmp_path):
     options = json.dumps({"journal": str(log := tmp_path / "journal")})
     program = [sys.executable, "-S", "-c", LOCKING, str(tmp_path / "lock")]
     panel = await start({"p": entry([*program, str(SUPPORT / "puppet.py"), options])})
-    assert said(await panel.route(["p"], True)) == f"{SAME}p."
+    assert (await panel.route(["p"], True)).notes == ()
     assert len(journal(log, "start")) >= 3
 
 
@@ -79,8 +79,8 @@ async def test_few_start_at_once_each_twice_and_the_write_starts_none(start, tmp
     await panel.ping()
     assert len(journal(log, "start")) == AT_ONCE
     gate.touch()
-    notes = (await preview).notes
-    assert set(notes) < set((await panel.route(None)).notes)
+    assert (await preview).notes == ()
+    assert (await panel.route(None)).diff
     assert len(journal(log, "start")) == 2 * count
 
 

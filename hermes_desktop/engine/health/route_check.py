@@ -60,12 +60,7 @@ class RouteCheck:
 
         async with self._one_check:
             found = await asyncio.gather(*map(checked, chosen))
-        notes = [note for each in found for note in each]
-        if same := [each.name for each, its in zip(chosen, found, strict=True) if not its]:
-            notes.append(
-                say("Checked, with the same tools either way: {servers}", servers=_some(same))
-            )
-        return notes
+        return [note for each in found for note in each]
 
     async def _check(self, server: Server, folder: str) -> list[Message]:
         entry, name = server.entry, server.name
