@@ -85,10 +85,15 @@ need_environment() {
   once "$TOOLS/$1/.ready" "$ROOT $*" pip_into "$TOOLS/$1" "${@:2}"
 }
 
-install_node_packages() {
-  mkdir -p "$TOOLS/node"
-  cp "$ROOT/tests/tools/package.json" "$TOOLS/node/"
-  (cd "$TOOLS/node" && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error)
+npm_into() {
+  mkdir -p "$1"
+  cp "$2" "$1/"
+  (cd "$1" && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error)
+}
+
+# need_node_packages NAME PACKAGE_JSON
+need_node_packages() {
+  once "$TOOLS/$1/.ready" "$(cksum <"$ROOT/$2")" npm_into "$TOOLS/$1" "$ROOT/$2"
 }
 
 need_test_tools() {
@@ -98,10 +103,15 @@ need_test_tools() {
   need_system "${packages[@]}"
   node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+(a * 100 + b < 1819))' ||
     fail "The checks need Node 18.19 or newer, and have been run on Node 20."
-  once "$TOOLS/node/.ready" "$(cksum <"$ROOT/tests/tools/package.json")" install_node_packages
-  need_environment hermes 'hermes-agent[mcp]==0.19.0'
-  need_environment time mcp-server-time==2026.10.19 mcp==2.4.1
-  need_environment old-sdk mcp==1.9.0 pydantic==2.11.7
+  local installs=() install
+  need_node_packages node tests/tools/package.json & installs+=($!)
+  need_node_packages servers tests/tools/servers/package.json & installs+=($!)
+  need_environment hermes 'hermes-agent[mcp]==0.19.0' & installs+=($!)
+  need_environment time mcp-server-time==2026.10.19 mcp-server-git==2026.10.19 mcp==2.4.1 & installs+=($!)
+  need_environment old-sdk mcp==1.9.0 pydantic==2.11.7 & installs+=($!)
+  need_environment python-servers mcp==1.30.0 mcp-server-calculator==0.2.1 \
+    mcp-server-fetch==2026.10.10 mcp-server-sqlite==2025.4.25 & installs+=($!)
+  for install in "${installs[@]}"; do wait "$install"; done
 }
 
 find_python

@@ -37,13 +37,8 @@ async def test_tools_with_loose_schemas_are_listed_and_can_be_called(start, home
 
 
 async def test_an_odd_greeting_resource_or_prompt_costs_nothing_else(start):
-    greeting = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {"tools": [], "resources": True, "prompts": {"listChanged": "yes"}},
-        "serverInfo": {"name": "php", "version": 2},
-    }
     options = {
-        "replies": {"initialize": {"result": greeting}},
+        "replies": {"initialize": {"result": quirks.ODD_GREETING}},
         "resources": [{"uri": "a://nameless", "size": "big"}, {"name": "nowhere"}],
         "prompts": [{"name": "greet", "arguments": [{"name": "who"}, "junk"]}],
     }

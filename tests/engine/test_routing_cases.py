@@ -91,3 +91,17 @@ async def test_an_entry_that_hermes_cannot_use_is_a_fault_until_it_is_routed(sta
         await panel.route(None)
         assert [each.state for each in await panel.servers()] == ["connected"] * 3
         assert not any(each.fault for each in await panel.diagnose())
+
+
+@pytest.mark.parametrize(
+    ("version", "state", "faults"),
+    [("0.19.0", "failed", [True]), ("0.21.0", "connected", [False]), ("0.23.0", "connected", [])],
+)
+async def test_a_server_named_like_a_toolset_of_hermes_is_pointed_out(
+    start, home, version, state, faults
+):
+    pretend_installed(home, version)
+    panel = await start({"memory": puppet()})
+    assert (await panel.server("memory")).state == state
+    findings = await panel.diagnose("memory")
+    assert [each.fault for each in findings if "toolset" in each.message.text] == faults

@@ -1,7 +1,6 @@
 import functools
 import http.server
 import json
-import shutil
 import threading
 
 import pytest
@@ -129,30 +128,11 @@ def page(tmp_path):
         server.shutdown()
 
 
-def playwright(folder):
-    assert shutil.which("chromium"), "Chromium is missing: run scripts/check once."
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    options = {
-        "executablePath": shutil.which("chromium"),
-        "headless": True,
-        "chromiumSandbox": False,
-        "args": [
-            *(f"--disable-{each}" for each in quiet),
-            "--no-first-run",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        ],
-    }
-    browser = {"browserName": "chromium", "isolated": True, "launchOptions": options}
-    (folder / "playwright.json").write_text(json.dumps({"browser": browser}))
-    command = servers.node("playwright-mcp", "--config", folder / "playwright.json")
-    return servers.entry(command, cwd=str(folder))
-
-
 @pytest.mark.slow
 async def test_a_browsers_screenshot_is_shown_and_the_whitelist_refuses(home, tmp_path, page):
     allowed = {"tool_whitelist": {"browser": ["browser_navigate", "browser_take_screenshot"]}}
     async with window_on(
-        home, {"browser": playwright(tmp_path)}, mcp={"security": allowed}
+        home, {"browser": servers.playwright(tmp_path)}, mcp={"security": allowed}
     ) as user:
         await user.click_row("Tools", "browser_navigate")
         await user.type("url", page)

@@ -1,8 +1,12 @@
+import subprocess
+
 import pytest
 
+from hermes_desktop.clients.catalogue import bundled
+from hermes_desktop.model.hermes_version import OWN_TOOLSETS
 from tests.support.hermes import chat, hermes
 from tests.support.panel import cli, cli_json, read_config, write_config
-from tests.support.servers import everything_over, filesystem, journal, puppet
+from tests.support.servers import everything_over, filesystem, installed, journal, puppet
 
 pytestmark = pytest.mark.slow
 
@@ -83,3 +87,14 @@ def test_hermes_own_commands_work_on_a_routed_file_and_we_on_its_resave(home):
     ] == [("kept", True, "connected")]
     cli(home, "unroute", "kept", "--yes")
     assert read_config(home)["mcp_servers"] == {"kept": kept}
+
+
+def test_we_know_the_toolsets_of_hermes_and_suggest_none_as_a_name():
+    command = [
+        installed("hermes", "bin", "python"),
+        "-c",
+        "import toolsets as t; print(*t.TOOLSETS)",
+    ]
+    theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {name for name in theirs if not name.startswith("hermes-")} == OWN_TOOLSETS
+    assert OWN_TOOLSETS.isdisjoint(offer.draft.name for offer in bundled())

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import yaml
 
@@ -54,6 +54,8 @@ class Chat:
     """What the model was told after each of its calls."""
     offered: list[set[str]]
     """The MCP tools that it was offered at each turn."""
+    definitions: dict[str, dict] = field(default_factory=dict)
+    """How they were described to it at the first turn."""
 
 
 def chat(home, steps, **environment):
@@ -66,8 +68,10 @@ def chat(home, steps, **environment):
     def reply(request):
         if not request.get("tools"):
             return {"content": "A side question."}
-        names = {tool["function"]["name"] for tool in request["tools"]}
-        seen.offered.append({name for name in names if name.startswith("mcp_")})
+        functions = [tool["function"] for tool in request["tools"]]
+        offered = {each["name"]: each for each in functions if each["name"].startswith("mcp_")}
+        seen.offered.append(set(offered))
+        seen.definitions = seen.definitions or offered
         seen.results = [each["content"] for each in request["messages"] if each["role"] == "tool"]
         while steps and callable(steps[0]):
             steps.pop(0)()

@@ -7,8 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextlib.contextmanager
-def http_stand_in(answer, tls=None):
-    """Serve POSTs with `answer(handler, body) -> (status, content type, text)`. Yields the URL."""
+def http_stand_in(answer, tls=None, page=None):
+    """Serve POSTs with `answer(handler, body) -> (status, content type, text)`. Yields the URL.
+
+    A GET gets `page`, if there is one.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -16,7 +19,7 @@ def http_stand_in(answer, tls=None):
             self.reply(*answer(self, body))
 
         def do_GET(self):
-            self.reply(405, "text/plain", "")
+            self.reply(200 if page else 405, "text/plain", page or "")
 
         def do_DELETE(self):
             self.reply(200, "text/plain", "")
@@ -43,7 +46,7 @@ def http_stand_in(answer, tls=None):
             server.shutdown()
 
 
-def tool_call(name, **arguments):
+def tool_call(name, /, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
     return {"tool_calls": [{"index": 0, "id": "call", "type": "function", "function": function}]}
 

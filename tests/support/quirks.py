@@ -6,6 +6,11 @@ import json
 from tests.support.model import http_stand_in
 
 OBJECT = {"type": "object"}
+ODD_GREETING = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {"tools": [], "resources": True, "prompts": {"listChanged": "yes"}},
+    "serverInfo": {"name": "php", "version": 2},
+}
 LOOSE_TOOLS = [
     {
         "name": "any_of",

@@ -25,8 +25,8 @@ def installed(*parts):
     return str(path)
 
 
-def node(program, *arguments):
-    script = os.path.realpath(installed("node", "node_modules", ".bin", program))
+def node(program, *arguments, among="node"):
+    script = os.path.realpath(installed(among, "node_modules", ".bin", program))
     return [shutil.which("node"), *LOOPBACK_ONLY, script, *map(str, arguments)]
 
 
@@ -44,6 +44,25 @@ def filesystem(folder, **settings):
 
 def time_server(**settings):
     return entry([installed("time", "bin", "mcp-server-time"), "--local-timezone=UTC"], **settings)
+
+
+def playwright(folder):
+    assert shutil.which("chromium"), "Chromium is missing: run scripts/check once."
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    options = {
+        "executablePath": shutil.which("chromium"),
+        "headless": True,
+        "chromiumSandbox": False,
+        "args": [
+            *(f"--disable-{each}" for each in quiet),
+            "--no-first-run",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ],
+    }
+    browser = {"browserName": "chromium", "isolated": True, "launchOptions": options}
+    (folder / "playwright.json").write_text(json.dumps({"browser": browser}))
+    command = node("playwright-mcp", "--config", folder / "playwright.json")
+    return entry(command, cwd=str(folder))
 
 
 def sample(name, **settings):

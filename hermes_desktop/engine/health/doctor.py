@@ -6,7 +6,7 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-from hermes_desktop.engine.health.hermes_fault import hermes_fault
+from hermes_desktop.engine.health.hermes_fault import hermes_fault, possible_hermes_fault
 from hermes_desktop.engine.health.node_version import old_node
 from hermes_desktop.engine.health.relay_repair import needs_repair
 from hermes_desktop.engine.health.tool_reasons import about_tools
@@ -103,6 +103,8 @@ class Doctor:
         if unusable := hermes_fault(server, self._config.current()):
             unusable = unusable.cleaned(self._redact)
             yield Diagnosis(name, unusable, True)
+        if possible := possible_hermes_fault(server, self._config.current()):
+            yield Diagnosis(name, possible, False)
         if breaker.state is not BreakerState.CLOSED and breaker.cause:
             title, advice = "Its breaker is open", "Mend the cause, then reset the breaker."
             yield Diagnosis(name, say(title, advice, detail=breaker.cause.text), True)
