@@ -1,10 +1,13 @@
 """The service and the command line: starting, growing and lasting."""
 
 import asyncio
+import itertools
 import json
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from hermes_desktop.control import launch
 from hermes_desktop.engine.calls.history import History
@@ -25,6 +28,7 @@ from tests.support.agents import raw_agent, sdk_agent
 from tests.support.hermes import hermes
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import puppet
+from tests.support.waiting import eventually
 
 
 def connect_all(home):
@@ -108,6 +112,53 @@ async def beside_a_flood():
     compare("A good server's call beside a flooding one, against alone", stormy, calm, "ms", 1.1)
 
 
+def big_jobs():
+    words = "plain words " * (16 * 2**20 // 12)
+    links = " ".join(f"https://h{number}.test/" for number in range(60_000))
+    tools = [
+        {"name": f"t{n}", "description": f"Reads record {n} of the shop. " * 8, "inputSchema": {}}
+        for n in range(5000)
+    ]
+    return {
+        "a 16 MB error": ("fail", {"text": words}),
+        "a 16 MB log message": ("emit", {"log": words}),
+        "60,000 links under a URL rule": ("echo", {"text": links}),
+        "a scan of 5,000 tools": ("set_tools", {"tools": tools}),
+    }
+
+
+def seconds_of_big_job(home, what):
+    """Runs in a process of its own, so that its text does not stall the one that measures."""
+    tool, arguments = big_jobs()[what]
+
+    async def job():
+        async with raw_agent(home, "big") as agent:
+            started = time.perf_counter()
+            assert (await agent.call(tool, **arguments)).get("isError", False) == (tool == "fail")
+            if tool == "set_tools":
+                await eventually(lambda: agent.heard("notifications/tools/list_changed"))
+            return time.perf_counter() - started
+
+    return asyncio.run(job())
+
+
+async def beside_big_jobs():
+    """A service that did the job in one piece would have a ratio of about 1."""
+    security = {"url_filters": {"blocked_domains": ["bad.test"]}}
+    with scratch_home() as home, ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
+        write_config(home, {"good": puppet(), "big": puppet()}, mcp={"security": security})
+        connect_all(home)
+        async with raw_agent(home, "good") as good:
+            for what in big_jobs():
+                job, marks = elsewhere.submit(seconds_of_big_job, home, what), [time.perf_counter()]
+                while not job.done():
+                    await good.call("echo")
+                    marks.append(time.perf_counter())
+                slowest = max(after - before for before, after in itertools.pairwise(marks))
+                work = f"Slowest call beside {what}, against that job"
+                compare(work, slowest * 1000, job.result() * 1000, "ms", 0.25)
+
+
 async def echo_milliseconds(agent, calls):
     times = []
     for _ in range(calls):
@@ -143,4 +194,5 @@ if __name__ == "__main__":
     cold_connect()
     growth()
     asyncio.run(beside_a_flood())
+    asyncio.run(beside_big_jobs())
     asyncio.run(endurance())

@@ -58,13 +58,16 @@ class Soak:
         self.answered = collections.Counter()
         self.rewrites = 0
         self.kills = 0
+        self.outages = 0
+        """Odd while even a good server may refuse."""
+        self.log = home.path.parent / "journal"
         self.asked = {}
 
     def service(self):
         return psutil.Process(int(launch.read_address(self.home)["pid"]))
 
     async def call(self, agent, prefix, server, tool="echo", arguments=None):
-        mine, kills = f"id-{next(self.ids)}", self.kills
+        mine, outages = f"id-{next(self.ids)}", self.outages
         self.asked[f"{tool} {mine}"] = (tool, arguments)
         if tool == "set_tools":
             kept = ["echo", "crash", "hang", "emit", "set_tools"]
@@ -75,7 +78,7 @@ class Soak:
             assert said == mine
             self.answered[server] += 1
         elif server == "good":
-            assert self.kills != kills or self.kills % 2, f"A good server failed: {said}"
+            assert self.outages != outages or outages % 2, f"A good server failed: {said}"
 
     async def use(self, agent, prefix, server, seed):
         chance = random.Random(seed)
@@ -94,11 +97,12 @@ class Soak:
 
     async def kill_the_service(self):
         service = self.service()
-        self.kills += 1  # Odd while it is down.
+        self.kills += 1
+        self.outages += 1
         service.send_signal(self.random.choice([signal.SIGKILL, signal.SIGTERM]))
         await eventually(lambda: not is_alive(service.pid))
         await self.progress()
-        self.kills += 1
+        self.outages += 1
 
     async def lock_the_keyring(self):
         self.keyring.lock()
@@ -127,11 +131,72 @@ class Soak:
             )
         await self.progress()
 
-    async def commit_the_remaining_mischief(self, agent, log):
+    async def slip_in_the_files(self):
+        """Calls that begin during a slip may be refused. Those under way must end well."""
+        config, dotenv = self.home.config, self.home.dotenv
+        text, variables, gate = config.read_text(), dotenv.read_text(), self.home.path / "gate"
+        for slip in (
+            lambda: config.write_text(text.replace("command:", "comand:")),
+            lambda: config.write_text(text[: len(text) // 2]),
+            config.unlink,
+            lambda: dotenv.write_text(""),
+        ):
+            async with raw_agent(self.home, "slow") as agent:
+                running = await self.begin_slow_call(agent, until=str(gate))
+                self.outages += 1
+                slip()
+                await self.control(lambda api: api.reload())
+                config.write_text(text)
+                dotenv.write_text(variables)
+                assert await self.control(lambda api: api.reload())
+                gate.touch()
+                assert "together" in text_of((await agent.reply(running))["result"])
+                gate.unlink()
+            await self.progress(calls=10)
+            self.outages += 1
+
+    async def begin_slow_call(self, agent, **arguments):
+        mine = next(self.ids)
+        running = agent.begin("tools/call", name="sleep", arguments=arguments | {"id": mine})
+        await eventually(lambda: f"sleep {mine}" in journal(self.log, "call"))
+        return running
+
+    async def quit_in_a_slow_call(self):
+        async with raw_agent(self.home, "slow") as quitter, raw_agent(self.home, "slow") as other:
+            await self.begin_slow_call(quitter, seconds=1)
+            quitter.process.kill()
+            assert text_of(await other.call("echo", id=next(self.ids))) == "echo"
+
+    async def put_the_service_to_sleep(self):
+        (service := self.service()).suspend()
+        await asyncio.sleep(1)  # The sleep itself, which outlasts the bad server's timeout.
+        service.resume()
+        await self.progress()
+
+    async def use_up_the_descriptors(self):
+        usual = (service := self.service()).rlimit(resource.RLIMIT_NOFILE)
+        service.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
+        await self.progress()
+        service.rlimit(resource.RLIMIT_NOFILE, usual)
+
+    async def damage_the_address(self):
+        before = self.service()
+        (self.home.data / launch.ADDRESS_FILE).write_text('{"pid": nu')
+        await self.progress()
+        assert await self.control(lambda api: api.reload())
+        assert self.service() == before
+
+    async def send_big_texts(self):
+        words = "plain words " * 200_000
+        async with raw_agent(self.home, "slow") as agent:
+            assert text_of(await agent.call("fail", id=next(self.ids), text=words)) == words
+            assert text_of(await agent.call("emit", id=next(self.ids), log=words)) == "emitted"
+
+    async def commit_the_remaining_mischief(self, agent):
         """The breaker and the waits between restarts turn most of the random mischief away."""
 
         def is_done(mischief):
-            return mischief in [self.asked[call] for call in journal(log, "call")]
+            return mischief in [self.asked.get(call) for call in journal(self.log, "call")]
 
         for mischief in MISCHIEF:
             while not is_done(mischief):
@@ -149,18 +214,19 @@ class Soak:
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
-async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
-    log = tmp_path / "journal"
+async def test_nothing_is_lost(home, keyring):  # noqa: F811
+    log = (soak := Soak(home, keyring)).log
     servers = {
         "good": puppet({"journal": log}),
         "bad": puppet({"journal": log, "children": True}, timeout=0.5),
         "secret": puppet({"journal": log}, env={"TOKEN": "${keyring:token}"}),
     }
-    write_config(home, servers)
+    slow = puppet({"journal": log, "one_at_a_time": True}, env={"A": "${NEEDED}"})
+    home.dotenv.write_text("NEEDED=yes\n")
+    write_config(home, servers | {"slow": slow})
     home.config.write_text(MARK + home.config.read_text())
     cli(home, "secret", "set", "token", stdin=SECRET)
     cli(home, "list", "--wait")
-    soak = Soak(home, keyring)
     async with contextlib.AsyncExitStack() as stack:
         agents = {
             name: await stack.enter_async_context(raw_agent(home, name, "--errors-as-text"))
@@ -175,11 +241,17 @@ async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
                 soak.lock_the_keyring,
                 soak.fill_the_disk,
                 soak.rewrite_the_config,
+                soak.slip_in_the_files,
+                soak.quit_in_a_slow_call,
+                soak.put_the_service_to_sleep,
+                soak.use_up_the_descriptors,
+                soak.damage_the_address,
+                soak.send_big_texts,
             ]
             for _ in range(ROUNDS):
                 for fault in soak.random.sample(faults, len(faults)):
                     await fault()
-            await soak.commit_the_remaining_mischief(agents["bad"], log)
+            await soak.commit_the_remaining_mischief(agents["bad"])
             await soak.progress()
             for task in calling:
                 task.cancel()
@@ -193,14 +265,14 @@ async def test_nothing_is_lost(home, tmp_path, keyring):  # noqa: F811
     text = home.config.read_text()
     others = {f"other_{number + 1}": "kept" for number in range(soak.rewrites)}
     assert (yaml.safe_load(text), text.startswith(MARK)) == (
-        {"mcp_servers": servers, **others},
+        {"mcp_servers": servers | {"slow": slow}, **others},
         True,
     )
     assert (keyring.holds(SECRET), files_holding(home.path, SECRET)) == (True, [])
     await eventually(lambda: not any(map(is_alive, journal(log, "start") + journal(log, "child"))))
     service_log = home.data / "service.log"
     assert "Traceback" not in (service_log.read_text() if service_log.exists() else "")
-    print(f"Seed {SEED}: {len(ran)} calls ran, {soak.kills // 2} services were killed.")
+    print(f"Seed {SEED}: {len(ran)} calls ran, {soak.kills} services were killed.")
 
 
 @pytest.mark.slow
