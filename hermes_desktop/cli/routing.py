@@ -1,4 +1,4 @@
-"""Commands that put the panel in an agent's call path."""
+"""Commands that put the panel in an agent's call path, and take it out."""
 
 import argparse
 import functools
@@ -9,6 +9,7 @@ from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import edit_after_preview, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.views import EditResult
 
 
 def register(commands: Commands) -> None:
@@ -21,6 +22,14 @@ def register(commands: Commands) -> None:
         help="instead, stop Hermes from reconnecting everything on each edit",
     )
     _one_or_all(commands.add("unroute", "Let Hermes connect to a server directly again", _unroute))
+
+    commands.add(
+        "leave", "Make Hermes and other apps work without this program", _leave
+    ).add_argument(
+        "--move-secrets",
+        action="store_true",
+        help="also write the secrets that servers need to Hermes' .env, as plain text",
+    )
 
     parser = commands.local("connect", "Be a stdio MCP server that stands for a server", _connect)
     _one_or_all(parser)
@@ -58,6 +67,17 @@ async def _route(api: ControlApi, options: Options) -> int:
 async def _unroute(api: ControlApi, options: Options) -> int:
     names = None if options.all else [options.server]
     return await edit_after_preview(functools.partial(api.unroute, names), "Unrouted.", options)
+
+
+async def _leave(api: ControlApi, options: Options) -> int:
+    async def edit(preview: bool) -> EditResult:
+        departure = await api.leave_panel(options.move_secrets, preview)
+        if preview and departure.secrets and not options.move_secrets:
+            keys = ", ".join(departure.secrets)
+            tell(f"With --move-secrets, these would go to {departure.dotenv}: {keys}.")
+        return departure.edit
+
+    return await edit_after_preview(edit, "Left the panel.", options)
 
 
 def _connect(home: Home, options: Options) -> int:

@@ -20,6 +20,7 @@ from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import (
+    Departure,
     Diagnosis,
     EditResult,
     EndpointView,
@@ -243,6 +244,12 @@ class UpkeepApi(Protocol):
 
     async def repair(self, preview: bool = False) -> EditResult:
         """Mend what `diagnose` calls repairable: routed entries that point at a moved program."""
+
+    async def leave_panel(self, move_secrets: bool, preview: bool = False) -> Departure:
+        """Unroute all, and take our settings and entries out of the config and the other apps.
+
+        With `move_secrets`, those that servers need go to `.env`. An error says what is left.
+        """
 
     async def report(self) -> str:
         """A redacted text to attach to a bug report."""

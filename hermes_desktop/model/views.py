@@ -280,6 +280,15 @@ class EditResult:
 
 
 @dataclass(frozen=True)
+class Departure:
+    edit: EditResult
+    """Its diff covers the config and the other apps' files."""
+    secrets: tuple[str, ...]
+    """The keys that Hermes would need in `dotenv`."""
+    dotenv: str
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     """One thing that the doctor found."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hermes_desktop.model.encoding import decode
+from hermes_desktop.model.encoding import Encoding, decode
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Launch
 
@@ -62,15 +62,24 @@ def expand_text(text: str, variables: Mapping[str, str], secrets: Mapping[str, s
 
 def read_dotenv(path: Path) -> dict[str, str]:
     try:
-        text, _ = decode(path.read_bytes(), "iso8859-1", never=_UNMARKED_UTF_16)
+        data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return {}
     except OSError as error:
         raise PanelError(
             say("{path} cannot be read", "Check its owner and permissions.", path=path)
         ) from error
+    return parse_dotenv(data)
+
+
+def decode_dotenv(data: bytes) -> tuple[str, Encoding]:
+    return decode(data, "iso8859-1", never=_UNMARKED_UTF_16)
+
+
+def parse_dotenv(data: bytes) -> dict[str, str]:
     from dotenv import dotenv_values  # Slow to import, and many homes have no such file.
 
+    text, _ = decode_dotenv(data)
     values = dotenv_values(stream=io.StringIO(text.replace("\0", ""), newline=None))
     return {name: value for name, value in values.items() if value is not None}
 

@@ -1,15 +1,18 @@
 """Putting the relay between Hermes and its servers, and taking it out again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from hermes_desktop.config.edit import routing
 from hermes_desktop.config.edit.bulk_routing import route_all, unroute_all
+from hermes_desktop.config.edit.file import Edit
+from hermes_desktop.config.read.variables import expand
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import say
+from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
@@ -46,15 +49,23 @@ class Router:
 
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         servers = [server for server in self._fleet.chosen(names) if server.entry.routed]
+        edit, notes = self.unrouting(servers, {})
+        label = say("Unroute {servers}", servers=", ".join(server.name for server in servers))
+        result = await self._editor.apply(edit, label, preview=preview, notes=notes)
+        return result if preview else self._editor.with_hint(result, servers)
+
+    def unrouting(
+        self, servers: Sequence[Server], moved: Mapping[str, str]
+    ) -> tuple[Edit, list[Message]]:
+        """The edit, and what Hermes would lack. `moved` has what will stand for some secrets."""
         hermes = self._config().hermes
         tools = {server.name: server.known_tools for server in servers}
 
         def edit(text: str) -> str:
             return unroute_all(text, tools, hermes)
 
-        notes = [
-            note for server in servers for note in routing.unrouting_notes(server.entry, hermes)
-        ]
+        entries = [replace(s.entry, launch=expand(s.entry.launch, {}, moved)) for s in servers]
+        notes = [note for entry in entries for note in routing.unrouting_notes(entry, hermes)]
         notes += [
             say(
                 "Hermes would have to sign in to {name} again",
@@ -64,6 +75,4 @@ class Router:
             for server in servers
             if self._logins.has_login(server.name) and not server.entry.launch.oauth.required
         ]
-        label = say("Unroute {servers}", servers=", ".join(server.name for server in servers))
-        result = await self._editor.apply(edit, label, preview=preview, notes=notes)
-        return result if preview else self._editor.with_hint(result, servers)
+        return edit, notes

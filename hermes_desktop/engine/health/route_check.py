@@ -60,7 +60,8 @@ class RouteCheck:
 
         async with self._one_check:
             found = await asyncio.gather(*map(checked, chosen))
-        return [note for each in found for note in each]
+        notes = [note for each in found for note in each]
+        return sorted(notes, key=lambda note: note.code is not Code.TRIAL)  # Losses first.
 
     async def _check(self, server: Server, folder: str) -> list[Message]:
         entry, name = server.entry, server.name

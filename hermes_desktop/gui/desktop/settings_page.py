@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QLayout
 
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.desktop.leaving import leave
 from hermes_desktop.gui.desktop.sampling import SamplingEndpoint
 from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
 from hermes_desktop.gui.notify import wants_notifications
@@ -12,11 +13,13 @@ from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import (
     add,
+    button,
     captioned,
     column,
     heading,
     holder,
     page_title,
+    paragraph,
     row,
     scrolling,
 )
@@ -47,7 +50,8 @@ class SettingsPage(LiveWidget):
         self._fetcher = Fetcher(self.session, self._fetch, self.session.failed.emit)
         content = column(page_title(tr("Settings")), self._choices(), spacing=12)
         add(content, self._notify, self._login, heading(tr("Service")), service)
-        add(content, heading(tr("Sampling")), self._sampling, None)
+        add(content, heading(tr("Sampling")), self._sampling)
+        add(content, heading(tr("Before you uninstall")), self._way_out(), None)
         page = holder(content)
         page.setMaximumWidth(760)
         area = scrolling(column(page, margins=(22, 22, 22, 18)))
@@ -65,6 +69,16 @@ class SettingsPage(LiveWidget):
         self._theme.set(str(self._state.value("theme", "")))
         self._language.set(str(self._state.value("language", "")))
         return row(*map(captioned, (self._theme, self._language, self._profile)), spacing=12)
+
+    def _way_out(self) -> QLayout:
+        meaning = tr(
+            "Makes Hermes and other apps work without this program. Shows the change first."
+        )
+        controller = self._controller
+        action = button(tr("Leave Hermes Desktop…"), lambda: controller.start(leave, controller))
+        layout = row(paragraph(meaning), action, spacing=16)
+        layout.setStretch(0, 1)
+        return layout
 
     def concerns(self, changes: Changes) -> bool:
         return changes.panel

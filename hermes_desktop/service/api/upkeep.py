@@ -1,5 +1,7 @@
 """The control API: saving drafts, and the doctor."""
 
+from functools import partial
+
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.engine.editing.masking import secret_paths
 from hermes_desktop.engine.health.relay_repair import repaired
@@ -7,8 +9,8 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.drafts import Draft, SettingPath
-from hermes_desktop.model.messages import Json, say
-from hermes_desktop.model.views import Diagnosis, EditResult, ProbeResult, Resolution
+from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.views import Departure, Diagnosis, EditResult, ProbeResult, Resolution
 from hermes_desktop.service.api.base import ApiArea
 
 
@@ -47,6 +49,27 @@ class Upkeep(ApiArea):
         return await self._engine.editor.apply(
             lambda text: repaired(text, home), label, preview=preview
         )
+
+    async def leave_panel(self, move_secrets: bool, preview: bool = False) -> Departure:
+        # Late, since other apps' parsers would slow every start of the service.
+        from hermes_desktop.clients.own_entries import plan_removals
+        from hermes_desktop.engine.editing.leaving import Leaving
+
+        engine = self._engine
+        await engine.config.catch_up()
+        if engine.config.problem:
+            raise PanelError(engine.config.problem)
+        apps = await self._variables.lend(partial(plan_removals, engine.home))
+        leaving = Leaving(
+            engine.home,
+            engine.config.current(),
+            editor=engine.editor,
+            router=engine.router,
+            secrets=engine.secrets,
+            environ=engine.variables.environ,
+            on_reveal=engine.reveals.note,
+        )
+        return await leaving.run(engine.fleet.chosen(), apps, move_secrets, preview)
 
     async def report(self) -> str:
         return await self._engine.doctor.report()

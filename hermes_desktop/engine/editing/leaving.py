@@ -1,0 +1,149 @@
+"""Leaving the panel, so that Hermes and the other apps work without this program.
+
+The steps are ordered so that a failure loses nothing: `.env` gains a secret before the config
+refers to it there, and the vault keeps its copy. Leaving again finishes what is left.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from hermes_desktop.clients import install
+from hermes_desktop.clients.own_entries import Removals, still_there
+from hermes_desktop.config.edit import departure
+from hermes_desktop.config.edit.dotenv_file import DotenvFile
+from hermes_desktop.config.edit.file import Edit
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.routing import Router
+from hermes_desktop.engine.secrets.store import Secrets
+from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.settings import Config, Policy
+from hermes_desktop.model.views import Departure, EditResult
+from hermes_desktop.platform.files import file_failure
+
+
+class Leaving:
+    def __init__(
+        self,
+        home: Home,
+        config: Config,
+        *,
+        editor: Editor,
+        router: Router,
+        secrets: Secrets,
+        environ: Mapping[str, str],
+        on_reveal: Callable[[str, Message], None],
+    ) -> None:
+        self._home = home
+        self._config = config
+        self._editor = editor
+        self._router = router
+        self._secrets = secrets
+        self._environ = environ
+        self._on_reveal = on_reveal
+        users = departure.secret_users(config)
+        self._keys = tuple(dict.fromkeys(key for keys in users.values() for key in keys))
+        self._dotenv: DotenvFile | None = None
+        self._variables: dict[str, str] = {}
+        """The variable that each moved key becomes."""
+        self._expandable: list[str] = []
+        """Hermes expands its config twice, and has no way to escape a reference in a value."""
+
+    async def run(
+        self, servers: Sequence[Server], apps: Removals, move_secrets: bool, preview: bool
+    ) -> Departure:
+        if move_secrets and self._keys:
+            await self._plan_secrets()
+        routed = [each for each in servers if each.entry.routed]
+        # Secrets are spoken of below, for direct servers too.
+        unroute, notes = self._router.unrouting(routed, dict.fromkeys(self._keys, ""))
+        moved = {key: f"${{{name}}}" for key, name in self._variables.items()}
+
+        def edit(text: str) -> str:
+            text = departure.with_variables(unroute(text), moved)
+            return departure.without_our_keys(departure.with_auto_reload(text))
+
+        text, label = await self._editor.text(), say("Leave Hermes Desktop")
+        after = await asyncio.to_thread(lambda: parse(edit(text)))
+        notes = [*self._notes(after), *notes, *apps.notes]
+        notes += dict.fromkeys(note for plan in apps.plans for note in plan.notes)
+        if preview:
+            result = await self._editor.apply(
+                edit, label, preview=True, notes=[*apps.failures, *notes]
+            )
+        else:
+            result = self._editor.with_hint(await self._write(edit, label, notes), routed)
+            await asyncio.to_thread(self._leave_apps, apps)
+        diffs = filter(None, [result.diff, *(plan.diff.rstrip("\n") for plan in apps.plans)])
+        return Departure(
+            EditResult("\n".join(diffs), result.notes), self._keys, str(self._home.dotenv)
+        )
+
+    async def _plan_secrets(self) -> None:
+        dotenv = await asyncio.to_thread(DotenvFile, self._home.dotenv, self._environ)
+        for key in self._keys:
+            if (value := await self._secrets.stored(key)) is not None:
+                self._variables[key] = dotenv.name_for(key, value)
+                self._expandable += [key] if "${" in value else []
+        if self._variables:
+            await asyncio.to_thread(dotenv.extended)  # So that the preview already refuses.
+            self._dotenv = dotenv
+
+    async def _write(self, edit: Edit, label: Message, notes: list[Message]) -> EditResult:
+        if self._dotenv:
+            await asyncio.to_thread(self._dotenv.write)
+        for key in self._variables:
+            self._on_reveal(key, say("Its value was written to {path}", path=self._home.dotenv))
+        try:
+            return await self._editor.apply(edit, label, notes=notes)
+        except (PanelError, OSError) as error:
+            if not self._dotenv:
+                raise
+            cause = error.message if isinstance(error, PanelError) else file_failure(error)
+            title = "The secrets are in {path}, but the config and the other apps are as they were"
+            advice = "Mend this, then leave again to finish."
+            raise PanelError(
+                say(title, advice, detail=cause.text, path=self._home.dotenv)
+            ) from error
+
+    def _leave_apps(self, apps: Removals) -> None:
+        failures = list(apps.failures)
+        for plan in apps.plans:
+            try:
+                install.apply(plan, self._home)
+            except PanelError as error:
+                failures.append(still_there(plan.path, error.message))
+        if failures:
+            raise PanelError(
+                say(
+                    "Hermes no longer needs the panel, but another app still does",
+                    "Mend this, then leave again to finish.",
+                    detail="\n".join(dict.fromkeys(each.text for each in failures)),
+                )
+            )
+
+    def _notes(self, after: Config) -> Iterator[Message]:
+        if self._variables:
+            yield say(
+                "These secrets go into {path} as plain text: {names}",
+                "Only you can read that file. The keyring keeps its copies.",
+                path=self._home.dotenv,
+                names=", ".join(self._variables.values()),
+            )
+        if self._expandable:
+            yield say(
+                "Hermes may take part of these secrets for a variable: {keys}",
+                "If a server refuses one, get a secret without a dollar sign.",
+                keys=", ".join(self._expandable),
+            )
+        for name, keys in departure.secret_users(after).items():
+            yield say(
+                "{name} would fail, because Hermes cannot read these secrets: {keys}",
+                "Leave with the choice to move secrets, or give it their values by hand.",
+                name=name,
+                keys=", ".join(keys),
+            )
+        if self._config.policy != Policy():
+            yield say("Hermes does not enforce the policy under mcp.security")
