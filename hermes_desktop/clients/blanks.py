@@ -1,7 +1,7 @@
 """Values that a draft still lacks: how they are named and marked.
 
 A required blank stands in its value as `${LABEL}`, perhaps beside other text such as `Bearer `.
-Left unfilled, that is an unset variable, which stops the server with a clear message.
+Left unfilled, that is an unset variable, which an error or a warning then names.
 An optional blank has no value at its path.
 """
 

@@ -169,7 +169,10 @@ def test_the_command_previews_skips_and_imports(home):
     cli(home, "import", "new", "blank", "--yes")
     mine, new, blank = cli_json(home, "list", "--wait")["servers"]
     assert (mine["state"], new["state"]) == ("connected", "connected")
-    assert "TOKEN" in blank["error"]
+    assert blank["state"] == "connected"
+    warnings = cli_json(home, "warnings")["warnings"]
+    (warning,) = [each["message"] for each in warnings if each["server"] == "blank"]
+    assert "without the variable TOKEN" in warning
 
 
 @pytest.mark.slow
