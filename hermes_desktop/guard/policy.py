@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
 from hermes_desktop.guard.hosts import spellings
 from hermes_desktop.guard.urls import Target, targets
@@ -107,7 +109,20 @@ def _target_refusal(policy: Policy, target: Target) -> Message | None:
 
 def _listed(host: str, entries: tuple[str, ...]) -> bool:
     exact, patterns = _compiled(entries)
-    return host in exact or any(fnmatchcase(host, pattern) for pattern in patterns)
+    if host in exact or any(fnmatchcase(host, pattern) for pattern in patterns):
+        return True
+    with suppress(ValueError):
+        return any(ip_address(host) in each for each in _ranges(entries))
+    return False
+
+
+@lru_cache(maxsize=8)
+def _ranges(entries: tuple[str, ...]) -> list[IPv4Network | IPv6Network]:
+    ranges = []
+    for entry in entries:
+        with suppress(ValueError):
+            ranges.append(ip_network(entry.strip(), strict=False))
+    return ranges
 
 
 @lru_cache(maxsize=8)

@@ -10,9 +10,9 @@ from hermes_desktop.model.views import ToolView
 
 def tool_row(tool: ToolView) -> Row:
     chips = (
-        (tool.barred, tr("barred by policy"), Tone.WARN),
+        (tool.barred, tr("barred"), Tone.WARN),
         (tool.held, tr("held"), Tone.WARN),
-        (tool.flagged, tr("suspicious"), Tone.BAD),
+        (tool.flagged, tr("flagged"), Tone.BAD),
         (tool.change, change_word(tool.change) if tool.change else "", Tone.MUTED),
         (tool.destructive, tr("destructive"), Tone.WARN),
         (tool.ask, tr("asks first"), Tone.INFO),

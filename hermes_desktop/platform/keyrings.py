@@ -5,8 +5,8 @@ import socket
 import struct
 import sys
 
-MACOS_KEYCHAIN = "keyring.backends.macOS.Keyring"
-_NATIVE = {"darwin": MACOS_KEYCHAIN, "win32": "keyring.backends.Windows.WinVaultKeyring"}
+_MACOS_KEYCHAIN = "keyring.backends.macOS.Keyring"
+_NATIVE = {"darwin": _MACOS_KEYCHAIN, "win32": "keyring.backends.Windows.WinVaultKeyring"}
 _CREDENTIALS = struct.Struct("3i")
 
 
@@ -31,3 +31,8 @@ def check_bus_owner(link: socket.socket) -> None:
         )
         if user not in (0, os.getuid()):
             raise PermissionError("the bus is another user's")
+
+
+def limits_size(backend: str) -> bool:
+    """Windows' does, and one that we do not know may."""
+    return backend != _MACOS_KEYCHAIN

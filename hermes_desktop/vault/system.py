@@ -11,7 +11,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.views import VaultState
-from hermes_desktop.platform.keyrings import MACOS_KEYCHAIN, native_backend
+from hermes_desktop.platform.keyrings import limits_size, native_backend
 from hermes_desktop.vault.backend import VaultError, keyring_locked, keyring_missing
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.chunks import WINDOWS_LIMIT, Chunked
@@ -37,7 +37,7 @@ class SystemKeyring:
         if named and any(mark in named.lower() for mark in _NO_PROTECTION):
             raise keyring_missing(f"PYTHON_KEYRING_BACKEND={named} does not protect secrets.")
         if named and ".SecretService." not in named:
-            limit = None if named == MACOS_KEYCHAIN else WINDOWS_LIMIT
+            limit = WINDOWS_LIMIT if limits_size(named) else None
             self._items = Chunked(_Entries(_load(named), self._space), limit)
             return
         with _explained():

@@ -108,6 +108,13 @@ def test_undo_brings_back_the_bytes_of_the_only_foreign_text(home, encoding, wor
     assert home.config.read_bytes() == before + since
 
 
+def test_a_western_letter_is_not_written_into_a_file_of_another_code_page(home):
+    home.config.write_bytes(before := config("我的文件服务器").encode("gbk"))
+    with pytest.raises(PanelError, match="Save it as UTF-8"):
+        ConfigFile(home).apply(adding("café"), LABEL)
+    assert home.config.read_bytes() == before
+
+
 def test_undo_is_exact_when_the_rest_happens_to_be_valid_utf_8(home):
     home.config.write_bytes(before := ("# 目录\n" + config("我的文件")).encode("gbk"))
     ConfigFile(home).apply(removing_a, LABEL)

@@ -94,6 +94,12 @@ def test_similar_hosts_are_not_allowed(host):
     assert refused(ALLOW, {"url": f"https://{host}"})
 
 
+def test_a_range_covers_its_addresses_in_any_spelling():
+    policy = Policy(blocked_domains=("192.0.2.0/24", "2001:db8::/32"))
+    hosts = ("192.0.2.9", "0xC0.0.2.9", "[2001:db8::5]", "192.0.3.9", "good.example")
+    assert [refused(policy, {"url": f"http://{host}/"}) for host in hosts] == [1, 1, 1, 0, 0]
+
+
 def test_blocked_wins():
     policy = Policy(allowed_domains=("*.example",), blocked_domains=("https://Bad.example/",))
     message = url_refusal(policy, {"url": "https://bad.example"})

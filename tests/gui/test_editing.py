@@ -37,7 +37,7 @@ async def test_a_snippet_is_tested_scanned_and_saved_with_its_secret_in_the_vaul
         assert form.unnamed_controls() == []
         await form.click("Test")
         await form.sees("The scan flagged 1 tool.")
-        await form.row_says("Tools found", "sly", "suspicious")
+        await form.row_says("Tools found", "sly", "flagged")
         await form.click("Preview")
         await agree(user, "Add new?", "Add server")
         await user.row_says("Servers", "new", "Connected")

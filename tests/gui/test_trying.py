@@ -8,7 +8,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QAbstractItemModelTester, QTest
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QTreeView
 
-from hermes_desktop.gui.forms.survey import survey
 from hermes_desktop.gui.try_it.content import read_content
 from hermes_desktop.gui.try_it.requests import expand
 from hermes_desktop.gui.try_it.result import PictureView
@@ -16,6 +15,7 @@ from hermes_desktop.gui.try_it.runner import Runner
 from hermes_desktop.gui.try_it.tree import JsonModel
 from hermes_desktop.model.activity import CallQuery
 from tests.gui.driver import window_on
+from tests.gui.form_survey import survey
 from tests.support import servers
 from tests.support.servers import journal, puppet
 

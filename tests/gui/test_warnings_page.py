@@ -45,7 +45,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         [saved] = json.loads((tmp_path / "out.json").read_text())["warnings"]
         assert (saved["kind"], saved["tool"]) == ("injection", "search")
 
-        await user.click("Turn tool off")
+        await user.click("Switch tool off")
         excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
         await user.until(lambda: excluded() == {"exclude": ["extra", "search"]})
         await user.click("Accept")
@@ -59,7 +59,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
 async def test_a_held_tool_is_approved_from_its_details(home):
     config = {"notes": puppet(offering(search=f"Search. {HIDING}"), desktop={"hold": True})}
     async with window_on(home, config) as user:
-        await user.row_says("Tools", "search", "held, suspicious")
+        await user.row_says("Tools", "search", "held, flagged")
         await user.click_row("Tools", "search")
         await user.click("Approve")
         await user.until(lambda: "held" not in user.rows("Tools")["search"])
@@ -114,12 +114,12 @@ async def test_a_tool_that_the_policy_bars_says_so_wherever_it_is_shown(home):
     config = {"notes": puppet(offering(search=f"Search. {HIDING}"))}
     policy = {"security": {"tool_whitelist": {"notes": ["set_tools"]}}}
     async with window_on(home, config, mcp=policy) as user:
-        await user.row_says("Tools", "search", "barred by policy")
+        await user.row_says("Tools", "search", "barred")
         assert "barred" not in user.rows("Tools")["set_tools"]
         await user.click_row("Tools", "search")
         await user.sees("Barred by policy")
         await user.sees("does not allow the tool search")
-        await user.find(QPushButton, "Turn tool off")
+        await user.find(QPushButton, "Switch tool off")
 
         await user.click("Activity")
         await user.tab("Context cost")
@@ -127,6 +127,6 @@ async def test_a_tool_that_the_policy_bars_says_so_wherever_it_is_shown(home):
 
         await user.click("Warnings")
         await user.click_row("Warnings", "The tool search holds suspicious text")
-        await user.click("Turn tool off")
+        await user.click("Switch tool off")
         excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
         await user.until(lambda: excluded() == {"exclude": ["search"]})

@@ -6,8 +6,9 @@ import json
 import pytest
 
 from hermes_desktop.model.messages import PanelError
-from tests.support.agents import raw_agent
-from tests.support.panel import cli, cli_json, read_config, text_of, write_config
+from hermes_desktop.model.timing import Timing
+from tests.support.agents import raw_agent, sdk_agent
+from tests.support.panel import cli, cli_json, read_config, running_panel, text_of, write_config
 from tests.support.servers import journal, puppet
 from tests.support.waiting import eventually
 
@@ -103,13 +104,52 @@ async def test_the_gateway_calls_a_tool_that_only_a_second_agents_process_has(st
         raw_agent(home, "--all", env={"EXTRA": "yours"}) as second,
     ):
         for agent, own, other in ((first, "mine", "yours"), (second, "yours", "mine")):
-
-            async def listed(agent=agent, own=own):
-                return await agent.tool_names() == ["mcp_p_echo", f"mcp_p_{own}"]
-
-            await eventually(listed)
+            assert await agent.tool_names() == ["mcp_p_echo", f"mcp_p_{own}"]
             assert text_of(await agent.call(f"mcp_p_{own}")) == own
             assert (await agent.call(f"mcp_p_{other}"))["isError"]
+
+
+async def test_an_agents_first_list_is_never_that_of_anothers_process(home):
+    write_config(home, {"p": puppet({"tools": [], "delay": 0.3}, env={"MORE_TOOLS": "${EXTRA}"})})
+    for order in ("ab", "ab", "ba"):
+        async with running_panel(home, look=False):
+            for own in order:
+                async with raw_agent(home, "p", env={"EXTRA": own}) as agent:
+                    assert await agent.tool_names() == [own]
+
+
+async def test_a_variable_that_only_the_agent_has_is_not_reported_missing(start, home):
+    panel = await start({"p": puppet(env={"A": "${ONLY_THEIRS}"})}, timing=Timing())
+    assert len(await panel.warned("config")) == 1
+    async with raw_agent(home, "p", env={"ONLY_THEIRS": "set"}) as agent:
+        await agent.call("echo")
+        assert await panel.warned("config") == []
+
+
+async def test_what_the_whitelist_bars_is_not_declared_either(start, home, log):
+    security = {"tool_whitelist": {"p": ["echo", "get_prompt"]}}
+    await start({"p": library(log)}, mcp={"security": security})
+    async with sdk_agent(home, "p", mode="legacy") as agent:
+        declared = agent.server_capabilities
+        assert (declared.resources, declared.prompts is not None) == (None, True)
+
+
+async def test_a_guard_that_misses_agents_or_names_no_server_gets_a_warning(start, log):
+    server = library(log, desktop={"ask": ["list_prompts"]})
+    panel = await start({"p": server}, tools={"disabled": ["mcp-q", "mcp-p", "web"]})
+    toolset, helper = (each.message.text for each in await panel.warned("config"))
+    assert "names mcp-q, which is no server" in toolset
+    assert "Name get_prompt to be asked" in helper
+
+
+async def test_a_held_resource_is_held_however_its_uri_is_spelt(start, home, log):
+    options = {"resources": [{"uri": "puppet://sly/a", "name": "sly", "description": HIDING}]}
+    await start({"p": library(log, options=options, desktop={"hold": True})})
+    async with raw_agent(home, "p") as agent:
+        for uri in ("PUPPET://Sly/a", "puppet://sly/a#x", "puppet://sly/%61"):
+            reply = await agent.reply(agent.begin("resources/read", uri=uri))
+            assert "is held" in reply["error"]["message"]
+    assert journal(log, "read") == []
 
 
 async def test_a_held_prompt_or_resource_is_neither_listed_nor_read(start, home, log):

@@ -69,7 +69,7 @@ async def test_a_frozen_service_is_reported_and_can_be_stopped(home, monkeypatch
     await eventually(lambda: not is_alive(pid))
 
 
-def test_a_store_from_a_newer_release_is_refused_and_left_alone(home):
+def test_a_store_from_a_newer_release_is_named_and_left_alone(home):
     write_config(home, {"p": puppet()})
     cli(home, "list", "--wait")
     cli(home, "service", "stop")

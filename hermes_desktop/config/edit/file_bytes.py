@@ -4,6 +4,8 @@ Every file that is not Unicode is read as one code page with a character to a by
 another one, such as GBK, may look wrong here, but goes back to the disk exactly as it came.
 """
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +20,13 @@ from hermes_desktop.model.messages import PanelError, say
 Edit = Callable[[str], str]
 
 CODE_PAGE = "cp1252"
+_NOT_WESTERN = re.compile(r"[^\x00-\x7f]{3}")
+"""The file's real code page is then another, in which é would be written differently."""
+_UNWRITABLE = say(
+    "The new text cannot be written, because the config file is not saved as UTF-8",
+    "The file is unchanged. Save it as UTF-8 in your editor, then try again.",
+    code=Code.CONFIG,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,11 @@ def read_config(data: bytes) -> tuple[str, Encoding]:
 
 
 def edited(data: bytes, edit: Edit) -> Rewrite:
-    return _rewrite(*read_config(data), edit)
+    change = _rewrite(*read_config(data), edit)
+    in_doubt = change.encoding.name == CODE_PAGE and _NOT_WESTERN.search(change.before)
+    if in_doubt and not "".join(Counter(change.after) - Counter(change.before)).isascii():
+        raise PanelError(_UNWRITABLE)
+    return change
 
 
 def undone(data: bytes, backup: Backup) -> Rewrite:
@@ -72,10 +85,4 @@ def _rewrite(before: str, encoding: Encoding, edit: Edit) -> Rewrite:
     try:
         return Rewrite(before, after, encoding, encoding.encode(after))
     except UnicodeEncodeError:
-        raise PanelError(
-            say(
-                "The new text cannot be written, because the config file is not saved as UTF-8",
-                "The file is unchanged. Save it as UTF-8 in your editor, then try again.",
-                code=Code.CONFIG,
-            )
-        ) from None
+        raise PanelError(_UNWRITABLE) from None

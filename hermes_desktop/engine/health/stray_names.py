@@ -6,19 +6,23 @@ from collections.abc import Collection, Iterator, Sequence
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.tools.access import asks_for
 from hermes_desktop.model.entry_words import NO_TOOL
+from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import Config, Policy, ServerEntry
 
 _MOST_NAMED = 10
 
 
-def stray_servers(config: Config) -> list[Message]:
+def stray_servers(config: Config) -> Iterator[Message]:
     title = "tool_whitelist names {server}, which is no server here, so it restricts nothing"
-    return [
-        say(title, "Check the name against the list of servers.", server=name)
-        for name in config.policy.tool_whitelist
-        if name not in config.servers
-    ]
+    advice = "Check the name against the list of servers."
+    for name in config.policy.tool_whitelist:
+        if name not in config.servers:
+            yield say(title, advice, server=name)
+    title = "tools.disabled names {server}, which is no server here, so it restricts nothing"
+    for name in config.resolution.disabled_toolsets:
+        if name.startswith("mcp-") and config.servers.keys().isdisjoint((name, name[4:])):
+            yield say(title, advice, server=name)
 
 
 def stray_tools(
@@ -41,6 +45,14 @@ def stray_tools(
     ):
         if strays := [name for name in names if name not in among and name != NO_TOOL]:
             yield _stray(entry.name, key, strays, among)
+    for helper in entry.ask:
+        if helper in known - own and helper not in READER_OF.values():
+            yield say(
+                "desktop.ask names {helper}, but agents get their lists without asking",
+                "Name {reader} to be asked before an agent reads anything.",
+                helper=helper,
+                reader=READER_OF[CAPABILITY_OF[helper]],
+            )
 
 
 def _unmatched(entry: ServerEntry, key: str, tools: Collection[str]) -> list[str]:

@@ -114,7 +114,7 @@ def _about_the_launch(server: Server) -> Iterator[_Found]:
     if left_out := [
         name
         for each in server.connections
-        if each.state is not State.IDLE
+        if each.state is not State.IDLE and (each.agents or each is server.main)
         for name in each.left_out
     ]:
         message = say(

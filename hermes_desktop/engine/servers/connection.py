@@ -16,7 +16,7 @@ from hermes_desktop.engine.launch.plan import Plan
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.incidents import Incidents
-from hermes_desktop.engine.servers.inventory import Inspects, Inventory
+from hermes_desktop.engine.servers.inventory import Inspects, Inventory, Origin
 from hermes_desktop.engine.servers.turns import Turns
 from hermes_desktop.model.findings import MalwareReport
 from hermes_desktop.model.listing import Listing
@@ -42,6 +42,10 @@ class ConnectionKey:
     roots: tuple[str, ...] = ()
     owner: Agent | None = None
     surroundings: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def origin(self) -> Origin:
+        return self.variables + self.surroundings
 
 
 class Parent(Protocol):
@@ -141,7 +145,7 @@ class Connection:
     def relaunch(self) -> None:
         """Forget what was learnt of another command or URL."""
         self.left_out, self.gives_way = (), False
-        self.inventory, self.malware = self._server.inspector.last, None
+        self.inventory, self.malware = self._server.inspector.expected(self.key.origin), None
         # A server that is known to use the handshake is spared the probe.
         self.supervisor.probe = self.inventory is None or self.inventory.listing.protocol >= "2026"
 
@@ -214,7 +218,8 @@ class Connection:
         return spec
 
     async def listed(self, listing: Listing) -> None:
-        self.inventory = await self._server.inspector.inspect(listing, self.inventory)
+        inspector = self._server.inspector
+        self.inventory = await inspector.inspect(listing, self.inventory, self.key.origin)
         self._server.listing_changed()
 
     async def ask(self, method: str, params: Json, key: str) -> Json:

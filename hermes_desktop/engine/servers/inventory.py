@@ -1,8 +1,10 @@
 """What one connection lists, scanned and compared with what the user has approved."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
+from urllib.parse import unquote
 
 from hermes_desktop.model.findings import Finding, ToolChange
 from hermes_desktop.model.helpers import helper_tools
@@ -12,8 +14,11 @@ from hermes_desktop.model.settings import Launch
 from hermes_desktop.rpc.json_lines import encode_line
 
 INSTRUCTIONS = "instructions"
+_SCHEME_AND_HOST = re.compile(r"^[^:/]*:(//[^/?]*)?")
 Findings = dict[str, tuple[Finding, ...]]
 """By subject: `tool:NAME`, `prompt:NAME`, `resource:NAME` or `instructions`."""
+Origin = tuple[tuple[str, str], ...]
+"""The values that a connection has from its agent. With others, a server may list other tools."""
 
 
 class ResourceMatch(NamedTuple):
@@ -55,7 +60,9 @@ class Inventory:
         """The listed resources or templates that a URI stands for."""
         if uri in self._names_by_uri:
             return ResourceMatch(float("inf"), self._names_by_uri[uri])
-        starts = [start for start in self._names_by_start if uri.startswith(start)]
+        if (uri := _plain(uri)) in self._names_by_plain_uri:
+            return ResourceMatch(len(uri) + 1, self._names_by_plain_uri[uri])
+        starts = [start for start in self._names_by_start if uri.startswith(_plain(start))]
         if not starts:
             return None
         start = max(starts, key=len)
@@ -69,11 +76,23 @@ class Inventory:
         return names
 
     @cached_property
+    def _names_by_plain_uri(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for uri, found in self._names_by_uri.items():
+            names.setdefault(_plain(uri), []).extend(found)
+        return names
+
+    @cached_property
     def _names_by_start(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for each in self.listing.resource_templates:
             names.setdefault(uri_of(each).partition("{")[0], []).append(str(each.get("name")))
         return names
+
+
+def _plain(uri: str) -> str:
+    """Without what a server may ignore: the fragment, escapes, and the case of scheme and host."""
+    return _SCHEME_AND_HOST.sub(lambda found: found[0].lower(), unquote(uri.partition("#")[0]))
 
 
 def uri_of(resource: Json) -> str:
@@ -83,10 +102,11 @@ def uri_of(resource: Json) -> str:
 class Inspects(Protocol):
     """Makes the inventories of one server."""
 
-    @property
-    def last(self) -> Inventory | None:
-        """The latest of the present launch, which may be from an earlier run."""
+    def expected(self, origin: Origin) -> Inventory | None:
+        """What a connection can be expected to list, if that is known."""
 
     def relaunch(self, launch: Launch) -> None: ...
 
-    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory: ...
+    async def inspect(
+        self, listing: Listing, previous: Inventory | None, origin: Origin
+    ) -> Inventory: ...

@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 
 from hermes_desktop.engine.servers.incidents import KEPT_WARNINGS, warning_id
-from hermes_desktop.engine.servers.inventory import Findings, Inventory
+from hermes_desktop.engine.servers.inventory import Findings, Inventory, Origin
 from hermes_desktop.engine.tools.scanning import scan, scanner_version
 from hermes_desktop.engine.tools.stored_listing import ListingFile, StoredListing, fingerprint
 from hermes_desktop.guard.difference import compare
@@ -31,12 +31,16 @@ class Glance:
         self._server = server
         self._pins = pins
         self._redact = redact
-        self.last: Inventory | None = None
 
     def relaunch(self, launch: Launch) -> None:
-        self.last = None
+        pass
 
-    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory:
+    def expected(self, origin: Origin) -> Inventory | None:
+        return None
+
+    async def inspect(
+        self, listing: Listing, previous: Inventory | None, origin: Origin
+    ) -> Inventory:
         return await asyncio.to_thread(lambda: self._scanned(self._redacted(listing), previous))
 
     def reviewed(self, listing: Listing, findings: Findings) -> Inventory:
@@ -68,6 +72,10 @@ class Inspector(Glance):
         self._writing = asyncio.Lock()
         self._inspecting = asyncio.Lock()
         self._launch = ""
+        self._last: Inventory | None = None
+        self._origin: Origin | None = None
+        """Of `_last`. It is not stored, since the values may be secret."""
+        self._varies = False
 
     @property
     def change_warnings(self) -> tuple[WarningView, ...]:
@@ -80,24 +88,39 @@ class Inspector(Glance):
 
     def relaunch(self, launch: Launch) -> None:
         """What another command or URL listed is not this one's."""
-        self._launch, self.last, stored = fingerprint(launch), None, self._stored
+        self._launch, stored = fingerprint(launch), self._stored
+        self._last, self._origin, self._varies = None, None, False
         if stored.catalogue is None or stored.launch != self._launch:
             return
         if stored.scanned_by == scanner_version():
-            self.last = self.reviewed(stored.catalogue, stored.findings)
+            self._last = self.reviewed(stored.catalogue, stored.findings)
         else:
-            self.last = self._scanned(stored.catalogue, None)
-            findings = self._storable(self.last.findings)
+            self._last = self._scanned(stored.catalogue, None)
+            findings = self._storable(self._last.findings)
             self._remember(replace(stored, scanned_by=scanner_version(), findings=findings))
 
-    async def inspect(self, listing: Listing, previous: Inventory | None) -> Inventory:
+    def expected(self, origin: Origin) -> Inventory | None:
+        return self._last if self._origin in (None, origin) else None
+
+    def review_again(self) -> None:
+        """After the user has approved or accepted something."""
+        if self._last:
+            self._last = self.reviewed(self._last.listing, self._last.findings)
+
+    async def inspect(
+        self, listing: Listing, previous: Inventory | None, origin: Origin
+    ) -> Inventory:
         async with self._inspecting:
             inventory, changes = await asyncio.to_thread(self._compared, listing, previous)
-        self.last = inventory
+        if self._last and self.expected(origin) is None:
+            self._varies = self._varies or self._last.tools != inventory.tools
+        self._last, self._origin = inventory, origin
+        # After a restart nobody knows whose list it was, so it must be everybody's.
+        launch = "" if self._varies else self._launch
         # Resources come and go and may carry anything, so they are not written down.
         lasting = replace(inventory.listing, resources=(), resource_templates=(), prompts=())
         findings, warnings = self._storable(inventory.findings), self._with_warning(changes)
-        self._remember(StoredListing(self._launch, scanner_version(), lasting, findings, warnings))
+        self._remember(StoredListing(launch, scanner_version(), lasting, findings, warnings))
         return inventory
 
     def drop_change_warnings(self, reviewed: Callable[[WarningView], bool]) -> None:

@@ -134,7 +134,7 @@ class Review:
         for connection in server.connections:
             if before := connection.inventory:
                 connection.inventory = inspector.reviewed(before.listing, before.findings)
-        inspector.last = server.main.inventory
+        inspector.review_again()
 
     def _injection_warning(
         self, server: str, subject: str, findings: tuple[Finding, ...]

@@ -71,7 +71,9 @@ class WarningDetails(QWidget):
         word = Run(f" · {evidence.change_word(change.kind)}", Tone.MUTED)
         title = row(column(None, Block(Run(change.tool, bold=True), word), None, spacing=0))
         if change.tool in self._switched_on:
-            off = button(tr("Turn tool off"), lambda: self._turn_off(server, change.tool), "quiet")
+            off = button(
+                tr("Switch tool off"), lambda: self._switch_off(server, change.tool), "quiet"
+            )
             off.setAccessibleName(tr("Turn {tool} off").format(tool=change.tool))
             title.addWidget(off)
         add(self._content, 4, title)
@@ -82,7 +84,7 @@ class WarningDetails(QWidget):
         controller, server, tool = self._controller, warning.server or "", warning.tool or ""
         buttons = []
         if tool in self._switched_on:
-            off = button(tr("Turn tool off"), lambda: self._turn_off(server, tool), "primary")
+            off = button(tr("Switch tool off"), lambda: self._switch_off(server, tool), "primary")
             buttons.append(off)
         if warning.message.code is Code.PLAINTEXT:
             move = controller.step(tr("Move secrets"), controller.migrate_secrets, warning.server)
@@ -102,5 +104,5 @@ class WarningDetails(QWidget):
     def _accept(self, warning: WarningView) -> None:
         self._session.act(lambda api: api.accept(warning.id))
 
-    def _turn_off(self, server: str, tool: str) -> None:
+    def _switch_off(self, server: str, tool: str) -> None:
         self._session.act(lambda api: api.set_tools_enabled(server, [tool], False))

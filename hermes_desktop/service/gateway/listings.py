@@ -71,7 +71,7 @@ class Listings:
         }
         for kind in ("resources", "prompts"):
             reasons = self._catalog.verdict(only, items.live_list(kind)).reasons if only else ()
-            if Reason.SWITCHED_OFF in reasons:
+            if Reason.SWITCHED_OFF in reasons or Reason.NOT_WHITELISTED in reasons:
                 del optional[kind]
         possible = {kind: each for kind, each in optional.items() if known is None or kind in known}
         return {"tools": {"listChanged": True}, "logging": {}} | possible
