@@ -2,6 +2,7 @@
 
 Agents run one for each server, so it uses the standard library alone and stays small. It knows
 just enough of MCP to outlive the service: which requests are open, and how the session began.
+It also takes batches apart, so that their requests are tracked like any other.
 """
 
 from __future__ import annotations
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 _REPLY = re.compile(rb'\{"jsonrpc":"2\.0","id":("(?:[^"\\]|\\.)*"|-?\d+),"(?:result|error)"')
 _REPLAY_ID = "hermes-desktop-replay"
 _MODERN_KEY = "io.modelcontextprotocol/protocolVersion"
+_REVISION_WITH_BATCHES = "2025-03-26"
+_NO_REQUEST = {"code": -32600, "message": "That is no JSON-RPC message, or its id is in use."}
 _MAY_HAVE_RUN = (
     "The Hermes Desktop service stopped during this call. The call may have run. "
     "Check its effect before you repeat it."
@@ -61,6 +64,9 @@ class Relay:
         self._link: socket.socket | None = None
         self._open: dict[Any, dict[str, Any]] = {}
         self._setup: dict[str, dict[str, Any]] = {}
+        self._takes_batches = False
+        self._batches: dict[Any, tuple[set[Any], list[bytes]]] = {}
+        """By a request's id: the ids that its batch still waits for, and the replies so far."""
 
     def run(self) -> int:
         for line in sys.stdin.buffer:
@@ -77,8 +83,13 @@ class Relay:
         return [each for each in self._open.values() if each["method"] != "subscriptions/listen"]
 
     def _forward(self, line: bytes) -> None:
+        if self._takes_batches and line.lstrip()[:1] == b"[" and (batch := _parse(line, list)):
+            self._forward_batch(batch)
+            return
         message = _parse(line)
-        is_request = "method" in message and isinstance(message.get("id"), int | str)
+        is_request = _is_request(message)
+        if message.get("method") == "initialize":
+            self._takes_batches = _params(message).get("protocolVersion") == _REVISION_WITH_BATCHES
         if len(line) > MESSAGE_BYTES:  # The service would hang up, and put every call in doubt.
             if is_request:
                 self._fail(message, _TOO_LARGE)
@@ -95,7 +106,42 @@ class Relay:
         elif message.get("method") == "notifications/cancelled":
             with contextlib.suppress(KeyError, TypeError):
                 del self._open[message["params"]["requestId"]]
+                self._answer(message["params"]["requestId"], b"")
         self._send(line)
+
+    def _forward_batch(self, batch: list[Any]) -> None:
+        waiting: set[Any] = set()
+        replies: list[bytes] = []
+        lines = []
+        for each in batch:
+            is_message = isinstance(each, dict) and each.keys() & {"method", "result", "error"}
+            asks = is_message and _is_request(each)
+            if not is_message or (asks and (each["id"] in waiting or each["id"] in self._open)):
+                replies.append(_line({"jsonrpc": "2.0", "id": None, "error": _NO_REQUEST}))
+                continue
+            if asks:
+                waiting.add(each["id"])
+                self._batches[each["id"]] = (waiting, replies)
+            lines.append(_line(each))
+        if not waiting:
+            self._write_batch(replies)
+        for line in lines:
+            self._forward(line)
+
+    def _answer(self, request_id: Any, line: bytes) -> None:
+        """The line is empty for a request that was cancelled."""
+        if request_id not in self._batches:
+            self._write(line)
+            return
+        waiting, replies = self._batches.pop(request_id)
+        waiting.remove(request_id)
+        replies.append(line)
+        if not waiting:
+            self._write_batch(replies)
+
+    def _write_batch(self, replies: list[bytes]) -> None:
+        if any(replies):
+            self._write(b"[%b]\n" % b",".join(each.rstrip() for each in replies if each))
 
     def _send(self, line: bytes) -> None:
         if self._link:
@@ -136,9 +182,10 @@ class Relay:
                 values = self._values(asked["params"]["names"])
                 self._send(_line({"jsonrpc": "2.0", "id": asked["id"], "result": values}))
                 return
-            if reply and (request := self._open.pop(json.loads(reply[1].decode()), None)):
+            request_id = json.loads(reply[1].decode()) if reply else None
+            if request := self._open.pop(request_id, None):
                 self._remember(request)
-            self._write(line)
+            self._answer(request_id, line)
             self._state.notify()
 
     def _values(self, names: list[str]) -> dict[str, str]:
@@ -187,7 +234,7 @@ class Relay:
 
     def _fail(self, request: dict[str, Any], text: str) -> None:
         reply: dict[str, Any] = {"jsonrpc": "2.0", "id": request["id"]}
-        if request["method"] == "tools/call":
+        if request["method"] == "tools/call" and "task" not in _params(request):
             # Hermes repeats a call that ends in a JSON-RPC error, so this must be a result.
             content = [{"type": "text", "text": f"{launch.FAILURE_MARK} {text}"}]
             reply["result"] = {"content": content, "isError": not self._errors_as_text}
@@ -195,7 +242,7 @@ class Relay:
                 reply["result"]["resultType"] = "complete"
         else:
             reply["error"] = {"code": -32603, "message": text}
-        self._write(_line(reply))
+        self._answer(request["id"], _line(reply))
 
     def _write(self, line: bytes) -> None:
         with self._output:
@@ -235,13 +282,17 @@ def _working_folder() -> str:
         return ""
 
 
-def _parse(line: bytes) -> dict[str, Any]:
+def _parse(line: bytes, kind: type = dict) -> Any:
     """The message, or an empty one for junk, which the service answers."""
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
-        return {}
-    return message if isinstance(message, dict) else {}
+        return kind()
+    return message if isinstance(message, kind) else kind()
+
+
+def _is_request(message: dict[str, Any]) -> bool:
+    return "method" in message and isinstance(message.get("id"), int | str)
 
 
 def _params(request: dict[str, Any]) -> dict[str, Any]:

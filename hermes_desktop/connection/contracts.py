@@ -15,6 +15,7 @@ SAMPLING = "sampling/createMessage"
 ELICITATION = "elicitation/create"
 ROOTS = "roots/list"
 LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 LIST_KINDS = ("tools", "resources", "prompts")
 
 Ask = Callable[[str, Json, str], Awaitable[Json]]
@@ -76,6 +77,10 @@ class Owner(Protocol):
 
     @property
     def reaper(self) -> Reaper: ...
+
+    @property
+    def extensions(self) -> Json:
+        """Those to declare in the handshake."""
 
     @property
     def is_second_copy(self) -> bool:

@@ -6,6 +6,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hermes_desktop.connection import sdk_compat
 from hermes_desktop.model import limits
+from hermes_desktop.model.extensions import made_task
 from hermes_desktop.model.messages import Json
 from hermes_desktop.rpc.json_lines import nests_deeper
 
@@ -24,7 +25,8 @@ def fill_defaults(method: str, protocol: str, result: Json) -> None:
     """Add the fields that a server may leave out, and the SDK's check insists on."""
     if protocol in MODERN_PROTOCOL_VERSIONS:
         result.setdefault("resultType", "complete")
-    if method == "tools/call" and result.get("resultType", "complete") == "complete":
+    complete = result.get("resultType", "complete") == "complete"
+    if method == "tools/call" and complete and not made_task(result):
         result.setdefault("content", [])
 
 
@@ -35,6 +37,8 @@ def checked(method: str, protocol: str, result: Json) -> Json:
             return result
         if nests_deeper(result, limits.CALL_NESTING):
             raise OverNestedReply
+        if made_task(result):
+            return result
     return sdk_compat.check_result(method, protocol, result)
 
 

@@ -15,6 +15,7 @@ from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import MCPError
 from mcp.types.methods import SERVER_RESULTS, validate_server_result
 
+from hermes_desktop.connection.contracts import CAPABILITIES_KEY
 from hermes_desktop.model.messages import Json
 from hermes_desktop.rpc.peer import CANCELLED, RequestId
 
@@ -37,8 +38,13 @@ async def negotiate(session: ClientSession) -> None:
 def stamp(session: ClientSession, method: str, params: Json) -> CallOptions:
     """Add to `params` what the revision wants in each request. Returns its HTTP headers."""
     request, options = {"method": method, "params": params}, CallOptions()
+    added = params.get("_meta", {}).get(CAPABILITIES_KEY)
     session._stamp(request, options)
-    options.setdefault("headers", {}).update(session._headers_for_params(request, params, None))
+    if added:  # The SDK writes the session's capabilities over those of the request.
+        params["_meta"][CAPABILITIES_KEY] = params["_meta"][CAPABILITIES_KEY] | added
+    names_task = method.startswith("tasks/") and CAPABILITIES_KEY in params.get("_meta", ())
+    headers = session._headers_for_params(request, params, "taskId" if names_task else None)
+    options.setdefault("headers", {}).update(headers)
     return options
 
 

@@ -20,6 +20,7 @@ from pydantic import ValidationError
 
 from hermes_desktop.connection import paging, sdk_compat
 from hermes_desktop.connection.contracts import (
+    CAPABILITIES_KEY,
     LIST_KINDS,
     LOG_LEVEL_KEY,
     Ask,
@@ -32,13 +33,19 @@ from hermes_desktop.connection.contracts import (
 )
 from hermes_desktop.connection.diagnosis import diagnose
 from hermes_desktop.connection.dispatcher import SessionDispatcher
-from hermes_desktop.connection.results import MalformedReply, OverNestedReply, checked
+from hermes_desktop.connection.results import (
+    MalformedReply,
+    OverNestedReply,
+    checked,
+    fill_defaults,
+)
 from hermes_desktop.connection.server_requests import client_callbacks
 from hermes_desktop.connection.transports.remote import RemoteTransport
 from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
+from hermes_desktop.model.extensions import made_task
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.tasks import within
@@ -97,6 +104,7 @@ class Session:
             dispatcher=self._dispatcher,
             client_info=types.Implementation(name="hermes-desktop", version=__version__),
             validate_tool_results=False,
+            extensions=self._owner.extensions or None,
             **client_callbacks(self._owner),
         )
         return self._sdk
@@ -147,8 +155,13 @@ class Session:
         ask: Ask | None = None,
         on_progress: Callable[[Json], None] | None = None,
         log_level: str = "",
+        extensions: Json | None = None,
+        cleanup: contextlib.ExitStack | None = None,
     ) -> Json:
-        """The result as sent. Raises RpcError for an error reply, CallFailed or Halt for none."""
+        """The result as sent. Raises RpcError for an error reply, CallFailed or Halt for none.
+
+        If it is a task, its progress goes on being reported until `cleanup` closes.
+        """
         meta = dict(params.get("_meta") or {})
         token = f"call-{next(self._tokens)}"
         if on_progress:
@@ -156,13 +169,15 @@ class Session:
             meta["progressToken"] = token
         if log_level and self.modern:
             meta[LOG_LEVEL_KEY] = log_level
+        if extensions and self.modern:
+            meta[CAPABILITIES_KEY] = {"extensions": extensions}
         self.transport.note_activity()
         self.busy += 1
         try:
             params = {**params, "_meta": meta}
             if not meta:
                 del params["_meta"]
-            return await self._send_and_answer_questions(method, params, ask or self._owner.ask)
+            result = await self._send_and_answer_questions(method, params, ask or self._owner.ask)
         except (RpcError, PanelError):
             raise
         except Exception as error:
@@ -171,6 +186,18 @@ class Session:
             self.busy -= 1
             self._progress.pop(token, None)
             self.transport.note_activity()
+        if on_progress and cleanup is not None and made_task(result):
+            self._progress[token] = on_progress
+            cleanup.callback(self._progress.pop, token, None)
+        return result
+
+    async def task_result(self, result: Json) -> Json:
+        """Check and mend what a task gave, like the result of any other call."""
+        try:
+            fill_defaults("tools/call", self.protocol, result)
+            return self._checked("tools/call", result)
+        except (ValidationError, OverNestedReply) as error:
+            raise await self._explain(error) from error
 
     async def _send_and_answer_questions(self, method: str, params: Json, ask: Ask) -> Json:
         """A stateless server asks its questions in results, and is called again with answers."""
@@ -209,6 +236,9 @@ class Session:
         """Not `ClientSession.send_request`, whose models would add a third to a routed call."""
         options = sdk_compat.stamp(self._sdk, method, params)
         result = await self._dispatcher.send_raw_request(method, params, options)
+        return self._checked(method, result)
+
+    def _checked(self, method: str, result: Json) -> Json:
         try:
             return checked(method, self.protocol, result)
         except ValidationError:

@@ -33,7 +33,8 @@ class Message:
         return f"{sentences}\n{self.detail}" if self.detail else sentences
 
     def cleaned(self, clean: Callable[[str], str]) -> "Message":
-        values = {key: clean(value) for key, value in self.values.items()}
+        """The value `link` is spared: it is there to be visited, and must stay whole."""
+        values = {key: text if key == "link" else clean(text) for key, text in self.values.items()}
         return replace(self, values=values, detail=clean(self.detail))
 
 

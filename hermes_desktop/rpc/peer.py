@@ -40,6 +40,11 @@ class RpcError(Exception):
         self.message = message
         self.data = data
 
+    @property
+    def body(self) -> Json:
+        data = {} if self.data is None else {"data": self.data}
+        return {"code": self.code, "message": self.message, **data}
+
 
 class ReplyTooDeep(RpcError):
     def __init__(self) -> None:
@@ -181,10 +186,7 @@ class MessagePeer:
             self._handling.pop(str(request_id), None)
 
     def _refuse(self, request_id: RequestId | None, error: RpcError) -> None:
-        body: Json = {"code": error.code, "message": error.message}
-        if error.data is not None:
-            body["data"] = error.data
-        self._send({"jsonrpc": "2.0", "id": request_id, "error": body})
+        self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})
 
 
 class Peer(MessagePeer):

@@ -10,6 +10,7 @@ import sys
 
 import uvicorn
 from mcp.server import Server
+from mcp.shared import inbound
 from mcp.shared.exceptions import MCPError
 
 from hermes_desktop.rpc.peer import Peer, RpcError
@@ -78,6 +79,9 @@ def main():
         relays[session].peer.notify(context.method, dict(context.params or {}))
         return await call_next(context)
 
+    # The SDK has no tasks, so it does not know that their Mcp-Name header must match too.
+    of_tasks = dict.fromkeys(("tasks/get", "tasks/update", "tasks/cancel"), "taskId")
+    inbound.NAME_BEARING_METHODS = {**inbound.NAME_BEARING_METHODS, **of_tasks}
     server = Server("front")
     server.middleware.append(forward)
     uvicorn.run(server.streamable_http_app(), host="127.0.0.1", port=int(os.environ["PORT"]))

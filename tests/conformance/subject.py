@@ -13,6 +13,7 @@ from mcp.server.subscriptions import (
     ToolsListChanged,
 )
 from mcp.shared.exceptions import MCPError
+from subject_tasks import EXTENSION, TOOLS, serve_tasks
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="  # noqa: E501
 IMAGE = {"type": "image", "mimeType": "image/png", "data": PIXEL}
@@ -115,7 +116,7 @@ def next_round(rounds, context):
 
 
 async def list_tools(context, params):
-    names = [*CONTENT, *ROUNDS, *ACTIVE, *ADDED["tool"]]
+    names = [*CONTENT, *ROUNDS, *ACTIVE, *TOOLS, *ADDED["tool"]]
     schema = {"type": "object"}
     return types.ListToolsResult(
         tools=[types.Tool(name=n, description="For the suite", input_schema=schema) for n in names]
@@ -197,6 +198,8 @@ async def main():
         on_completion=complete,
         on_subscriptions_listen=ListenHandler(BUS),
     )
+    server.extensions[EXTENSION] = {}
+    server.middleware.append(serve_tasks)
     async with stdio_server() as streams:
         await server.run(*streams, server.create_initialization_options())
 

@@ -32,4 +32,9 @@ def test_the_required_server_scenarios_pass_through_the_relay(home, revision):
     required = yaml.safe_load(Path(installed(*REQUIREMENTS, f"{revision}.yaml")).read_text())
     passed = re.findall(r"^✓ ([\w-]+): [1-9]", done.stdout, re.MULTILINE)
     assert set(required["server"]) - set(passed) == set()
+    unscored = [each["scenario"] for each in required.get("not_scored") or ()]
+    tasks = {name for name in unscored if name.startswith("tasks-")}
+    assert len(tasks) == (10 if revision == "2026-07-28" else 0)
+    # The suite itself skips this one, whatever the server does: it has no check yet.
+    assert tasks - set(passed) <= {"tasks-status-notifications"}
     print(f"All {len(required['server'])} required server scenarios of {revision} pass.")

@@ -15,6 +15,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import TypeAdapter, ValidationError
 
 from hermes_desktop.connection import sdk_compat
+from hermes_desktop.connection.contracts import CAPABILITIES_KEY
 from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
 from tests.support.model import http_stand_in
 
@@ -90,6 +91,17 @@ async def test_a_request_is_stamped_as_the_sdk_would(revision):
         options = sdk_compat.stamp(session, "tools/call", params)
     assert (params, options) == server.last_call
     assert ("home" in options["headers"].values()) == ("_meta" in params) == (revision == STATELESS)
+
+
+async def test_a_stateless_request_keeps_its_own_extensions_and_names_its_task():
+    own = {"extensions": {"example.com/x": {}}}
+    params = {"taskId": "t1", "_meta": {CAPABILITIES_KEY: own}}
+    async with negotiated(STATELESS) as (session, _):
+        options = sdk_compat.stamp(session, "tasks/get", params)
+        sdk_compat.stamp(session, "tools/list", later := {})
+    assert params["_meta"][CAPABILITIES_KEY] == own
+    assert options["headers"]["mcp-name"] == "t1"
+    assert later["_meta"][CAPABILITIES_KEY] == {}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The HTTP client that the SDK's transports are given. It sees and mends what they would not."""
 
+import re
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -11,11 +12,14 @@ from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.network.client import socks_failures
-from hermes_desktop.rpc.json_lines import as_valid_unicode
+from hermes_desktop.rpc import batches
+from hermes_desktop.rpc.json_lines import as_valid_unicode, encode_line
 
 _MOST_REDIRECTS = 5
 _PROTOCOL_HEADERS = ("accept", "content-", "mcp-", "last-event-id", "user-agent", "cache-control")
 _OF_THE_BYTES = ("content-encoding", "content-length")
+_EVENTS = "text/event-stream"
+_ARRAY_IN_EVENT = re.compile(rb"^data: ?(\[[^\r\n]*)", re.MULTILINE)
 
 
 class WatchedClient(httpx2.AsyncClient):
@@ -38,10 +42,14 @@ class WatchedClient(httpx2.AsyncClient):
         if response.is_redirect or response.is_stream_consumed:
             return response
         headers = [each for each in response.headers.multi_items() if each[0] not in _OF_THE_BYTES]
+        body = _Body(response)
+        if request.method == "POST" and await body.is_batch():
+            headers = [each for each in headers if each[0] != "content-type"]
+            headers.append(("content-type", _EVENTS))
         return httpx2.Response(
             response.status_code,
             headers=headers,
-            stream=_Body(response),
+            stream=body,
             request=response.request,
             extensions=response.extensions,
         )
@@ -73,26 +81,61 @@ class WatchedClient(httpx2.AsyncClient):
 
 
 class _Body(httpx2.AsyncByteStream):
-    """Whole lines, in Unicode that the SDK's parser accepts, and within the size limit."""
+    """Whole lines, in Unicode that the SDK's parser accepts, and within the size limit.
+
+    The SDK reads no batch, so it is given an event for each message of one.
+    """
 
     def __init__(self, response: httpx2.Response) -> None:
         self._response = response
-        self._is_stream = "text/event-stream" in response.headers.get("content-type", "")
+        self._type = response.headers.get("content-type", "")
+        self._is_stream = _EVENTS in self._type
+        self._chunks = response.aiter_bytes()
+        self._start = b""
+
+    async def is_batch(self) -> bool:
+        if self._response.status_code != 200 or "application/json" not in self._type:
+            return False
+        try:
+            async for chunk in self._chunks:
+                if start := chunk.lstrip():
+                    self._start = start
+                    break
+        except BaseException:
+            await self.aclose()
+            raise
+        return self._start.startswith(b"[")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         held = bytearray()
-        async for chunk in self._response.aiter_bytes():
+        async for chunk in self._from_the_start():
             held += chunk
             if len(held) > limits.MESSAGE_BYTES:
                 raise httpx2.ReadError("oversized") from PanelError(oversized())
             if self._is_stream and (end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))) >= 0:
                 lines = len(held) - len(chunk) + end + 1
-                yield as_valid_unicode(held[:lines])
+                yield _ARRAY_IN_EVENT.sub(_unbatched, as_valid_unicode(held[:lines]))
                 del held[:lines]
-        yield as_valid_unicode(held)
+        whole = as_valid_unicode(held)
+        yield _as_events(whole) + b"\n\n" if self._start.startswith(b"[") else whole
+
+    async def _from_the_start(self) -> AsyncIterator[bytes]:
+        yield self._start
+        async for chunk in self._chunks:
+            yield chunk
 
     async def aclose(self) -> None:
         await self._response.aclose()
+
+
+def _unbatched(line: re.Match[bytes]) -> bytes:
+    return _as_events(line[1])
+
+
+def _as_events(array: bytes) -> bytes:
+    """The last event is left open. An array that is no batch stays, for the SDK to reject."""
+    lines = [encode_line(each).rstrip() for each in batches.members(array)]
+    return b"\n\n".join(b"data: " + each for each in lines or [b" ".join(array.splitlines())])
 
 
 def _keeps_credentials(old: httpx2.URL, new: httpx2.URL) -> bool:

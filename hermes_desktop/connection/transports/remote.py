@@ -21,6 +21,7 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.network.client import http_options
 from hermes_desktop.network.proxy import proxy_for
 from hermes_desktop.network.tls import tls_context
+from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
 
 _GOODBYE_SECONDS = 3
@@ -95,7 +96,8 @@ class RemoteTransport(ServerTransport):
                 while True:
                     frame = await link.recv(decode=False)
                     with contextlib.suppress(ValueError):
-                        dispatcher.receive(decode_message(frame))
+                        for message in batches.members(frame) or (decode_message(frame),):
+                            dispatcher.receive(message)
                     await asyncio.sleep(0)  # `recv` does not yield while frames are waiting.
             dispatcher.hang_up()
 

@@ -21,6 +21,7 @@ from hermes_desktop.platform.holdings import holds_lock_or_port
 from hermes_desktop.platform.pipes import InputWatch
 from hermes_desktop.platform.process_family import ProcessFamily
 from hermes_desktop.platform.processes import creation_flags
+from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
 
 _Line = bytes | bytearray
@@ -223,10 +224,12 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         calm = True
         noise = []
         for line in lines:
-            message = _parse(line)
-            if message and ("method" in message or len(lines) > _BURST_LINES):
-                calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
-            if not (message and self._dispatcher.receive(message)) and line.strip():
+            understood = False
+            for message in batches.members(line) or (_parse(line),):
+                if message and ("method" in message or len(lines) > _BURST_LINES):
+                    calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
+                understood = self._dispatcher.receive(message) or understood
+            if not understood and line.strip():
                 noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
         if noise:
             calm = self._owner.log.record(noise) and calm

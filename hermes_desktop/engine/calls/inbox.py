@@ -10,10 +10,12 @@ from hermes_desktop.engine.servers.connection import Connection
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
 from hermes_desktop.engine.tools.catalog import Catalog
+from hermes_desktop.model.extensions import about_task, related_task
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Config
 
 LOG_MESSAGE = "notifications/message"
+_TASK_NOTICES = ("notifications/tasks/status", "notifications/tasks")
 
 
 class ServerInbox:
@@ -27,11 +29,17 @@ class ServerInbox:
     async def asked(
         self, server: Server, connection: Connection, method: str, params: Json, key: str
     ) -> Json:
-        caller = connection.turns.sole_caller(connection.key.owner)
-        return await self._requests.answer(server, connection, caller, method, params, key)
+        caller = connection.turns.sole_caller(connection.key.owner, task := related_task(params))
+        answer = await self._requests.answer(server, connection, caller, method, params, key)
+        return about_task(task, answer) if isinstance(task, str) else answer
 
     def notified(self, server: Server, connection: Connection, method: str, params: Json) -> None:
-        caller = connection.turns.sole_caller(connection.key.owner)
+        turns = connection.turns
+        if method in _TASK_NOTICES:
+            if task := turns.tasks.get(str(params.get("taskId"))):
+                task.notified(params)
+            return
+        caller = turns.sole_caller(connection.key.owner, related_task(params))
         if method == LOG_MESSAGE:
             self._logged(connection, caller, params)
             return
@@ -43,8 +51,9 @@ class ServerInbox:
                 for agent in subscribers(connection, item.name)
                 if Catalog(Caller(agent.name, agent), self._config).allows(server, item)
             ]
-        elif method == "notifications/elicitation/complete" and caller and caller.agent:
-            agents = [caller.agent]
+        elif method == "notifications/elicitation/complete":
+            visitor = turns.visitors.pop(str(params.get("elicitationId")), None)
+            agents = [each] if (each := visitor or (caller and caller.agent)) else []
         for agent in agents:
             agent.notify(method, self._filters.apply(server.name, OutputKind.NOTICE, params))
 

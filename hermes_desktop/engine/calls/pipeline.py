@@ -1,10 +1,13 @@
 """The one way in and out, for every request of every caller.
 
 gates -> consent -> turn -> gates again -> breaker -> connection -> result filters -> history
+
+A call that goes on as a task gives up its turn, and passes the gates again until it ends.
 """
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from hermes_desktop.engine.calls.consent import Consent
@@ -44,15 +47,24 @@ class Pipeline:
         ending: Ending = None
         self._in_flight.add(request)
         try:
-            ending = await self._filters.result(request.server.name, await self._deliver(request))
+            result = await self._deliver(request)
+            if request.rest:
+                result = await request.rest(functools.partial(self.check, request))
+            ending = await self._filters.result(request.server.name, result)
             return ending
         except (PanelError, RpcError) as error:
             ending = await self._filters.error(request.server.name, error)
             raise ending from None
         finally:
             self._in_flight.discard(request)
+            if request.cleanup:
+                request.cleanup.close()
             if request.is_call:
                 self._recorder.record(request, ending)
+
+    def check(self, request: Request) -> None:
+        """Raises Refused if a request that was let through would be denied by now."""
+        self._pass_gates(request)
 
     async def _deliver(self, request: Request) -> Json:
         if is_large(request.params):  # A gate remembers what took it long to work out.

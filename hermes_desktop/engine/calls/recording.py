@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from hermes_desktop.engine.calls.history import History
+from hermes_desktop.engine.calls.links import VISIT_FIRST, links_in
 from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model import limits
@@ -55,6 +56,20 @@ def failure_of(error: PanelError | RpcError) -> Message:
     """What to tell someone who is not sent the server's own error reply."""
     if isinstance(error, PanelError):
         return error.message
+    if error.code != VISIT_FIRST or not (links := links_in(error.data)):
+        return _error_reply(error)
+    reasons = [error.message, *(str(each["message"]) for each in links if each.get("message"))]
+    return say(
+        "The server needs the user to visit a link first",
+        "Open this link, and then try again: {link}",
+        code=Code.REPLY,
+        detail="\n".join(reasons)[: limits.NOTICE_CHARACTERS],
+        link=" ".join(each["url"] for each in links)[: limits.NOTICE_CHARACTERS],
+    )
+
+
+def _error_reply(error: RpcError) -> Message:
+    """Without its data, so that no link with a token in it is written to the history."""
     title = "The server answered with an error ({number}): {text}"
     return say(
         title, code=Code.REPLY, number=error.code, text=error.message[: limits.NOTICE_CHARACTERS]
@@ -67,5 +82,5 @@ def _judged(ending: Ending) -> tuple[Outcome, Message | None]:
     if isinstance(ending, dict):
         return Outcome.TOOL_ERROR if ending.get("isError") else Outcome.OK, None
     if isinstance(ending, RpcError):
-        return Outcome.TOOL_ERROR, failure_of(ending)
+        return Outcome.TOOL_ERROR, _error_reply(ending)
     return Outcome.REFUSED if isinstance(ending, Refused) else Outcome.FAILED, ending.message

@@ -1,5 +1,7 @@
 """One request on its way through the pipeline."""
 
+import contextlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +35,10 @@ class Request:
     """What gates have worked out, for when they are asked again."""
     has_turn: bool = False
     sent_at: float | None = None
+    rest: Callable[[Callable[[], object]], Awaitable[Json]] | None = None
+    """Follows the task that the server made of it, given a check that it is still allowed."""
+    cleanup: contextlib.ExitStack | None = None
+    """For one that may go on as a task: what ends with it."""
 
     def __post_init__(self) -> None:
         self.choose_connection()

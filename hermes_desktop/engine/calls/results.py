@@ -17,6 +17,7 @@ class OutputKind(Enum):
     ERROR = auto()
     """A tool's result with `isError`, a server's error reply, or a failure of our own."""
     PROGRESS = auto()
+    """Also the state of a task."""
     LOG = auto()
     NOTICE = auto()
     """Any other notification, such as that a resource was updated."""

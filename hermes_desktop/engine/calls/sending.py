@@ -1,25 +1,42 @@
 """The far end of the pipeline: the breaker, and the connection behind it."""
 
 import asyncio
+import contextlib
 import functools
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from hermes_desktop.connection.contracts import CallFailed, Halt, MoreScopeNeeded, SessionExpired
+from hermes_desktop.connection.contracts import (
+    Ask,
+    CallFailed,
+    Halt,
+    MoreScopeNeeded,
+    SessionExpired,
+)
 from hermes_desktop.engine.calls.gates.urls import page_seconds
 from hermes_desktop.engine.calls.helpers import run_helper
-from hermes_desktop.engine.calls.request import SUBSCRIBE, Request
+from hermes_desktop.engine.calls.links import links_in
+from hermes_desktop.engine.calls.request import CALL_TOOL, SUBSCRIBE, Request
 from hermes_desktop.engine.calls.results import OutputKind, ResultFilters
 from hermes_desktop.engine.calls.server_requests import ServerRequests
+from hermes_desktop.engine.calls.server_tasks import ServerTask, needs_tasks, task_wish
 from hermes_desktop.engine.calls.subscriptions import subscribe
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
+from hermes_desktop.model.extensions import TASKS, extensions_of, made_task
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.rpc.peer import RpcError
 from hermes_desktop.vault.redaction import Redactor
+
+if TYPE_CHECKING:
+    from hermes_desktop.connection.session import Session
+
+_SAID_BY_A_TASK = ("statusMessage", "_meta")
+_TIMES_OF_A_TASK = ("ttl", "ttlMs", "pollInterval", "pollIntervalMs")
 
 
 class SendAgain(Exception):
@@ -87,13 +104,20 @@ class Sender:
         first_try, request.sent_at = request.sent_at is None, time.perf_counter()
         try:
             async with Deadline(seconds):
-                return await session.request(
-                    method,
-                    {**params, "_meta": caller.meta} if caller.meta else params,
-                    ask=functools.partial(self._server_requests.answer, server, connection, caller),
-                    on_progress=caller.on_progress and functools.partial(self._progress, request),
-                    log_level=caller.log_level,
-                )
+                result = await self._ask_server(request, session, method, params)
+                if method != CALL_TOOL or not made_task(result):
+                    return result
+                follow = functools.partial(self._follow, request, session, result)
+                if not caller.on_task or by_policy:  # The policy's time limit covers a task too.
+                    return await follow(lambda: None)
+                assert request.cleanup is not None
+                request.cleanup.enter_context(connection.in_use())
+                request.rest = follow
+                return result
+        except RpcError as error:
+            for link in links_in(error.data):
+                connection.turns.gave_link(link, caller)
+            raise
         except TimeoutError:
             connection.turns.abandon(caller)
             raise _timed_out(seconds, by_policy=seconds == by_policy) from None
@@ -108,6 +132,53 @@ class Sender:
             if isinstance(error, SessionExpired) and first_try:
                 raise SendAgain from None
             raise
+
+    async def _ask_server(
+        self, request: Request, session: "Session", method: str, params: Json
+    ) -> Json:
+        caller = request.caller
+        declared = extensions_of(caller.capabilities) if session.modern else {}
+        if caller.on_task:
+            declared.setdefault(TASKS, {})
+        else:
+            declared.pop(TASKS, None)
+        wish = {} if session.modern else task_wish(request, session.capabilities)
+        if wish or caller.on_task:
+            request.cleanup = request.cleanup or contextlib.ExitStack()
+        send = functools.partial(
+            session.request,
+            method,
+            {**params, **wish, "_meta": caller.meta} if caller.meta or wish else params,
+            ask=self._answerer(request),
+            on_progress=caller.on_progress and functools.partial(self._progress, request),
+            log_level=caller.log_level,
+            cleanup=request.cleanup,
+        )
+        try:
+            return await send(extensions=declared)
+        except RpcError as error:
+            # A stateless agent can mend this by itself. No other caller could.
+            if caller.stateless or method != CALL_TOOL or not needs_tasks(error):
+                raise
+        return await send(extensions=declared | {TASKS: {}})
+
+    async def _follow(
+        self, request: Request, session: "Session", created: Json, check: Callable[[], object]
+    ) -> Json:
+        on_status = functools.partial(self._task_status, request)
+        task = ServerTask(request, created, self._answerer(request), on_status)
+        return await session.task_result(await task.outcome(check))
+
+    def _answerer(self, request: Request) -> Ask:
+        answer = self._server_requests.answer
+        return functools.partial(answer, request.server, request.connection, request.caller)
+
+    def _task_status(self, request: Request, state: Json) -> None:
+        if on_task := request.caller.on_task:
+            said = {key: state[key] for key in _SAID_BY_A_TASK if state.get(key)}
+            times = {key: state[key] for key in _TIMES_OF_A_TASK if key in state}
+            filtered = self._filters.apply(request.server.name, OutputKind.PROGRESS, said)
+            on_task({"status": state.get("status"), **times, **filtered})
 
     def _progress(self, request: Request, params: Json) -> None:
         if on_progress := request.caller.on_progress:

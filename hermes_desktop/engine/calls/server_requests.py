@@ -52,6 +52,7 @@ class ServerRequests:
             raise RpcError(METHOD_NOT_FOUND, "Method not found")
         if not entry.elicitation.enabled:
             return {"action": "decline"}
+        connection.turns.gave_link(params, caller if ask else None)
         return await (ask(method, params, key) if ask else self._ask_user(server, params, caller))
 
     def _as_uri(self, root: str) -> str:

@@ -25,6 +25,8 @@ class Agent:
     name: str = "agent"
     since: float = field(default_factory=time.time)
     roots: tuple[Json, ...] = ()
+    extensions: Json = field(default_factory=dict)
+    """Those that a handshake-era server must be told when its session starts."""
     subscriptions: set[tuple[str, str]] = field(default_factory=set)
     """Each is a server's name and a URI."""
     between_calls: "Caller | None" = None
@@ -43,6 +45,16 @@ class Caller:
     meta: Json = field(default_factory=dict)
     has_toolsets: bool = False
     """`tools.enabled` and `tools.disabled` apply to it, as to a program on the Python API."""
+    stateless: bool = False
+    on_task: Callable[[Json], None] | None = None
+    """Hears each state of a task that the server makes. Without it, the call waits for the end."""
+    task: Json = field(default_factory=dict)
+    """What it asks of such a task, such as `ttl`."""
+
+    @property
+    def is_a_model(self) -> bool:
+        """On the Python API we are the host: all that is listed goes before a model."""
+        return self.has_toolsets
 
     def takes(self, method: str, params: Json) -> bool:
         """Whether it declared that it can answer this request of a server."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,10 +43,13 @@ class ConnectionKey:
     roots: tuple[str, ...] = ()
     owner: Agent | None = None
     surroundings: tuple[tuple[str, str], ...] = ()
+    extensions: str = ""
+    """As JSON."""
 
     @property
     def origin(self) -> Origin:
-        return self.variables + self.surroundings
+        declared = (("extensions", self.extensions),) if self.extensions else ()
+        return self.variables + self.surroundings + declared
 
 
 class Parent(Protocol):
@@ -57,6 +61,11 @@ class Parent(Protocol):
     incidents: Incidents
     variable_names: tuple[str, ...]
     routed: bool
+
+    @property
+    def agents(self) -> list[Agent]: ...
+
+    def settle(self) -> None: ...
 
     def listing_changed(self) -> None: ...
 
@@ -102,6 +111,8 @@ class Connection:
         self._users = 0
         self._wanted = False
         self._asleep = False
+        self._has_run = False
+        """Since it was last started on purpose."""
         self._used_at = self._left_at = self._connected_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self.relaunch()
@@ -113,6 +124,15 @@ class Connection:
     @property
     def log(self) -> ServerLog:
         return self._server.log
+
+    @property
+    def extensions(self) -> Json:
+        return dict(json.loads(self.key.extensions or "{}"))
+
+    @property
+    def cannot_start(self) -> bool:
+        never_ran = self.state is State.RECONNECTING and not self._has_run
+        return never_ran or self.state is State.FAILED
 
     @property
     def state(self) -> State:
@@ -235,10 +255,19 @@ class Connection:
         self._traces.emit(self.entry.name, direction, method, payload)
 
     def state_changed(self) -> None:
+        if self.state in (State.CONNECTING, State.CONNECTED):
+            self._has_run = self.state is State.CONNECTED
         if self.state is State.CONNECTED:
             self._connected_at = time.monotonic()
             self._plan_stop()
         self._server.connection_changed(self)
+        asyncio.get_running_loop().call_soon(self._reconsider_extensions)
+
+    def _reconsider_extensions(self) -> None:
+        """Whether an agent's extensions get it a process depends on how the server behaves."""
+        has_news = self.state is State.CONNECTED or self.cannot_start
+        if has_news and any(agent.extensions for agent in self._server.agents):
+            self._server.settle()
 
     def _stepped(self, plan: Plan) -> None:
         self.malware = plan.malware or self.malware

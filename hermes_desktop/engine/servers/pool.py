@@ -1,5 +1,6 @@
 """The connections of one server, and which agent uses which."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.connection import Connection, ConnectionKey, Parent
 from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.views import State
 
 _OWN = ConnectionKey()
 
@@ -27,6 +29,10 @@ class Pool:
         self.by_agent: dict[Agent, Connection] = {}
         self.keeps_roots = False
         """The server asks for roots between calls, so other roots need another process."""
+        self._handshakes = False
+        """As last seen. The connection that showed it may be gone."""
+        self._runs_once = False
+        """A process for other extensions and the shared one were in each other's way."""
 
     def __iter__(self) -> Iterator[Connection]:
         return iter(list(self._by_key.values()))
@@ -34,7 +40,8 @@ class Pool:
     @property
     def main(self) -> Connection:
         """The one that the panel shows: that of agents, if there are any."""
-        return next(iter(self.by_agent.values()), self._by_key[_OWN])
+        used = self.by_agent.values()
+        return min(used, key=lambda each: bool(each.key.extensions), default=self._by_key[_OWN])
 
     def used_by(self, agent: Agent | None) -> Connection:
         if agent is not None and agent in self.by_agent:
@@ -47,6 +54,8 @@ class Pool:
 
     def settle(self, *, barred: bool, watched: bool) -> None:
         """Give each agent its connection. Start what is needed now, and let the rest go."""
+        concerns_anyone = any(agent.extensions for agent in self.by_agent)
+        self._runs_once = concerns_anyone and (self._runs_once or self._twins_collide())
         for agent in self.by_agent:
             if (key := self._key_for(agent)) not in self._by_key:
                 self._by_key[key] = self._new_connection(self._server, key)
@@ -60,7 +69,9 @@ class Pool:
                 linger = self._server.entry.share or not self.by_agent
                 connection.want(wanted, linger=linger, watched=watched)
             else:
-                connection.want(bool(connection.agents), linger=connection.key.owner is None)
+                in_the_way = self._runs_once and connection.key.extensions
+                linger = connection.key.owner is None and not in_the_way
+                connection.want(bool(connection.agents), linger=linger)
             self.drop_if_unused(connection)
 
     def drop_if_unused(self, connection: Connection) -> None:
@@ -90,4 +101,20 @@ class Pool:
             tuple(str(root.get("uri")) for root in agent.roots) if own_roots else (),
             None if entry.share else agent,
             tuple(self._variables.surroundings(entry.launch, agent.surroundings).items()),
+            self._extensions_for(agent),
+        )
+
+    def _extensions_for(self, agent: Agent) -> str:
+        """A stateless server is told with each request, so one process serves all."""
+        if not agent.extensions or self._runs_once:
+            return ""
+        if known := next((each.inventory for each in self if each.inventory), None):
+            self._handshakes = known.listing.protocol < "2026"
+        return json.dumps(agent.extensions, sort_keys=True) if self._handshakes else ""
+
+    def _twins_collide(self) -> bool:
+        return any(
+            State.CONNECTED in (each.state, twin.state) and (each.cannot_start or twin.cannot_start)
+            for key, each in self._by_key.items()
+            if key.extensions and (twin := self._by_key.get(replace(key, extensions="")))
         )

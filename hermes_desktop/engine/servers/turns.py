@@ -1,11 +1,20 @@
 """Whose calls a connection is working on."""
 
 import time
+from typing import Protocol
 
 from hermes_desktop.engine.servers.callers import Agent, Caller
 from hermes_desktop.engine.servers.fair_lock import FairLock
+from hermes_desktop.model.messages import Json
 
 _AFTERMATH_SECONDS = 60
+_KEPT_LINKS = 100
+
+
+class FollowedTask(Protocol):
+    caller: Caller
+
+    def notified(self, state: Json) -> None: ...
 
 
 class Turns:
@@ -16,6 +25,16 @@ class Turns:
         self.left_behind = False
         """A call was given up, and the server has not been heard from since."""
         self._abandoned: dict[Agent | None, float] = {}
+        self.tasks: dict[str, FollowedTask] = {}
+        """By the server's id."""
+        self.visitors: dict[str, Agent] = {}
+        """Who was given each link, by its `elicitationId`."""
+
+    def gave_link(self, link: Json, caller: Caller | None) -> None:
+        if caller and caller.agent and isinstance(key := link.get("elicitationId"), str):
+            self.visitors[key] = caller.agent
+            if len(self.visitors) > _KEPT_LINKS:
+                del self.visitors[next(iter(self.visitors))]
 
     def abandon(self, caller: Caller) -> None:
         """The server may go on with a call that we gave up, and ask things on its behalf."""
@@ -24,16 +43,22 @@ class Turns:
 
     @property
     def between_calls(self) -> bool:
-        return not self.in_flight
+        return not self.in_flight and not self.tasks
 
     def suspects(self) -> set[Agent | None]:
         """Those for whom the server may be working. None stands for the panel."""
         now = time.monotonic()
         self._abandoned = {who: until for who, until in self._abandoned.items() if until > now}
-        return {caller.agent for caller in self.in_flight} | set(self._abandoned)
+        return {caller.agent for caller in self._served()} | set(self._abandoned)
 
-    def sole_caller(self, owner: Agent | None) -> Caller | None:
+    def sole_caller(self, owner: Agent | None, task_id: object = None) -> Caller | None:
         """Who a server's request must be for, if that is beyond doubt."""
-        if self.in_flight and len(self.suspects()) == 1:
-            return self.in_flight[0]
+        if isinstance(task_id, str) and task_id in self.tasks:
+            return self.tasks[task_id].caller
+        # One that names a task which has ended is not for whoever calls next.
+        if task_id is None and (served := self._served()) and len(self.suspects()) == 1:
+            return served[0]
         return owner.between_calls if owner else None
+
+    def _served(self) -> list[Caller]:
+        return [*self.in_flight, *(task.caller for task in self.tasks.values())]

@@ -17,6 +17,7 @@ from hermes_desktop.engine.servers.server import switched_off
 from hermes_desktop.engine.tools import refusals
 from hermes_desktop.engine.tools.items import Item, Kind
 from hermes_desktop.guard.policy import resource_arguments, url_refusal
+from hermes_desktop.model.extensions import is_visible_to
 from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.settings import Config, ServerEntry
@@ -31,6 +32,8 @@ class Reason(Enum):
     NOT_WHITELISTED = auto()
     HOST_BARRED = auto()
     OTHER_TOOLSET = auto()
+    FOR_APPS = auto()
+    """Its server offers it to its own pages, and not to a model."""
     UNKNOWN = auto()
     ASKS_FIRST = auto()
 
@@ -151,6 +154,15 @@ def _other_toolset(case: _Case) -> Message | None:
     return switched_off(name) if left_out or disabled else None
 
 
+def _for_apps(case: _Case) -> Message | None:
+    """An agent is a host itself, and is given the tool with its visibility, as it is directly."""
+    inventory = case.server.inventory
+    if not case.caller.is_a_model or inventory is None or case.item.kind is not Kind.TOOL:
+        return None
+    visible = is_visible_to("model", inventory.tools.get(case.item.name, {}))
+    return None if visible else refusals.for_apps(case.item.name)
+
+
 def _unknown(case: _Case) -> Message | None:
     item, inventory = case.item, case.server.inventory
     if inventory is None or item.kind not in (Kind.TOOL, Kind.HELPER):
@@ -177,6 +189,7 @@ _RULES: tuple[tuple[Reason, Callable[[_Case], Message | None]], ...] = (
     (Reason.NOT_WHITELISTED, _not_whitelisted),
     (Reason.HOST_BARRED, _host_barred),
     (Reason.OTHER_TOOLSET, _other_toolset),
+    (Reason.FOR_APPS, _for_apps),
     (Reason.UNKNOWN, _unknown),
     (Reason.ASKS_FIRST, _asks_first),  # Last, since any denial beats a question.
 )

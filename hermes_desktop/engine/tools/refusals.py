@@ -37,6 +37,10 @@ def not_whitelisted(server: str, tool: str) -> Message:
     return say(title, advice, code=Code.POLICY, tool=tool, server=server)
 
 
+def for_apps(tool: str) -> Message:
+    return say("The tool {tool} is only for its server's own pages", "Do not retry.", tool=tool)
+
+
 def asks_first(tool: str) -> Message:
     return say("The tool {tool} needs the user's consent", code=Code.POLICY, tool=tool)
 

@@ -14,17 +14,14 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.rpc.peer import INVALID_PARAMS, RpcError
+from hermes_desktop.service.gateway.revisions import with_own_meta
 
 
-class _Exchange:
-    work: asyncio.Task[Json]
-
-    def __init__(self, caller: Caller, answered_ahead: Json) -> None:
-        self.on_progress = caller.on_progress
-        """That of the latest request, since each one brings a progress token of its own."""
-        self._answered_ahead = answered_ahead
+class OpenQuestions:
+    def __init__(self, on_change: Callable[[], None], answered_ahead: Json | None = None) -> None:
+        self._on_change = on_change
+        self._answered_ahead = answered_ahead or {}
         self.open: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
-        self.news = asyncio.Event()
         self._numbers = itertools.count(1)
 
     async def ask(self, method: str, params: Json, key: str) -> Json:
@@ -32,21 +29,42 @@ class _Exchange:
             return dict(self._answered_ahead.pop(key))
         key = key or f"question-{next(self._numbers)}"
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self.open[key] = ({"method": method, "params": params}, answer)
-        self.news.set()
+        self.open[key] = ({"method": method, "params": with_own_meta(params)}, answer)
+        self._on_change()
         try:
             return await answer
         finally:
             self.open.pop(key, None)
 
-    def progressed(self, params: Json) -> None:
-        if self.on_progress:
-            self.on_progress(params)
+    def as_asked(self) -> Json:
+        return {key: question for key, (question, _) in self.open.items()}
 
     def answer(self, answers: Json) -> None:
         for key, answer in answers.items():
             if key in self.open:
                 self.open.pop(key)[1].set_result(answer)
+        self._on_change()
+
+
+class _Exchange(OpenQuestions):
+    work: asyncio.Task[Json]
+
+    def __init__(self, caller: Caller, answered_ahead: Json) -> None:
+        self.news = asyncio.Event()
+        super().__init__(self.news.set, answered_ahead)
+        self.on_progress = caller.on_progress
+        """That of the latest request, since each one brings a progress token of its own."""
+
+    def progressed(self, params: Json) -> None:
+        if self.on_progress:
+            self.on_progress(params)
+
+
+def answers_in(params: Json) -> Json:
+    answers = params.get("inputResponses") or {}
+    if not isinstance(answers, dict) or not all(isinstance(a, dict) for a in answers.values()):
+        raise RpcError(INVALID_PARAMS, "inputResponses must map each key to a result.")
+    return answers
 
 
 class InputRounds:
@@ -58,9 +76,7 @@ class InputRounds:
         self, params: Json, caller: Caller, start: Callable[[], Coroutine[Any, Any, Json]]
     ) -> Json:
         """The result, or an `input_required` one."""
-        state, answers = params.get("requestState"), params.get("inputResponses") or {}
-        if not isinstance(answers, dict) or not all(isinstance(a, dict) for a in answers.values()):
-            raise RpcError(INVALID_PARAMS, "inputResponses must map each key to a result.")
+        state, answers = params.get("requestState"), answers_in(params)
         exchange = (
             self._begin(caller, answers, start)
             if state is None
@@ -80,7 +96,7 @@ class InputRounds:
             return dict(outcome["result"])
         state = secrets.token_urlsafe(16)
         self._parked[state] = exchange
-        questions = {key: question for key, (question, _) in exchange.open.items()}
+        questions = exchange.as_asked()
         return {"resultType": "input_required", "inputRequests": questions, "requestState": state}
 
     async def close(self) -> None:

@@ -7,16 +7,18 @@ from collections.abc import Callable
 
 from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.fleet import Fleet
-from hermes_desktop.engine.servers.inventory import uri_of
+from hermes_desktop.engine.servers.inventory import Inventory, uri_of
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
 from hermes_desktop.engine.tools.access import Reason
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.engine.tools.names import Names
 from hermes_desktop.engine.tools.refusals import Refused
+from hermes_desktop.model import extensions
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.rpc.peer import INVALID_PARAMS, RpcError
+from hermes_desktop.service.gateway.revisions import STATELESS_REVISIONS, TASKS_REVISION
 
 LISTS: dict[str, tuple[str, Callable[[Catalog, Server], list[Json]]]] = {
     "prompts/list": ("prompts", Catalog.prompts),
@@ -59,7 +61,7 @@ class Listings:
         inventory = self._catalog.inventory(server)
         return inventory.listing.capabilities if inventory else None
 
-    def capabilities(self) -> Json:
+    def capabilities(self, revision: str) -> Json:
         """A client is told only once, so what may come later is declared now."""
         only = None if self._merged else next(iter(self.servers), None)
         known = self.declared_by(only) if only else None
@@ -74,7 +76,28 @@ class Listings:
             if Reason.SWITCHED_OFF in reasons or Reason.NOT_WHITELISTED in reasons:
                 del optional[kind]
         possible = {kind: each for kind, each in optional.items() if known is None or kind in known}
-        return {"tools": {"listChanged": True}, "logging": {}} | possible
+        return {"tools": {"listChanged": True}, "logging": {}} | possible | self._added(revision)
+
+    def may_run_tasks(self) -> bool:
+        """In the way of 2025-11-25. A server that is not known yet may."""
+        known = [self.declared_by(server) for server in self.servers]
+        return self._merged or any(
+            each is None or extensions.takes_task_calls(each) for each in known
+        )
+
+    def _added(self, revision: str) -> Json:
+        """The servers' extensions, with tasks in the form of the agent's revision."""
+        offered: Json = {}
+        for server in self.servers:
+            offered |= extensions.extensions_of(self.declared_by(server))
+        if revision not in STATELESS_REVISIONS:
+            offered.pop(extensions.TASKS, None)
+        elif self.may_run_tasks():
+            offered.setdefault(extensions.TASKS, {})
+        added: Json = {"extensions": offered} if offered else {}
+        if revision == TASKS_REVISION and self.may_run_tasks():
+            added["tasks"] = {"list": {}, "cancel": {}, "requests": {"tools": {"call": {}}}}
+        return added
 
     def instructions(self) -> str:
         return "\n\n".join(
@@ -121,8 +144,20 @@ class Listings:
             return self._fleet.server(self._agent.server), name
         if found := self._names.resolve(name):
             return self._fleet.server(found[0]), found[1]
+        if len(owners := self._pages_calling(name)) == 1:
+            return owners[0], name
         advice = "Its server may be switched off. List the tools again."
         raise Refused(say("There is no tool {tool}", advice, code=Code.UNKNOWN, tool=name))
+
+    def _pages_calling(self, name: str) -> list[Server]:
+        """A server's page knows its tools by their own names, and its host passes those on."""
+        return [
+            server
+            for server in (self.servers if extensions.APPS in self._agent.extensions else ())
+            if (inventory := self._catalog.inventory(server))
+            if name in inventory.tools and extensions.is_visible_to("app", inventory.tools[name])
+            if any(map(extensions.page_of, inventory.listing.tools))
+        ]
 
     def prompt_owner(self, name: str) -> tuple[Server, str]:
         if self._agent.server is not None:
@@ -143,10 +178,10 @@ class Listings:
         if self._agent.server is not None:
             return self._fleet.server(self._agent.server)
         ranks = {
-            server: (self._catalog.allows(server, items.resource(uri)), match.closeness)
+            server: (self._catalog.allows(server, items.resource(uri)), closeness)
             for server in self.servers
             if (inventory := self._catalog.inventory(server))
-            if (match := inventory.match_resource(uri))
+            if (closeness := _closeness(inventory, uri)) is not None
         }
         if not ranks:
             raise RpcError(INVALID_PARAMS, f"There is no resource {uri}.")
@@ -160,6 +195,13 @@ class Listings:
     def _named(self, server: Server, prompt: Json) -> Json:
         name = f"{server.name}{_PROMPT_SEPARATOR}{prompt['name']}"
         return {**prompt, "name": name} if self._merged else prompt
+
+
+def _closeness(inventory: Inventory, uri: str) -> float | None:
+    """A tool's page need not be in any list."""
+    if uri.startswith("ui://") and uri in map(extensions.page_of, inventory.listing.tools):
+        return float("inf")
+    return match.closeness if (match := inventory.match_resource(uri)) else None
 
 
 def _address(resource: Json) -> str:

@@ -1,6 +1,7 @@
 """The MCP methods that every protocol revision has, as requests to the pipeline."""
 
 import contextlib
+import functools
 
 from hermes_desktop.control.launch import FAILURE_MARK
 from hermes_desktop.engine.calls.pipeline import Pipeline
@@ -14,10 +15,12 @@ from hermes_desktop.engine.calls.request import (
     tool_call,
 )
 from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.model.extensions import TASKS, extensions_of
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.views import State
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, RpcError
 from hermes_desktop.service.gateway import revisions
+from hermes_desktop.service.gateway.agent_tasks import AgentTask, AgentTasks
 from hermes_desktop.service.gateway.listings import LISTS, Listings
 from hermes_desktop.service.gateway.notifications import Notifications
 
@@ -30,17 +33,25 @@ class Methods:
         pipeline: Pipeline,
         listings: Listings,
         notifications: Notifications,
+        tasks: AgentTasks,
         errors_as_text: bool,
     ) -> None:
         self._pipeline = pipeline
         self._listings = listings
         self._notifications = notifications
+        self._tasks = tasks
         self._errors_as_text = errors_as_text
 
     async def serve(self, method: str, params: Json, caller: Caller, revision: str) -> Json:
         if method == CALL_TOOL:
             name, arguments = text_in(params, "name"), object_in(params, "arguments")
-            return await self._call_tool(name, arguments, caller)
+            if not self._takes_task(params, caller, revision):
+                return await self._call_tool(name, arguments, caller)
+            caller.task = {} if caller.stateless else object_in(params, "task")
+            run = functools.partial(self._call_tool, name, arguments, caller)
+            return await self._tasks.call(caller, revision, run)
+        if method.startswith("tasks/"):
+            return await self._tasks.serve(method, params, caller)
         if method == "tools/list":
             return await self._list_tools(revision)
         if method in LISTS:
@@ -88,11 +99,22 @@ class Methods:
         page = await self._pipeline.run(Request(caller, server, method, cursor))
         return self._listings.allowed_of(server, method, page)
 
-    async def _call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
+    def _takes_task(self, params: Json, caller: Caller, revision: str) -> bool:
+        if caller.stateless:
+            return TASKS in extensions_of(caller.capabilities)
+        asked = params.get("task") is not None and revision == revisions.TASKS_REVISION
+        return asked and self._listings.may_run_tasks()
+
+    async def _call_tool(
+        self, name: str, arguments: Json, caller: Caller, task: AgentTask | None = None
+    ) -> Json:
         """Failures are results, never JSON-RPC errors, which make Hermes run the call again."""
         try:
             server, tool = self._listings.tool_owner(name)
-            result = await self._pipeline.run(tool_call(caller, server, tool, arguments))
+            request = tool_call(caller, server, tool, arguments)
+            result = await self._pipeline.run(request)
+            if task:
+                task.check = functools.partial(self._pipeline.check, request)
         except (PanelError, RpcError) as error:
             # An SDK would take the code for "connection closed" as its own, so that one stays here.
             replied = isinstance(error, RpcError) and error.code != _CONNECTION_CLOSED

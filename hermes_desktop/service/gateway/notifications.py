@@ -13,7 +13,7 @@ from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.rpc.peer import RequestId, RpcError
 from hermes_desktop.service.gateway.listings import LISTS, Listings
-from hermes_desktop.service.gateway.revisions import RESERVED, own_meta
+from hermes_desktop.service.gateway.revisions import RESERVED, own_meta, with_own_meta
 
 
 class Notifications:
@@ -53,12 +53,14 @@ class Notifications:
         self._shown = dict.fromkeys(LIST_KINDS)
         self._changed(PANEL, Aspect.TOOLS)
 
-    async def listen(self, request_id: RequestId, wanted: Json) -> None:
+    async def listen(self, request_id: RequestId, wanted: Json, task_ids: list[str]) -> None:
         honoured = {
             f"{kind}ListChanged": True for kind in LIST_KINDS if wanted.get(f"{kind}ListChanged")
         }
         uris = [uri for uri in wanted.get("resourceSubscriptions") or () if isinstance(uri, str)]
         filters: Json = honoured | ({"resourceSubscriptions": uris} if uris else {})
+        if task_ids:
+            filters["taskIds"] = task_ids
         self._listens[request_id] = filters
         try:
             for uri in list(uris):
@@ -84,7 +86,7 @@ class Notifications:
 
     def forward(self, method: str, params: Json) -> None:
         """Pass on a notification that belongs to no call."""
-        params = {key: value for key, value in params.items() if key != "_meta"}
+        params = with_own_meta(params)
         if self.unprompted:
             self._send(method, params)
         for request_id, filters in self._listens.items():
@@ -96,6 +98,13 @@ class Notifications:
                 wanted = kind == "resources" and str(params.get("uri")).startswith(uris)
             if wanted:
                 self._stream(request_id, method, params)
+
+    def task_changed(self, task: Json, stateless: bool) -> None:
+        if not stateless:
+            self._send("notifications/tasks/status", task)
+        for request_id, filters in self._listens.items():
+            if task["taskId"] in filters.get("taskIds", ()):
+                self._stream(request_id, "notifications/tasks", task)
 
     def _stream(self, request_id: RequestId, method: str, params: Json) -> None:
         meta = own_meta(params) | {f"{RESERVED}subscriptionId": request_id}

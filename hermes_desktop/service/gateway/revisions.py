@@ -7,9 +7,18 @@ from hermes_desktop.model.version import __version__
 
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISIONS = ("2026-07-28",)
+TASKS_REVISION = "2025-11-25"
+"""The one that has tasks as its own, and not as an extension."""
 RESERVED = "io.modelcontextprotocol/"
 SERVER_INFO = {"name": "hermes-desktop", "version": __version__}
 _STATELESS_ONLY = ("resultType", "ttlMs", "cacheScope", "_meta")
+_OF_ONE_HOP = frozenset(
+    RESERVED + key
+    for key in (
+        *("protocolVersion", "clientInfo", "clientCapabilities", "serverInfo"),
+        *("logLevel", "subscriptionId", "related-task"),
+    )
+) | {"progressToken"}
 _CACHEABLE = ("server/discover", "resources/read")
 _FIRST_REVISION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
@@ -20,12 +29,22 @@ def own_meta(holder: Json) -> Json:
     return {
         key: value
         for key, value in (meta.items() if isinstance(meta, dict) else ())
-        if not key.startswith(RESERVED) and key != "progressToken"
+        if key not in _OF_ONE_HOP
     }
+
+
+def with_own_meta(holder: Json) -> Json:
+    if "_meta" not in holder:
+        return holder
+    body = {key: value for key, value in holder.items() if key != "_meta"}
+    return body | {"_meta": meta} if (meta := own_meta(holder)) else body
 
 
 def shaped(method: str, result: Json, revision: str) -> Json:
     meta = own_meta(result)
+    if method.startswith("tasks/") or (method == "tools/call" and "content" not in result):
+        # We made this for the client's revision already.
+        return {"resultType": "complete"} | result if revision in STATELESS_REVISIONS else result
     body = {key: value for key, value in result.items() if key not in _STATELESS_ONLY}
     if revision in STATELESS_REVISIONS:
         # A switch must act at once, so nothing may be cached.
@@ -48,7 +67,9 @@ def listed_tool(tool: Json, revision: str, *, with_output_schema: bool) -> Json:
     expressible = (
         revision in STATELESS_REVISIONS or tool.get("outputSchema", {}).get("type") == "object"
     )
-    hidden = ("execution",) if with_output_schema and expressible else ("execution", "outputSchema")
+    hidden = [] if with_output_schema and expressible else ["outputSchema"]
+    if revision != TASKS_REVISION:
+        hidden.append("execution")
     return {key: value for key, value in tool.items() if key not in hidden}
 
 

@@ -19,6 +19,7 @@ from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.servers.callers import LOG_LEVELS, Agent, Caller, is_at_least
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.changes import Aspect
+from hermes_desktop.model.extensions import TASKS, extensions_of
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.tasks import Tasks, within
 from hermes_desktop.rpc.peer import (
@@ -30,6 +31,7 @@ from hermes_desktop.rpc.peer import (
 )
 from hermes_desktop.service.gateway import revisions
 from hermes_desktop.service.gateway.agent_process import network_settings
+from hermes_desktop.service.gateway.agent_tasks import AgentTasks
 from hermes_desktop.service.gateway.input_rounds import InputRounds
 from hermes_desktop.service.gateway.listings import Listings
 from hermes_desktop.service.gateway.methods import Methods, object_in, text_in
@@ -74,8 +76,13 @@ class AgentSession:
         self._notifications = Notifications(
             agent, self._listings, engine.pipeline, engine.changes, self._peer.notify
         )
+        self._agent_tasks = AgentTasks(self._notifications.task_changed)
         self._methods = Methods(
-            engine.pipeline, self._listings, self._notifications, self._errors_as_text
+            engine.pipeline,
+            self._listings,
+            self._notifications,
+            self._agent_tasks,
+            self._errors_as_text,
         )
         self._input_rounds = InputRounds()
         self._tasks = Tasks()
@@ -95,6 +102,7 @@ class AgentSession:
             self._fleet.detach(self._agent)
             self._notifications.close()
             await self._input_rounds.close()
+            await self._agent_tasks.close()
             await self._supplier.close()
             await self._tasks.close()
 
@@ -161,11 +169,18 @@ class AgentSession:
             raise RpcError(_UNSUPPORTED_REVISION, "Unsupported protocol version", data)
         self._introduce(meta.get(f"{RESERVED}clientInfo"))
         caller = self._caller(params, meta, capabilities, str(meta.get(LOG_LEVEL_KEY, "")))
+        caller.stateless = True
+        if not self._agent.extensions:
+            await self._take_extensions(capabilities)
         if method == "server/discover":
-            result = {"supportedVersions": list(STATELESS_REVISIONS), **await self._description()}
+            description = await self._description(revision)
+            result = {"supportedVersions": list(STATELESS_REVISIONS), **description}
         elif method == "subscriptions/listen":
             self._resume_notices()
-            await self._notifications.listen(request_id, object_in(params, "notifications"))
+            wanted = object_in(params, "notifications")
+            task_ids = wanted["taskIds"] if isinstance(wanted.get("taskIds"), list) else []
+            own = [each for each in task_ids if each in self._agent_tasks]
+            await self._notifications.listen(request_id, wanted, own)
             result = {}
         elif method in CALLS:
             serve = functools.partial(self._serve, method, params, caller, revision)
@@ -195,12 +210,26 @@ class AgentSession:
         self._agent.between_calls = self._caller({}, {}, self._capabilities, self._log_level)
         self._agent.between_calls.ask = self._ask
         answer = {"protocolVersion": self._revision, "serverInfo": revisions.SERVER_INFO}
-        return answer | await self._description()
+        await self._take_extensions(self._capabilities)
+        return answer | await self._description(self._revision)
 
-    async def _description(self) -> Json:
+    async def _take_extensions(self, capabilities: Json) -> None:
+        """They may move the agent to another process, which may list other tools."""
+        declared = extensions_of(capabilities)
+        declared.pop(TASKS, None)  # We speak that one to each side ourselves.
+        if not declared:
+            return
+        self._agent.extensions = declared
+        await self._listings.first_listing()
+        for server in self._listings.servers:
+            server.settle()
+        used = [server.connections.used_by(self._agent) for server in self._listings.servers]
+        await self._listings.first_listing(live=any(each.extensions for each in used))
+
+    async def _description(self, revision: str) -> Json:
         await self._listings.first_listing()
         text = self._listings.instructions()
-        return {"capabilities": self._listings.capabilities()} | (
+        return {"capabilities": self._listings.capabilities(revision)} | (
             {"instructions": text} if text else {}
         )
 
@@ -233,11 +262,13 @@ class AgentSession:
         )
 
     def _progressed(self, token: object, params: Json) -> None:
-        self._peer.notify("notifications/progress", {**params, "progressToken": token})
+        self._peer.notify(
+            "notifications/progress", {**revisions.with_own_meta(params), "progressToken": token}
+        )
 
     def _logged(self, threshold: str, params: Json) -> None:
         if is_at_least(params.get("level"), threshold):
-            self._peer.notify(LOG_MESSAGE, params)
+            self._peer.notify(LOG_MESSAGE, revisions.with_own_meta(params))
 
     def _forward(self, method: str, params: Json) -> None:
         if method != LOG_MESSAGE:

@@ -1,0 +1,116 @@
+"""Extension capabilities, `_meta` and MCP Apps, through a real relay."""
+
+from hermes_desktop import Manager
+from tests.service.transit import (
+    APPS,
+    both_ways,
+    carrier,
+    data_of,
+    result,
+    stateless,
+    stateless_server,
+)
+from tests.support.agents import raw_agent, sdk_agent
+from tests.support.carrier import META, PAGE
+from tests.support.panel import write_config
+from tests.support.servers import free_port
+from tests.support.waiting import eventually
+
+
+@both_ways
+async def test_meta_and_a_page_in_no_list_arrive(start, home, target, prefix):
+    await start({"s": carrier()})
+    async with raw_agent(home, target, can=APPS) as agent:
+        assert agent.greeting["capabilities"]["extensions"] == {"example.com/x": {"level": 2}}
+        tools = (await result(agent, "tools/list"))["tools"]
+        assert tools[0]["_meta"] == {"ui": {"resourceUri": PAGE}, **META}
+        assert tools[1]["_meta"] == {"ui": {"visibility": ["app"]}}
+        for kind in ("resources", "prompts"):
+            [listed] = (await result(agent, f"{kind}/list"))[kind]
+            assert listed["_meta"] == META
+        assert (await result(agent, "prompts/get", name=listed["name"]))["_meta"] == META
+        page = await result(agent, "resources/read", uri=PAGE)
+        assert page == {"contents": [{"uri": PAGE, "text": "<p>", "_meta": META}], "_meta": META}
+        # A page calls a tool by the server's own name for it.
+        called = await result(agent, "tools/call", name="refresh", _meta=META)
+        assert called["_meta"] == META
+        assert '"example.com/mark": 1, "io.modelcontextprotocol/future"' in str(called["content"])
+        await result(agent, "resources/subscribe", uri="note://a")
+        await agent.call(f"{prefix}paid")
+        [updated] = await eventually(lambda: agent.heard("notifications/resources/updated"))
+        assert updated["_meta"] == META
+
+
+@both_ways
+async def test_agents_with_the_same_extensions_share_a_process(start, home, target, prefix):
+    panel = await start({"s": carrier()})
+    async with raw_agent(home, "s") as hermes:
+        before = await hermes.data("about")
+        async with (
+            raw_agent(home, target, can=APPS) as host,
+            raw_agent(home, target) as modern_host,
+        ):
+            seen = await host.data(f"{prefix}about")
+            assert seen["extensions"] == APPS["extensions"]
+            same = await result(modern_host, "tools/call", name=f"{prefix}about", **stateless(APPS))
+            assert f'"pid": {seen["pid"]},' in same["content"][0]["text"]
+            assert await hermes.data("about") == before == await panel.data("s", "about")
+    assert before["extensions"] is None
+    assert before["pid"] != seen["pid"]
+
+
+async def test_a_server_never_seen_before_hears_the_extensions_in_a_private_process(start, home):
+    await start({"s": carrier(desktop={"share": False})}, look=False)
+    async with raw_agent(home, "s", can=APPS) as host:
+        seen = await host.data("about")
+        assert seen["extensions"] == APPS["extensions"]
+        assert await host.data("about") == seen
+
+
+async def test_a_server_that_cannot_run_twice_is_shared_all_the_same(start, home):
+    (port := home.path / "port").write_text(str(free_port()))
+    await start({"s": carrier(port)})
+    async with raw_agent(home, "s") as hermes:
+        before = await hermes.data("about")
+        async with raw_agent(home, "s", can=APPS) as host:
+            assert await host.data("about") == before == await hermes.data("about")
+
+
+async def test_hermes_gets_such_a_server_back_from_an_agent_with_extensions(start, home):
+    panel = await start({"s": carrier(port := home.path / "port")}, look=False)
+
+    async def declared(agent):
+        outcome = await agent.call("about")
+        return not outcome.get("isError") and [data_of(outcome)["extensions"]]
+
+    async with raw_agent(home, "s", can=APPS) as host:
+        await panel.set_enabled("s", False)
+        port.write_text(str(free_port()))
+        await panel.set_enabled("s", True)
+        assert await declared(host) == [APPS["extensions"]]
+        async with raw_agent(home, "s") as hermes:
+            await panel.reaches("s", "connected")
+            assert await eventually(lambda: declared(hermes)) == [None]
+            assert await host.data("about") == await hermes.data("about")
+
+
+async def test_a_stateless_server_hears_each_agents_extensions(start, home):
+    panel = await start({"s": stateless_server()})
+    async with raw_agent(home, "s", can=APPS) as host, sdk_agent(home, "s") as plain:
+        assert (await host.call("greet"))["_meta"]["declared"] == APPS["extensions"]
+        assert (await plain.call_tool("greet", {})).meta["declared"] == {}
+        other = {"extensions": {"example.com/y": {"on": True}}}
+        greeted = await result(host, "tools/call", name="greet", **stateless(other))
+        assert greeted["_meta"]["declared"] == other["extensions"]
+        log = (await panel.logs("s")).lines
+        assert sum("Starting" in line for line in log) == 1
+
+
+async def test_the_python_api_keeps_a_pages_tool_from_the_model(home):
+    write_config(home, {"s": carrier()})
+    async with Manager(home=home.path) as manager:
+        names = [tool.name for tool in manager.tools()]
+        assert "mcp_s_show" in names
+        assert "mcp_s_refresh" not in names
+        assert (await manager.call("mcp_s_refresh")).is_error
+        assert not (await manager.call("mcp_s_show")).is_error
