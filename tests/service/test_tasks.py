@@ -15,7 +15,7 @@ from tests.service.transit import (
 from tests.support.agents import raw_agent
 from tests.support.carrier import META, RELATED
 from tests.support.panel import text_of
-from tests.support.servers import everything
+from tests.support.servers import everything, everything_over
 from tests.support.waiting import eventually
 
 ASKABLE = {"elicitation": {}}
@@ -161,9 +161,18 @@ async def test_a_caller_without_tasks_gets_the_result_or_a_timeout(start, home):
         assert (await agent.data("about"))["tasks"] == ["cancelled"]
 
 
+@pytest.fixture(params=["stdio", "streamableHttp"])
+def researcher(request):
+    if request.param == "stdio":
+        yield everything()
+        return
+    with everything_over(request.param) as url:
+        yield {"url": url}
+
+
 @pytest.mark.slow
-async def test_the_research_task_of_server_everything(start, home):
-    await start({"s": everything()})
+async def test_the_research_task_of_server_everything(start, home, researcher):
+    await start({"s": researcher})
     chosen = {"action": "accept", "content": {"interpretation": "snake"}}
     async with raw_agent(home, "s", can=ASKABLE, answer=lambda _: chosen) as agent:
         task_id = await begin(agent, "simulate-research-query", topic="python", ambiguous=True)
