@@ -43,7 +43,8 @@ def test_a_secret_that_a_provider_quotes_is_not_cut_in_half(before):
 
 async def test_a_secret_in_the_name_of_an_invalid_tool_is_not_cut_in_half(start, tmp_path):
     tools = tmp_path / "tools.json"
-    tools.write_text(f'[{{"name": "{"." * 190}{SECRET}", "description": 1}}]')
+    too_deep = "[" * 150 + "]" * 150
+    tools.write_text(f'[{{"name": "{"." * 190}{SECRET}", "description": {too_deep}}}]')
     panel = await start({"p": puppet({"tools_from": tools}, env={"API_TOKEN": SECRET})})
     [warning] = await eventually(lambda: panel.warned("protocol"))
     assert "MARKED" not in warning.message.text
