@@ -105,3 +105,14 @@ async def test_a_server_named_like_a_toolset_of_hermes_is_pointed_out(
     assert (await panel.server("memory")).state == state
     findings = await panel.diagnose("memory")
     assert [each.fault for each in findings if "toolset" in each.message.text] == faults
+
+
+async def test_an_unrouted_keyring_reference_is_not_green_even_with_no_hermes_in_sight(start):
+    panel = await start({"p": puppet(env={"A": "${keyring:k}"})}, mcp=MEMORY, look=False)
+    await panel.set_secret("k", "a value of mine")
+    await panel.route(None)
+    await panel.look(None, True)
+    assert (await panel.server("p")).state == "connected"
+    await panel.unroute(None)
+    assert "cannot read secrets from the keyring" in (await panel.server("p")).problem.text
+    assert (await panel.server("p")).state == "failed"

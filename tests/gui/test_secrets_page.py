@@ -17,6 +17,8 @@ async def test_a_missing_secret_is_set_from_the_banner_and_removed_from_its_page
         form = await user.dialog("Set a secret")
         await form.type("Value", "open sesame")
         await form.click("Save")
+        await user.row_says("Servers", "one", "Hermes cannot read secrets from the keyring")
+        await user.api.route(["one"])
         await user.row_says("Servers", "one", "Connected")
         assert "WORD" in json.loads(text_of(await user.api.call("one", "info", {})))["env"]
 
@@ -70,6 +72,7 @@ async def test_with_no_keyring_an_encrypted_file_is_offered(home):
         form = await user.dialog("Set a secret")
         await form.type("Value", "open sesame")
         await form.click("Save")
+        await user.api.route(["one"])
         await user.sees("1 of 1 connected")
         seen = json.loads(text_of(await user.api.call("one", "info", {})))["env"]
         assert "WORD" in seen

@@ -30,7 +30,13 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
             assert resources <= {name.partition("/")[2] for name in names}
     environment = tmp_path / "environment"
     run(sys.executable, "-m", "venv", environment)
-    install = [environment / "bin" / "pip", "install", "--constraint", ROOT / "constraints.txt"]
+    install = [
+        environment / "bin" / "pip",
+        "install",
+        "--no-compile",
+        "--constraint",
+        ROOT / "constraints.txt",
+    ]
     for origin in ([wheel], ["--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}"]):
         run(*install, *origin)
         assert list(environment.glob("lib/*/site-packages/hermes_desktop/resources/*/zh_CN.mo"))

@@ -132,7 +132,9 @@ class Views:
         """That the panel's own connection works must not show as green if Hermes' cannot."""
         config = self._config()
         looks_well = server.state in (State.CONNECTED, State.IDLE)
-        if looks_well and config.hermes.in_sight and (fault := hermes_fault(server, config)):
+        # A direct server with secrets of ours is one that somebody forgot to route, or unrouted.
+        meant_for_hermes = config.hermes.in_sight or (server.secret_keys and not server.agents)
+        if looks_well and meant_for_hermes and (fault := hermes_fault(server, config)):
             return State.FAILED, fault.cleaned(self._redact)
         return server.state, server.problem
 
