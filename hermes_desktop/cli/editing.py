@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
@@ -12,6 +13,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
 from hermes_desktop.platform.commands import split_command_line
 
+_SUBSTITUTION = re.compile(r"([\w-]+=)?(\$\(|`)")
 _PRESETS: dict[str, Json] = {"codex": {"command": "codex", "args": ["mcp-server"]}}
 _OUR_FLAGS = frozenset(
     {"--command", "--url", "--transport", "--env", "--header", "--preset", "--auth", "--timeout"}
@@ -141,6 +143,10 @@ def _split(line: str) -> list[str]:
         raise UsageError(f"--command cannot be split: {error}") from None
     if not words:
         raise UsageError("--command is empty")
+    if "-c" not in words and any(map(_SUBSTITUTION.match, words)):
+        raise UsageError(
+            "$(...) and `...` need a shell, and servers have none: use ${NAME} instead"
+        )
     return words
 
 

@@ -52,6 +52,7 @@ from hermes_desktop.model.tasks import within
 from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
 
+_GONE = (400, 410)
 _SESSION_GONE = re.compile(r"session|initiali[sz]", re.IGNORECASE)
 _HEALTH_SECONDS = 30
 _PING_SECONDS = 10
@@ -278,13 +279,15 @@ class Session:
             return True
         if self.modern or isinstance(self.transport, StdioTransport):
             return False
-        if self.transport.error_status != 400 and not _SESSION_GONE.search(error.message):
+        if self.transport.error_status not in _GONE and not _SESSION_GONE.search(error.message):
             return False
         # A tool that ran can fail like this too. Only a lost session fails another request alike.
         try:
             await self._send("tools/list" if "tools" in self.capabilities else "ping", {})
         except MCPError as second:
-            return self.transport.error_status == 400 or bool(_SESSION_GONE.search(second.message))
+            return self.transport.error_status in _GONE or bool(
+                _SESSION_GONE.search(second.message)
+            )
         except ValidationError:
             pass
         return False

@@ -32,6 +32,10 @@ class HermesVersion:
         return self._since((0, 20, 1))
 
     @property
+    def expands_placeholders(self) -> bool | None:
+        return self._since((0, 20, 1))
+
+    @property
     def empty_include_means_none(self) -> bool | None:
         # It changed in some release between these two.
         return None if (0, 20, 4) < self.number < _LATE else self._since(_LATE)

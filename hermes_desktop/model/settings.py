@@ -89,6 +89,8 @@ class ToolFilter:
     prompts: bool = True
     patterns: bool = True
     """False where Hermes takes every item for an exact name."""
+    by_variable: tuple[str, ...] = ()
+    """The items that were typed as references, which no switch can change."""
 
     @classmethod
     def as_read_by(
@@ -104,6 +106,9 @@ class ToolFilter:
 
     def covers(self, item: str, tool: str) -> bool:
         return item == tool or (self.is_pattern(item) and fnmatchcase(tool, item))
+
+    def can_switch(self, tool: str) -> bool:
+        return not any(self.include or self.covers(item, tool) for item in self.by_variable)
 
     def allows(self, tool: str) -> bool:
         listed = any(self.covers(item, tool) for item in self.include or self.exclude)

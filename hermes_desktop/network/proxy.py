@@ -74,6 +74,8 @@ def _exempts(listed: str, url: SplitResult) -> bool:
         return ipaddress.ip_address(url.hostname or "") in addresses
     except ValueError:
         host, names = url.netloc.rpartition("@")[2], {"no": listed.replace("*.", ".")}
+        if not re.search(r":\d+$", host) and re.search(r":\d+$", listed):
+            host += ":443" if url.scheme in ("https", "wss") else ":80"
         return bool(urllib.request.proxy_bypass_environment(host, names))  # type: ignore[attr-defined]
 
 

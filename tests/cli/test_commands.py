@@ -238,3 +238,9 @@ def test_python_dash_m_takes_the_home_from_the_environment(home):
         command, env=os.environ | {"HERMES_HOME": str(home.path)}, capture_output=True, text=True
     )
     assert "disabled" in done.stdout
+
+
+def test_shell_syntax_in_a_command_is_named_and_nothing_is_added(home):
+    done = cli(home, "add", "z", "--command", "foo --token $(cat token)", status=2)
+    assert "need a shell" in done.stderr
+    assert not home.config.exists()

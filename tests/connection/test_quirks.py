@@ -76,9 +76,9 @@ async def test_a_failing_or_repeating_page_costs_no_earlier_one(start, second_pa
     assert len(await panel.warned("protocol")) == warnings
 
 
-@pytest.mark.parametrize("in_json", [True, False])
-async def test_a_restarted_http_server_gets_a_new_session_and_no_call_twice(start, in_json):
-    with (server := quirks.Restarting(in_json)).running() as url:
+@pytest.mark.parametrize("refusal", [(True, 400), (False, 400), (False, 410)])
+async def test_a_restarted_http_server_gets_a_new_session_and_no_call_twice(start, refusal):
+    with (server := quirks.Restarting(*refusal)).running() as url:
         panel = await start({"p": {"url": url}})
         assert await panel.text("p", "echo", text="before") == "before"
         server.session = "second"

@@ -7,9 +7,10 @@ from hermes_desktop.config.read.reader import parse
 from hermes_desktop.config.yaml.document import load
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES
 from hermes_desktop.model.messages import PanelError
+from tests.support import quirks
 from tests.support.hermes import pretend_installed
 from tests.support.panel import read_config
-from tests.support.servers import everything_over, puppet
+from tests.support.servers import SUPPORT, everything_over, puppet
 
 MEMORY = {"desktop": {"vault": "memory"}}
 
@@ -116,3 +117,75 @@ async def test_an_unrouted_keyring_reference_is_not_green_even_with_no_hermes_in
     await panel.unroute(None)
     assert "cannot read secrets from the keyring" in (await panel.server("p")).problem.text
     assert (await panel.server("p")).state == "failed"
+
+
+async def test_variables_in_filters_and_flags_count_as_they_do_for_hermes(start, home):
+    home.dotenv.write_text("HIDE=a\nNO=false\n")
+    offer = {"tools": ["a", "b"], "capabilities": ["resources"]}
+    servers = {
+        "less": puppet(offer, tools={"exclude": ["${HIDE}"], "resources": "${NO}"}),
+        "only": puppet(offer, tools={"include": ["${HIDE}"]}),
+        "off": puppet(offer, enabled="${NO}"),
+        "unknown": puppet(offer, tools={"exclude": ["${ONLY_HERMES_HAS}"]}),
+    }
+    panel = await start(servers)
+    (note,) = (await panel.route(None, True)).notes
+    assert "ONLY_HERMES_HAS, which is not visible" in note.text
+    await panel.route(None)
+    for server, tool in (("less", "a"), ("only", "b")):
+        with pytest.raises(PanelError, match="A variable in the tools filter decides"):
+            await panel.set_tools_enabled(server, [tool], True)
+    on = [(each.server, each.name) for each in await panel.tools() if each.enabled]
+    assert on == [
+        ("less", "b"),
+        *(("only", name) for name in ("a", "list_resources", "read_resource")),
+    ]
+    assert (await panel.server("off")).state == "disabled"
+
+
+async def test_an_empty_variable_may_stand_in_a_query_or_an_optional_header(start, home):
+    home.dotenv.write_text("EMPTY=\n")
+    with (server := quirks.HttpServer()).running() as url:
+        remote = {"url": url + "?team=${EMPTY}", "headers": {"X-Api-Key": "${EMPTY}"}}
+        panel = await start({"p": remote, "local": puppet(env={"MORE_TOOLS": "${EMPTY}"})})
+        assert (await panel.route(None, True)).notes == ()
+        assert await panel.text("p", "echo", text="hi") == "hi"
+    assert server.headers[-1]["X-Api-Key"] == ""
+
+
+async def test_more_entries_that_hermes_misreads_are_faults(start, home):
+    pretend_installed(home, "0.19.0")
+    relative = puppet(cwd=str(SUPPORT)) | {"args": ["puppet.py"]}
+    servers = {
+        "placeholder": puppet(env={"A": "${userHome}"}),
+        "relative": relative,
+        "quoted": puppet(timeout="30"),
+        "disabled": puppet(disabled=True),
+    }
+    panel = await start(servers)
+    assert [each.state for each in await panel.servers()] == [*["failed"] * 3, "disabled"]
+    assert [each.server for each in await panel.diagnose() if each.fault] == list(servers)
+
+
+async def test_unrouting_names_what_an_older_hermes_would_read_differently(start):
+    servers = {
+        "a": puppet(env={"A": "${userHome}"}),
+        "b": puppet(tools={"exclude": ["e*"]}),
+        "c": puppet(tools={"include": []}),
+        "broken": {"args": []},
+    }
+    panel = await start(servers, look=False)
+    assert "broken is left direct" in (await panel.route(None)).notes[0].text
+    said = [note.text for note in (await panel.unroute(None, True)).notes]
+    for words, note in zip(("${userHome}", "The patterns in", "An empty"), said, strict=True):
+        assert words in note
+
+
+async def test_a_diff_masks_a_secret_on_the_next_line_and_nothing_else(start, home):
+    entry = "    command: x\n    api_key:\n      value: hunter2\n    next_key:\n      a: b\n"
+    home.config.write_text(f"mcp_servers:\n  a:\n{entry}    enabled: false\n")
+    diff = (await (await start(look=False)).route(None, True)).diff
+    assert "hunter2" not in diff
+    assert {line.lstrip("+- ") for line in diff.splitlines() if "REDACTED" in line} == {
+        "value: [REDACTED]"
+    }

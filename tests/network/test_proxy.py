@@ -173,6 +173,8 @@ async def test_a_bad_proxy_is_named_and_spares_an_exempt_server(use_proxy, start
         ("*.lab.invalid", "a.b.LAB.invalid", True),
         ("*.lab.invalid", "otherlab.invalid", False),
         ("a.invalid,*", "b.invalid", True),
+        ("a.invalid:80", "a.invalid", True),
+        ("a.invalid:443", "a.invalid", False),
     ],
 )
 def test_no_proxy_takes_ranges_and_patterns(no_proxy, host, direct):

@@ -171,7 +171,7 @@ def leads_here(entry: ServerEntry, home: Home) -> bool:
 
 def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
     """What the user should weigh first, such as that all agents will share one process."""
-    launch, notes = entry.launch, []
+    launch, notes = entry.launch, [note for note in entry.notes if note.code is Code.VARIABLE]
     if entry.unknown_keys:
         notes.append(
             say(

@@ -1,5 +1,6 @@
 """Reading one server's entry, direct or routed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from dataclasses import fields as dataclass_fields
 
@@ -41,6 +42,7 @@ class Defaults:
     call_timeout: float | None = None
     """Hermes' `timeouts.mcp.tool_call`."""
     hermes: HermesVersion = UNKNOWN_HERMES
+    variables: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def is_routed(node: Node) -> bool:
 
 
 def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEntry:
-    report = Report(for_hermes=not defaults.list_form, hermes=defaults.hermes)
+    report = Report(not defaults.list_form, defaults.hermes, defaults.variables)
     outer = Fields(node, report, line=line)
     if node.real.kind != "map":
         outer.fail(
@@ -99,7 +101,7 @@ def _enabled(fields: Fields) -> bool:
     # Entries pasted from other apps say `disabled`; starting such a server would be a surprise.
     disabled = not fields.node("enabled") and fields.flag("disabled", False)
     if disabled:
-        fields.hermes_note(
+        fields.hermes_fault(
             "disabled", say("Hermes ignores {key} (line {line})", "Write enabled: false instead.")
         )
     return fields.flag("enabled", not disabled)
@@ -186,7 +188,7 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
         )
     timeout = fields.node("timeout")
     if timeout and isinstance(timeout.value, str) and timeout.text.strip().isdecimal():
-        fields.hermes_note(
+        fields.hermes_fault(
             "timeout", say("Hermes fails on a quoted {key} (line {line})", "Remove the quotes.")
         )
     lifecycle = fields.section("lifecycle", LIFECYCLE_KEYS)

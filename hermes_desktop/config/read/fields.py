@@ -1,10 +1,11 @@
 """Reading typed values out of one map, collecting every fault on the way."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from hermes_desktop.config.read.stray_keys import unknown_key
+from hermes_desktop.config.read.variables import expand_text, text_references
 from hermes_desktop.config.yaml.nodes import Node, shown_key
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message, say
@@ -25,6 +26,8 @@ class Report:
     for_hermes: bool = False
     """Whether Hermes reads these values itself, so that its limits deserve a note."""
     hermes: HermesVersion = UNKNOWN_HERMES
+    variables: Mapping[str, str] | None = None
+    """For references in flags and filters. With None they are read as typed."""
     problems: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     hermes_faults: list[Message] = field(default_factory=list)
@@ -113,6 +116,17 @@ class Fields:
             self.fail(key, say("{key} holds a NUL character (line {line})", "Remove it."))
         return text
 
+    def expanded(self, text: str) -> str:
+        variables = self.report.variables
+        return text if variables is None else expand_text(text, variables, {})
+
+    def unset_variables(self, key: str) -> list[str]:
+        node, variables = self.node(key), self.report.variables
+        if node is None or variables is None:
+            return []
+        typed = " ".join(each.real.text for each in node.children or [node])
+        return [name for name in text_references(typed).variables if name not in variables]
+
     def text(self, key: str, default: str = "") -> str:
         node = self.node(key)
         if node is None:
@@ -133,7 +147,7 @@ class Fields:
         node = self.node(key)
         if node is None:
             return default
-        value = flag_value(self.typed(key, node))
+        value = flag_value(self.expanded(self.typed(key, node)))
         if value is None:
             default = default if unclear is None else unclear
             self.note(

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from hermes_desktop.config.read.fields import Fields, flag_value
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
-from hermes_desktop.model.messages import say
+from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.settings import ToolFilter
 
 EVERY_TOOL = "*"
@@ -60,6 +61,18 @@ def read_filters(fields: Fields) -> tuple[ToolFilter, ...]:
         return ()
     # Taken apart, `include` would offer tools that Hermes hides.
     include, exclude = tools.names("include"), _separate_names(tools, "exclude")
+    by_variable = tuple(new for item in include or exclude if (new := tools.expanded(item)) != item)
+    include, exclude = (tuple(map(tools.expanded, typed)) for typed in (include, exclude))
+    if unset := [name for key in _TOOLS_KEYS for name in tools.unset_variables(key)]:
+        # Hermes may have the value, and then hides tools that we cannot name.
+        message = say(
+            "{key} refers to the variable {names}, which is not visible to the panel (line {line})",
+            "Nothing of this server is offered until you give it a value in the .env file.",
+            code=Code.VARIABLE,
+            names=", ".join(unset),
+        )
+        fields.note("tools", message)
+        return (ToolFilter((NO_TOOL,), resources=False, prompts=False, by_variable=(NO_TOOL,)),)
     found = ToolFilter.as_read_by(
         tools.report.hermes, include if tools.node("include") else None, exclude
     )
@@ -74,7 +87,7 @@ def read_filters(fields: Fields) -> tuple[ToolFilter, ...]:
     _separate_names(tools, "include")
     _note_patterns(tools, "include" if include else "exclude")
     resources, prompts = tools.flag("resources", True), tools.flag("prompts", True)
-    return (replace(found, resources=resources, prompts=prompts),)
+    return (replace(found, resources=resources, prompts=prompts, by_variable=by_variable),)
 
 
 def _note_empty_include(tools: Fields) -> None:
@@ -82,7 +95,7 @@ def _note_empty_include(tools: Fields) -> None:
     if means_none is None:
         title = "An empty {key} means no tools here, but all to an older Hermes (line {line})"
         advice = "To have none in any Hermes, write [__none__]. To have all, remove the key."
-        tools.note("include", say(title, advice))
+        _note_either_way(tools, "include", say(title, advice))
     elif not means_none:
         title = "An empty {key} means all tools to your Hermes, and here too (line {line})"
         advice = "To have none, switch every tool off here. To have all, remove the key."
@@ -94,13 +107,20 @@ def _note_patterns(tools: Fields, key: str) -> None:
     if matches is False or _is_flag(tools, key):
         _note_inexact(tools, key)
     elif matches is None and any(map(is_pattern, tools.names(key))):
-        tools.note(
+        _note_either_way(
+            tools,
             key,
             say(
                 "The patterns in {key} count here, but not in Hermes 0.19.0 (line {line})",
                 "The version of your Hermes is unknown. Exact names work in every version.",
             ),
         )
+
+
+def _note_either_way(tools: Fields, key: str, message: Message) -> None:
+    """It is said now, and again before the filter goes back to Hermes."""
+    tools.note(key, message)
+    tools.hermes_note(key, message)
 
 
 def split_names(typed: str, *, listed: bool) -> list[str]:

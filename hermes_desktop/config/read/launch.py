@@ -9,8 +9,9 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from hermes_desktop.config.read.fields import Fields, Report, flag_value
+from hermes_desktop.config.read.variables import placeholder_in
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.entry_words import is_our_program
+from hermes_desktop.model.entry_words import is_our_program, is_relative_path
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
 
@@ -49,19 +50,21 @@ def read_launch(fields: Fields) -> Launch:
                 "The url is used. Remove the one that you do not want.",
             ),
         )
-    if cwd := fields.text("cwd"):
-        _note_cwd(fields)
     launch = Launch(
         transport=_transport(fields, url),
         command=words[0] if words and not url else "",
         args=() if url else words[1:],
         env=_env(fields),
-        cwd=cwd,
+        cwd=fields.text("cwd"),
         url=url,
         headers=_headers(fields),
         tls=_tls(fields),
         oauth=_oauth(fields),
     )
+    if launch.cwd:
+        _note_cwd(launch, fields)
+    if placeholder := placeholder_in(launch):
+        _note_placeholder(placeholder, fields)
     return _with_identity(launch, fields)
 
 
@@ -85,15 +88,26 @@ def _with_identity(launch: Launch, fields: Fields) -> Launch:
     return replace(launch, identity_name=name, identity_value=identity)
 
 
-def _note_cwd(fields: Fields) -> None:
+def _note_cwd(launch: Launch, fields: Fields) -> None:
     advice, honoured = "Route this server to make it apply.", fields.report.hermes.honours_cwd
     if honoured is None:
         title = "Hermes before 0.20.1 ignores {key} (line {line})"
         fields.hermes_note("cwd", say(title, advice, code=Code.ROUTE))
     elif not honoured:
-        fields.hermes_note(
-            "cwd", say("Hermes ignores {key} (line {line})", advice, code=Code.ROUTE)
-        )
+        needed = any(map(is_relative_path, (launch.command, *launch.args)))
+        report = fields.hermes_fault if needed else fields.hermes_note
+        report("cwd", say("Hermes ignores {key} (line {line})", advice, code=Code.ROUTE))
+
+
+def _note_placeholder(placeholder: str, fields: Fields) -> None:
+    if expands := fields.report.hermes.expands_placeholders:
+        return
+    message = say(
+        "Hermes before 0.20.1 does not expand {placeholder} (line {line})",
+        "Write the path in full, or have this server routed.",
+        placeholder=placeholder,
+    )
+    (fields.hermes_note if expands is None else fields.hermes_fault)("", message)
 
 
 def read_command(fields: Fields) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The config file's text to a `Config`. One bad entry never takes the others down."""
 
+from collections.abc import Mapping
 from dataclasses import fields as dataclass_fields
 from dataclasses import replace
 
@@ -35,7 +36,9 @@ _MCP_KEYS = (
 )
 
 
-def parse(text: str, hermes: HermesVersion = UNKNOWN_HERMES) -> Config:
+def parse(
+    text: str, hermes: HermesVersion = UNKNOWN_HERMES, variables: Mapping[str, str] | None = None
+) -> Config:
     """Raises PanelError only when the file as a whole is unreadable."""
     document = load(text)
     root = document.root
@@ -48,7 +51,12 @@ def parse(text: str, hermes: HermesVersion = UNKNOWN_HERMES) -> Config:
     policy, policy_problem = _policy(root, report)
     found = server_places.places(root)
     _note_containers(root, top, mcp, found)
-    usual = Defaults(preferences.hold, call_timeout=call_timeout(root, report), hermes=hermes)
+    usual = Defaults(
+        preferences.hold,
+        call_timeout=call_timeout(root, report),
+        hermes=hermes,
+        variables=variables,
+    )
     config = Config(
         servers=_servers(found, mcp, usual),
         hermes=hermes,

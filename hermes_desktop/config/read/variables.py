@@ -11,6 +11,7 @@ from typing import Any
 from hermes_desktop.model.encoding import Encoding, decode
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.model.workspace import WORKSPACE_NAMES
 
 _REFERENCE = re.compile(r"\$\{[ \t]*+(?:(env|keyring):[ \t]*+)?+([^{}]+)\}")
 _CONSTANTS = {"userHome": "~", "/": os.sep, "pathSeparator": os.sep}
@@ -25,6 +26,16 @@ class References:
 
 
 def references(launch: Launch) -> References:
+    return _references_in(_texts(launch))
+
+
+def placeholder_in(launch: Launch) -> str | None:
+    """The first reference that stands for a folder or a separator, and not for a variable."""
+    found = (match for text in _texts(launch) for match in _REFERENCE.finditer(text))
+    return next((m[0] for m in found if not m[1] and m[2] in (*_CONSTANTS, *WORKSPACE_NAMES)), None)
+
+
+def _texts(launch: Launch) -> list[str]:
     texts: list[str] = []
 
     def collect(text: str) -> str:
@@ -32,7 +43,7 @@ def references(launch: Launch) -> References:
         return text
 
     _map_texts(launch, collect)
-    return _references_in(texts)
+    return texts
 
 
 def text_references(text: str) -> References:

@@ -27,8 +27,10 @@ from hermes_desktop.vault.redaction import MASK, Redactor
 
 # The lines around a change may hold Hermes' own credentials.
 _SECRET_SETTING = re.compile(
-    r"""((?:token|key|password|secret)["']?:\s+["']?)(?!\$\{|\[REDACTED\])[^\s,}"']+""",
-    re.IGNORECASE,
+    r"""( (?:token|key|password|secret) ["']? :
+          (?: [ \t]*\n[-+ ] )? [ \t]+ (?: value:[ \t]+ )? ["']? )  # Perhaps on the next line.
+        (?! \$\{ | \[REDACTED\] | [\w-]+:\s ) [^\s,}"']+""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -103,6 +105,10 @@ class Editor:
         for tool in tools:
             if known and tool not in known and tool not in filtered and tool not in CAPABILITY_OF:
                 raise PanelError(unknown_tool(name, tool, known))
+            if not all(each.can_switch(tool) for each in server.entry.filters):
+                title = "A variable in the tools filter decides whether {tool} is on"
+                advice = "Change the variable, or write the names in its place."
+                raise PanelError(say(title, advice, tool=tool))
         named = tools[0] if len(tools) == 1 else len(tools)
         if enabled:
             label = say("Switch on tools of {server}: {tools}", server=name, tools=named)

@@ -42,6 +42,11 @@ class Router:
 
         notes = [note for server in servers for note in routing.routing_notes(server.entry)]
         notes += filter(None, map(routing.name_problem, direct))
+        notes += [
+            say("{name} is left direct, because its entry is invalid", detail=why.text, name=name)
+            for name in direct
+            if (why := self._fleet.server(name).entry.problem)
+        ]
         notes += routing.secret_source_notes(self._config(), [each.entry for each in servers])
         label = say("Route {servers}", servers=", ".join(server.name for server in servers))
         result = await self._editor.apply(edit, label, preview=preview, notes=notes)

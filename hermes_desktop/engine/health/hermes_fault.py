@@ -10,7 +10,9 @@ from hermes_desktop.model.settings import Config
 def hermes_fault(server: Server, config: Config) -> Message | None:
     entry = server.entry
     if server.barrier or config.list_form:
-        return None
+        # Hermes goes on using a server that is switched off with another app's word.
+        fault = entry.hermes_fault
+        return fault if fault and fault.values.get("key") == "disabled" else None
     if config.hermes.lets_servers_share_toolset_names is False and (clash := _name_clash(server)):
         return clash
     if entry.routed:

@@ -18,6 +18,7 @@ from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Config
+from hermes_desktop.model.workspace import workspace_values
 
 _ALSO_SOUGHT_OFF_PATH = ("npx", "npm", "node")
 
@@ -51,17 +52,18 @@ class TrialLaunchers:
 
         def swapped(step: Step) -> Step:
             if isinstance(step, Expansion):
-                return functools.partial(self._expanded, step)
+                return functools.partial(self._expanded, step, folder)
             return functools.partial(self._located, folder) if isinstance(step, Location) else step
 
         return self._with_steps(list(map(swapped, self._steps)))
 
-    async def _expanded(self, ours: Expansion, plan: Plan) -> Plan:
-        """Hermes leaves a variable that is unset or empty as literal text."""
+    async def _expanded(self, ours: Expansion, folder: str, plan: Plan) -> Plan:
+        """Hermes leaves a variable that is unset as literal text."""
         environ = self._variables.environ
         names = [name for name in references(plan.launch).variables if environ.get(name)]
         values = await ours.texts(*(f"${{{name}}}" for name in names))  # This masks them in logs.
-        launch = expand(plan.launch, dict(zip(names, values, strict=True)), {})
+        known = self._variables.all_values() | dict(zip(names, values, strict=True))
+        launch = expand(plan.launch, known | workspace_values(folder), {})
         return replace(plan, launch=launch, environ=environ)
 
     async def _located(self, folder: str, plan: Plan) -> Plan:

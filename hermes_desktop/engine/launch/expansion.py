@@ -43,9 +43,7 @@ class Expansion:
         await self._variables.complete.wait()
         launch, left_out = self._without_unset(plan)
         needed = references(launch)
-        local = launch.transport is Transport.STDIO
-        # An empty token or host would only come back as a puzzling refusal.
-        variables = self._values(needed.variables, plan.forwarded, may_be_empty=local)
+        variables = self._values(needed.variables, plan.forwarded, _never_empty(launch))
         launch = expand(launch, variables, await self._secrets(needed.secrets))
         launch = replace(launch, tls=_anchored(launch.tls, self._home.config.parent))
         environ = within_surroundings(self._variables.environ, plan.surroundings)
@@ -62,21 +60,21 @@ class Expansion:
 
     async def texts(self, *texts: str) -> list[str]:
         needed = text_references(" ".join(texts))
-        variables = self._values(needed.variables, {})
+        variables = self._values(needed.variables, {}, needed.variables)
         secrets = await self._secrets(needed.secrets)
         return [expand_text(text, variables, secrets) for text in texts]
 
     def _values(
-        self, names: Sequence[str], forwarded: Mapping[str, str], *, may_be_empty: bool = False
+        self, names: Sequence[str], forwarded: Mapping[str, str], never_empty: Sequence[str]
     ) -> dict[str, str]:
         values = self._variables.values(names, forwarded)
-        usable = [name for name, value in values.items() if value or may_be_empty]
+        usable = [name for name, value in values.items() if value or name not in never_empty]
         if unset := [name for name in names if name not in usable]:
             raise Halt(
                 say(
                     "The variable {names} is not visible to the panel",
                     "Give it a value in {dotenv}, or export it and run `hermes-desktop reload`. "
-                    "For a remote server an empty value counts as none. There are no defaults.",
+                    "In a host or a login an empty value counts as none. There are no defaults.",
                     code=Code.VARIABLE,
                     names=", ".join(unset),
                     dotenv=self._home.dotenv,
@@ -86,6 +84,15 @@ class Expansion:
             if len(value) >= _SHORTEST_SECRET_VARIABLE and not os.path.exists(value):
                 self._redact.learn(value, doubtful=not _SECRET_NAME.search(name))
         return values
+
+
+def _never_empty(launch: Launch) -> tuple[str, ...]:
+    """An empty host or token would only come back as a puzzling refusal."""
+    if launch.transport is Transport.STDIO:
+        return ()
+    host = re.split(r"(?<![:/])/|\?", launch.url)[0]
+    login = {name: text for name, text in launch.headers.items() if name.lower() == "authorization"}
+    return references(Launch(url=host, headers=login, tls=launch.tls, oauth=launch.oauth)).variables
 
 
 def _anchored(tls: Tls, folder: Path) -> Tls:

@@ -45,6 +45,10 @@ class Variables:
         found = ((name, forwarded.get(name) or self._value(name)) for name in names)
         return {name: value for name, value in found if value is not None}
 
+    def all_values(self) -> dict[str, str]:
+        """Like `environ`, with the empty ones too."""
+        return dict.fromkeys((*self._dotenv, *self._own, *self._login), "") | self.environ
+
     def _value(self, name: str) -> str | None:
         if name in WORKSPACE_NAMES:
             # With no agent, the empty folder that shared servers run in.

@@ -98,19 +98,19 @@ class ConfigWatcher:
         self._variables.read_dotenv()
         self.exists = self._home.config.exists()
         self.undo_label = self.file.undo_label()
-        config = parse(
-            self.file.read() or "", installed_hermes(self._home, self._variables.environ)
-        )
+        hermes = installed_hermes(self._home, self._variables.environ)
+        config = parse(self.file.read() or "", hermes, self._variables.all_values())
         note = self.file.encoding_note()
         return replace(config, notes=(*config.notes, note)) if note else config
 
     async def _read_login_shell(self) -> None:
         await self._variables.read_login_shell()
         self._follow()
-        # Its PATH may lead to a Hermes that was out of sight.
+        # Its PATH may lead to a Hermes that was out of sight, and a filter may need its variables.
         hermes = await asyncio.to_thread(installed_hermes, self._home, self._variables.environ)
         async with self._loading:
-            outdated = hermes != self._config.hermes
+            filters = [each for entry in self._config.servers.values() for each in entry.filters]
+            outdated = hermes != self._config.hermes or any(each.by_variable for each in filters)
         if outdated:
             await self.load()
 
