@@ -23,11 +23,31 @@ def main() -> int:
         if (status := run_plain_command(arguments)) is not None:
             return status
     gc.set_threshold(GC_THRESHOLD)
+    if len(arguments) == 3 and arguments[0] == "_service":
+        return _run_service(*arguments[1:])
     from hermes_desktop.cli.main import run
 
     status = run(arguments)
     gc.freeze()  # Nor need they be scanned on the way out.
     return status
+
+
+def _run_service(folder: str, config: str) -> int:
+    """Like `service run --detach`, less the parser and collections: agents are waiting."""
+    gc.disable()
+    from hermes_desktop.model.home import Home
+    from hermes_desktop.model.messages import PanelError
+    from hermes_desktop.service.process import run_process
+
+    gc.freeze()
+    gc.enable()
+    try:
+        run_process(Home(folder, config), detach=True)
+    except (PanelError, OSError) as error:
+        from hermes_desktop.cli.console import error_text
+
+        sys.exit(error_text(error))
+    return 0
 
 
 if __name__ == "__main__":

@@ -103,3 +103,9 @@ def json_object(text: str) -> Json:
     if not isinstance(value, dict):
         raise argparse.ArgumentTypeError('give a JSON object, such as {"name": "value"}')
     return value
+
+
+def error_text(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    return str(error)

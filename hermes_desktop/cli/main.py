@@ -19,7 +19,7 @@ from hermes_desktop.cli import (
     warnings,
 )
 from hermes_desktop.cli.commands import Commands, add_common_options
-from hermes_desktop.cli.console import UsageError, show_json, tell
+from hermes_desktop.cli.console import UsageError, error_text, show_json, tell
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.version import __version__
 from hermes_desktop.platform.hermes_home import find_home
@@ -88,10 +88,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _report(error: Exception, options: argparse.Namespace) -> None:
-    text = str(error)
-    if isinstance(error, OSError) and error.filename:
-        text = f"{error.filename}: {error.strerror}. Check the path and its permissions."
-    tell(text)
+    tell(text := error_text(error))
     if options.json:
         show_json({"error": text})
 

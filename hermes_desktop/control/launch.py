@@ -93,16 +93,19 @@ def reach(
     if is_older(read_address(home)):
         stop_service(home)
     deadline = time.monotonic() + _START_SECONDS
+    next_claim = 0.0
     while (link := dial(home, greeting)) is None:
         if time.monotonic() > deadline:
             raise ServiceUnavailable(f"It did not answer. See {home.data / 'service.log'}.")
-        if _claim_start(home):
+        if time.monotonic() < next_claim:
+            time.sleep(0.02)
+        elif _claim_start(home):
             try:
                 _start(home, dict(os.environ) if environ is None else environ)
             finally:
                 (scratch_folder(home) / "starting").unlink(missing_ok=True)
-        else:
-            time.sleep(0.02)
+        else:  # Trying at every look would take processor time from the service that starts.
+            next_claim = time.monotonic() + 0.25
     return link
 
 
@@ -152,7 +155,7 @@ def _start(home: Home, environ: dict[str, str]) -> None:
     import subprocess
 
     process = subprocess.Popen(
-        [*own_command(), "service", "run", "--detach", *home.arguments],
+        [*own_command(), "_service", str(home.path), str(home.config)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

@@ -4,6 +4,7 @@ from typing import Any
 
 _LARGE_CHARACTERS = 50_000
 _CHARACTERS_PER_ITEM = 20
+_CONTAINERS = (dict, list)
 
 
 def is_large(value: Any) -> bool:
@@ -12,7 +13,7 @@ def is_large(value: Any) -> bool:
         item = pending.pop()
         if isinstance(item, str):
             room -= len(item)
-        elif isinstance(item, dict | list):
+        elif isinstance(item, _CONTAINERS):
             room -= len(item) * _CHARACTERS_PER_ITEM
             if room >= 0:
                 pending += [*item, *item.values()] if isinstance(item, dict) else item

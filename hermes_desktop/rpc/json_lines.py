@@ -8,6 +8,7 @@ import msgspec
 
 _ID = re.compile(r'"id"\s*:\s*(-?[0-9]{1,30}|"[^"\\]*")')
 _EDGE_CHARACTERS = 1000
+_CONTAINERS = (dict, list)
 # An escaped backslash and a whole pair are matched too, so that neither is taken for a half.
 _HALF_PAIR = re.compile(r"\\(?:\\|u(?i:d[89ab]..)\\u(?i:d[c-f]..)|(u(?i:d[89a-f][0-9a-f]{2})))")
 
@@ -63,7 +64,7 @@ def nests_deeper(value: Any, levels: int) -> bool:
         layer = [
             child
             for item in layer
-            if isinstance(item, dict | list)
+            if isinstance(item, _CONTAINERS)
             for child in (item.values() if isinstance(item, dict) else item)
         ]
         if not layer:

@@ -12,7 +12,6 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.local_socket import new_token
-from hermes_desktop.service.api.session import serve_control
 from hermes_desktop.service.gateway.session import AgentSession
 from hermes_desktop.service.home_lock import HomeLock
 from hermes_desktop.service.listener import listening
@@ -113,6 +112,9 @@ class _Service:
                     writer.write(b"\n")  # The welcome that a relay waits for.
                     await AgentSession((reader, writer), self.engine, greeting).run()
                 else:
+                    # Not at the top, since agents wait for a service that starts.
+                    from hermes_desktop.service.api.session import serve_control
+
                     await serve_control((reader, writer), self.engine, self._stopping, greeting)
 
     def _client_left(self) -> None:

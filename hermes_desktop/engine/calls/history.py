@@ -87,6 +87,7 @@ class History:
         return await self._run(lambda: self._open().execute(sql, values).fetchall())
 
     async def _run(self, work: Callable[[], _T]) -> _T:
+        await asyncio.sleep(0)  # A call that has just ended is added in the loop's next round.
         self._flush()
         try:
             return await asyncio.wrap_future(self._thread.submit(work))

@@ -6,16 +6,15 @@ A call that goes on as a task gives up its turn, and passes the gates again unti
 """
 
 import asyncio
-import contextlib
 import functools
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 
 from hermes_desktop.engine.calls.consent import Consent
 from hermes_desktop.engine.calls.recording import Ending, Recorder
 from hermes_desktop.engine.calls.request import SUBSCRIBE, Request
 from hermes_desktop.engine.calls.results import ResultFilters
 from hermes_desktop.engine.calls.sending import SendAgain, Sender
-from hermes_desktop.engine.tools.access import Ask, Deny, Verdict
+from hermes_desktop.engine.tools.access import ALLOW, Ask, Deny, Verdict
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.size import is_large
@@ -59,8 +58,8 @@ class Pipeline:
             self._in_flight.discard(request)
             if request.cleanup:
                 request.cleanup.close()
-            if request.is_call:
-                self._recorder.record(request, ending)
+            if request.is_call:  # The caller's answer goes out first.
+                asyncio.get_running_loop().call_soon(self._recorder.record, request, ending)
 
     def check(self, request: Request) -> None:
         """Raises Refused if a request that was let through would be denied by now."""
@@ -80,10 +79,34 @@ class Pipeline:
                 request.choose_connection()
                 question = self._pass_gates(request)
                 continue
-            async with _turn(request):
-                while not (question := await self._pass_gates_when_ready(request)):
-                    with contextlib.suppress(SendAgain):
-                        return await self._sender.send(request)
+            with request.connection.in_use():
+                outcome = await (self._in_turn if request.is_call else self._send)(request)
+            if not isinstance(outcome, Ask):
+                return outcome
+            question = outcome
+
+    async def _in_turn(self, request: Request) -> Json | Ask:
+        turns = request.connection.turns
+        if alone := not request.connection.entry.parallel_calls:
+            await turns.lock.acquire(request.caller.agent or request.caller.name)
+        turns.in_flight.append(request.caller)
+        request.has_turn = True
+        try:
+            return await self._send(request)
+        finally:
+            request.has_turn = False
+            turns.in_flight.remove(request.caller)
+            if alone:
+                turns.lock.release()
+
+    async def _send(self, request: Request) -> Json | Ask:
+        """The result, or a question that has come up meanwhile."""
+        while not (question := await self._pass_gates_when_ready(request)):
+            try:
+                return await self._sender.send(request)
+            except SendAgain:
+                continue
+        return question
 
     async def _pass_gates_when_ready(self, request: Request) -> Ask | None:
         """Settings may have changed during the wait, and a hold is judged on the live list."""
@@ -98,29 +121,11 @@ class Pipeline:
         """Raises Refused. Returns the first question that the user has not answered yet."""
         question = None
         for gate in self._gates:
-            match gate(request):
+            if (verdict := gate(request)) is ALLOW:
+                continue
+            match verdict:
                 case Deny(why):
                     raise Refused(why)
                 case Ask(why) as ask if request.is_call and why not in request.consents:
                     question = question or ask
         return question
-
-
-@contextlib.asynccontextmanager
-async def _turn(request: Request) -> AsyncIterator[None]:
-    connection, turns = request.connection, request.connection.turns
-    with connection.in_use():
-        if not request.is_call:
-            yield
-            return
-        if alone := not connection.entry.parallel_calls:
-            await turns.lock.acquire(request.caller.agent or request.caller.name)
-        turns.in_flight.append(request.caller)
-        request.has_turn = True
-        try:
-            yield
-        finally:
-            request.has_turn = False
-            turns.in_flight.remove(request.caller)
-            if alone:
-                turns.lock.release()

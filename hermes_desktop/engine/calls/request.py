@@ -10,7 +10,7 @@ from hermes_desktop.engine.servers.connection import Connection
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
 from hermes_desktop.engine.tools.items import Item, Kind
-from hermes_desktop.model.helpers import READER_OF
+from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
 from hermes_desktop.model.messages import Json, Message
 
 CALL_TOOL = "tools/call"
@@ -29,6 +29,8 @@ class Request:
     params: Json
     """As MCP has them, with the server's own names."""
     connection: Connection = field(init=False)
+    is_call: bool = field(init=False)
+    """Any other request runs nothing: it asks nobody, waits for no turn and is not counted."""
     consents: list[Message] = field(default_factory=list)
     """The questions of gates that the user has said yes to."""
     memo: dict[str, Any] = field(default_factory=dict)
@@ -41,15 +43,11 @@ class Request:
     """For one that may go on as a task: what ends with it."""
 
     def __post_init__(self) -> None:
+        self.is_call = self.method in CALLS
         self.choose_connection()
 
     def choose_connection(self) -> None:
         self.connection = self.server.connections.used_by(self.caller.agent)
-
-    @property
-    def is_call(self) -> bool:
-        """Any other request runs nothing: it asks nobody, waits for no turn and is not counted."""
-        return self.method in CALLS
 
     @property
     def tool(self) -> str:
@@ -65,7 +63,7 @@ class Request:
 
     @property
     def helper(self) -> str | None:
-        if self.method != CALL_TOOL:
+        if self.method != CALL_TOOL or self.params["name"] not in CAPABILITY_OF:
             return None
         item = items.tool(self.tool, self.connection.inventory)
         return item.name if item.kind is Kind.HELPER else None

@@ -38,8 +38,10 @@ class ResultFilters:
         self._filters = filters
 
     def apply(self, server: str, kind: OutputKind, body: Json) -> Json:
+        output = Output(server, kind, body)
         for each in self._filters:
-            body = each(Output(server, kind, body))
+            if (body := each(output)) is not output.body:
+                output = Output(server, kind, body)
         return body
 
     async def result(self, server: str, result: Json) -> Json:
