@@ -28,24 +28,27 @@ class TooDeep(ValueError):
 
 def decode(line: bytes | bytearray) -> Any:
     """Parse JSON; raises ValueError. Broken Unicode is replaced, not refused."""
-    text = line.decode(errors="replace").removeprefix("\ufeff")
     try:
-        return _parse(text)
+        return _parse(line)
     except RecursionError:
-        raise TooDeep(text) from None
+        raise TooDeep(_text(line)) from None
 
 
-def _parse(text: str) -> Any:
+def _parse(line: bytes | bytearray) -> Any:
     try:
-        return msgspec.json.decode(text)
+        return msgspec.json.decode(line)
     except ValueError:
         # Python servers write NaN, and JavaScript ones cut strings inside an emoji.
-        return json.loads(_without_half_pairs(text))
+        return json.loads(_without_half_pairs(_text(line)))
+
+
+def _text(data: bytes | bytearray) -> str:
+    return data.decode(errors="replace").removeprefix("\ufeff")
 
 
 def as_valid_unicode(data: bytes | bytearray) -> bytes:
     """JSON text for a stricter parser than ours."""
-    return _without_half_pairs(data.decode(errors="replace").removeprefix("\ufeff")).encode()
+    return _without_half_pairs(_text(data)).encode()
 
 
 def _without_half_pairs(text: str) -> str:
