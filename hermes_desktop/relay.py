@@ -48,13 +48,23 @@ _ASKS_FOR_VARIABLES = re.compile(
 
 
 class Relay:
-    def __init__(self, home: Home, server: str | None, errors_as_text: bool) -> None:
+    def __init__(
+        self,
+        home: Home,
+        server: str | None,
+        errors_as_text: bool,
+        *,
+        agent: str | None = None,
+        plain_names: bool = False,
+    ) -> None:
         self._home = home
         self._errors_as_text = errors_as_text
         self._greeting: dict[str, object] = {
             "role": "relay",
             "server": server,
+            "agent": agent,
             "errors_as_text": errors_as_text,
+            "plain_names": plain_names,
             "cwd": _working_folder(),
             "pid": os.getpid(),
             "surroundings": surroundings(),
@@ -256,14 +266,20 @@ class Relay:
 def run_plain_command(arguments: list[str]) -> int | None:
     """Run the usual spellings of `connect`. None leaves any other to the full parser."""
     options: dict[str, str] = {}
+    flags: set[str] = set()
     words: list[str] = []
     remaining = iter(arguments)
     for word in remaining:
-        if word in ("--home", "--config"):
-            options[word] = next(remaining, "")
-        elif word != "--errors-as-text" and (words or word != "mcp"):
+        option, equals, value = word.partition("=")
+        if option in ("--home", "--config", "--agent"):
+            options[option] = value if equals else next(remaining, "")
+        elif word in ("--errors-as-text", "--plain-names"):
+            flags.add(word)
+        elif words or word != "mcp":
             words.append(word)
-    if len(words) != 2 or words[0] != "connect" or not all(options.values()):
+    if len(words) != 2 or words[0] != "connect":
+        return None
+    if any(value.strip()[:1] in ("", "-") for value in options.values()):
         return None
     if words[1] in ("-h", "--help"):
         return None
@@ -272,7 +288,8 @@ def run_plain_command(arguments: list[str]) -> int | None:
     except FileNotFoundError:
         return None
     server = None if words[1] == "--all" else words[1]
-    return Relay(home, server, "--errors-as-text" in arguments).run()
+    agent, plain = options.get("--agent"), "--plain-names" in flags
+    return Relay(home, server, "--errors-as-text" in flags, agent=agent, plain_names=plain).run()
 
 
 def _working_folder() -> str:

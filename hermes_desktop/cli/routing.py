@@ -36,6 +36,16 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--errors-as-text", action="store_true", help="hand failures on as marked text"
     )
+    parser.add_argument("--agent", metavar="NAME", type=_agent, help="who is calling")
+    parser.add_argument(
+        "--plain-names", action="store_true", help="with --all, name tools SERVER_TOOL"
+    )
+
+
+def _agent(name: str) -> str:
+    if not name.strip():
+        raise argparse.ArgumentTypeError("the name is empty: give one, such as cursor")
+    return name
 
 
 def _one_or_all(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
@@ -83,4 +93,5 @@ async def _leave(api: ControlApi, options: Options) -> int:
 def _connect(home: Home, options: Options) -> int:
     from hermes_desktop.relay import Relay
 
-    return Relay(home, options.server, options.errors_as_text).run()
+    agent, plain = options.agent, options.plain_names
+    return Relay(home, options.server, options.errors_as_text, agent=agent, plain_names=plain).run()

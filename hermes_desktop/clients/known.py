@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
 
 
@@ -31,6 +32,20 @@ CLIENTS: tuple[ClientApp, ...] = (
     ClientApp("windsurf", "Windsurf", aliases=("devin", "codeium")),
     ClientApp("zed", "Zed", "context_servers", project_file=".zed/settings.json"),
 )
+_AGENTS = {
+    "hermes-agent": HERMES_AGENT,  # Hermes 0.19 says `mcp`, as any user of the SDK does.
+    "claude-ai": "claude-desktop",
+    "claude-code": "claude-code",
+    "cursor-vscode": "cursor",
+    "visual studio code": "vscode",
+    "visual studio code - insiders": "vscode",
+    "codex-mcp-client": "codex",
+    "codex": "codex",
+    "gemini-cli-mcp-client": "gemini",
+    "windsurf-client": "windsurf",
+    "windsurf": "windsurf",
+    "zed": "zed",
+}
 
 
 def find_client(name: str) -> ClientApp:
@@ -46,6 +61,11 @@ def find_client(name: str) -> ClientApp:
             clients=", ".join(app.id for app in CLIENTS),
         )
     )
+
+
+def agent_name(client_info_name: str) -> str | None:
+    """The agent that sends this `clientInfo.name`, if we know it."""
+    return _AGENTS.get(client_info_name.lower())
 
 
 def config_path(app: ClientApp, environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> Path:

@@ -44,7 +44,7 @@ def test_hermes_sees_the_relay_and_what_it_still_needs():
     server = seen.pop("desktop")["server"]
     assert seen == {
         "command": "/bin/hermes-desktop",
-        "args": ["connect", "a", *HOME.arguments, "--errors-as-text"],
+        "args": ["connect", "a", *HOME.arguments, "--errors-as-text", "--agent", "hermes"],
         "env": {"KEY": "${KEY}"},
         "timeout": 60 + 120 + 300 + 30,
         "connect_timeout": 60 + 30,

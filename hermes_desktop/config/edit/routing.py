@@ -20,6 +20,7 @@ from hermes_desktop.model.entry_words import is_relative_path
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.model.relay_words import HERMES_AGENT, option_value, option_words
 from hermes_desktop.model.settings import Config, Launch, ServerEntry, Transport
 
 _RELAY_KEYS = (
@@ -56,7 +57,8 @@ def route(text: str, name: str, program: Sequence[str], home: Home) -> str:
 def relay_for(place: Place, program: Sequence[str], home: Home) -> Json:
     """The keys that Hermes will read. Raises PanelError if the entry cannot be routed."""
     _check_routable(place)
-    return {**_relay_command(place.name, program, home), **relay_settings.derived_settings(place)}
+    command = _relay_command(place.name, program, home, ("--agent", HERMES_AGENT))
+    return command | relay_settings.derived_settings(place)
 
 
 def name_problem(name: str) -> Message | None:
@@ -146,13 +148,15 @@ def repair(text: str, name: str, program: Sequence[str], home: Home) -> str:
     if not place.routed:
         return text
     typed = place.node.data()
-    for key, value in _relay_command(name, program, home).items():
+    # Who is calling stays as typed, even if that is nobody, since the agent's rules follow it.
+    agent = option_words(typed.get("args"), "--agent")
+    for key, value in _relay_command(name, program, home, agent).items():
         text = splice.update(text, (*place.path, key), typed.get(key), value)
     return relay_settings.bring_in_step(text, name)
 
 
-def _relay_command(name: str, program: Sequence[str], home: Home) -> Json:
-    args = [*program[1:], "connect", name, *home.arguments, "--errors-as-text"]
+def _relay_command(name: str, program: Sequence[str], home: Home, agent: Sequence[str]) -> Json:
+    args = [*program[1:], "connect", name, *home.arguments, "--errors-as-text", *agent]
     return {"command": program[0], "args": args}
 
 
@@ -163,10 +167,11 @@ def has_relative_path(launch: Launch) -> bool:
 
 def leads_here(entry: ServerEntry, home: Home) -> bool:
     """False for a relay that names another server or home, as in a copied entry or profile."""
-    following = dict(itertools.pairwise(entry.relay))
-    named = Home(following.get("--home", home.path), following.get("--config"))
+    words = entry.relay
+    named = Home(option_value(words, "--home") or home.path, option_value(words, "--config"))
     same_file = os.path.realpath(named.config) == os.path.realpath(home.config)
-    return following.get("connect") == entry.name and same_file and not name_problem(entry.name)
+    same_server = ("connect", entry.name) in itertools.pairwise(words)
+    return same_server and same_file and not name_problem(entry.name)
 
 
 def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:

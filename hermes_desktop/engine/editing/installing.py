@@ -24,7 +24,8 @@ def plan(
     if remove:
         return install.plan_uninstall(app, _name(entry), environ)
     verb = ["mcp", "serve"] if entry.bridge else ["connect", entry.server or "--all"]
-    command = [*own_command(), *verb, *home.arguments]
+    agent = [] if entry.bridge else ["--agent", find_client(app).id]
+    command = [*own_command(), *verb, *home.arguments, *agent]
     return install.plan_install(app, _name(entry), command, environ)
 
 
