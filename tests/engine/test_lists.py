@@ -68,6 +68,19 @@ def test_suffixes_do_not_depend_on_order_and_a_contested_name_stays_retired():
     assert (forward.resolve(name), forward.resolve("mcp_a_b_c")) == (("a", "b_c"), None)
 
 
+def test_names_without_a_prefix_leave_room_for_a_clients_own():
+    names, long = Names(), "x" * 50
+    names.register("a", ["echo", "b_c", f"{long}1", f"{long}2"])
+    short = names.unprefixed()
+    names.register("a_b", ["c"])
+    tools = [("a", "echo"), ("a", "b_c"), ("a_b", "c"), ("a", f"{long}1"), ("a", f"{long}2")]
+    given = [short.name(*each) for each in tools]
+    assert (given[0], max(map(len, given))) == ("a_echo", 46)
+    assert list(map(short.resolve, given)) == tools
+    assert (short.resolve("a_b_c"), short.resolve("mcp_a_echo")) == (None, None)
+    assert names.name(*tools[3]) == f"mcp_a_{long}1"
+
+
 async def test_a_change_replaces_the_list_and_the_warning_names_it(start):
     panel = await start({"p": puppet({"tools": ["set_tools", "old", "kept"]})})
     await panel.call("p", "set_tools", {"tools": ["set_tools", tool("kept", "Other words"), "new"]})

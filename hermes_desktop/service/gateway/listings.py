@@ -31,12 +31,19 @@ _PROMPT_SEPARATOR = "__"
 
 class Listings:
     def __init__(
-        self, agent: Agent, catalog: Catalog, fleet: Fleet, names: Names, patience: float
+        self,
+        agent: Agent,
+        catalog: Catalog,
+        fleet: Fleet,
+        names: Names,
+        patience: float,
+        *,
+        plain_names: bool = False,
     ) -> None:
         self._agent = agent
         self._catalog = catalog
         self._fleet = fleet
-        self._names = names
+        self._names = names.unprefixed() if plain_names else names
         self._merged = agent.server is None
         self._patient_until = asyncio.get_running_loop().time() + patience
 
