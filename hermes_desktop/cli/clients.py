@@ -43,6 +43,9 @@ def register(commands: Commands) -> None:
         which = parser.add_mutually_exclusive_group()
         which.add_argument("--server", metavar="NAME", help="this server alone")
         which.add_argument("--bridge", action="store_true", help="Hermes' conversations instead")
+        which.add_argument(
+            "--everything", action="store_true", help="when removing: all our entries for this home"
+        )
         parser.add_argument("--name", help="what to call the entry in the client")
 
     parser = commands.add("import", "Copy servers from other MCP clients", _import)
@@ -58,7 +61,9 @@ def register(commands: Commands) -> None:
 async def _install(api: ControlApi, options: Options) -> int:
     from hermes_desktop.model.apps import AppEntry
 
-    entry = AppEntry(options.server, options.bridge, options.name)
+    if options.everything and (options.name or not options.undo):
+        raise UsageError("--everything goes with uninstall or --undo, and without --name")
+    entry = AppEntry(options.server, options.bridge, options.name, options.everything)
     try:
         plan = await api.change_app(options.client, entry, options.undo)
     except PanelError as error:
@@ -67,11 +72,14 @@ async def _install(api: ControlApi, options: Options) -> int:
         raise
     if plan.edit.diff:
         (tell if options.json else show)(plan.edit.diff)
+        for note in plan.edit.notes:
+            tell(note.text)
         confirm(f"Change {plan.path}?", options)
         await api.change_app(options.client, entry, options.undo, plan.edit.diff)
     name, app = plan.entry_name, plan.app_title
     done = f"Removed {name} from {app}." if options.undo else f"Added {name} to {app}."
-    return report_edit(plan.edit, done, options)
+    untold = plan.edit.notes if options.json or not plan.edit.diff else ()
+    return report_edit(EditResult(plan.edit.diff, untold), done, options)
 
 
 async def _import(api: ControlApi, options: Options) -> int:

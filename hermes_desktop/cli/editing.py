@@ -160,7 +160,7 @@ def _pair(text: str, separators: str, usage: str) -> tuple[str, str]:
 
 async def _remove(api: ControlApi, options: Options) -> int:
     if sys.stdin.isatty():
-        await api.remove(options.server, True)
+        tell((await api.remove(options.server, True)).diff)
         confirm(f"Remove {options.server}?", options)
     done = f"Removed {options.server}. `hermes-desktop undo` brings it back."
     return report_edit(await api.remove(options.server), done, options)

@@ -37,7 +37,7 @@ class _Change:
 
     @property
     def backup(self) -> Path:
-        return self.path.with_name(f"{self.path.name}.before-{quote(self.name, safe='')}.bak")
+        return backup_path(self.path, self.name)
 
 
 @dataclass(frozen=True)
@@ -69,16 +69,14 @@ def plan_uninstall(
     return _plan(_Change(app, config_path(app, environ, platform), name, None))
 
 
-def is_installed(
-    client: str, name: str, environ: Mapping[str, str], platform: str = THIS_PLATFORM
-) -> bool:
-    """False also when the file cannot be read; `plan_install` says why."""
-    app = find_client(client)
-    change = _Change(app, config_path(app, environ, platform), name, None)
-    try:
-        return runs_us(_File(change, file_formats.read_bytes(change.path)).entry)
-    except PanelError:
-        return False
+def backup_path(path: Path, name: str) -> Path:
+    return path.with_name(f"{path.name}.before-{quote(name, safe='')}.bak")
+
+
+def servers_of(app: ClientApp, path: Path) -> Json:
+    """Every entry in the app's file. Raises PanelError if that cannot be understood."""
+    text = file_formats.unicode_text(file_formats.read_bytes(path) or b"", path)
+    return dict(_document(app, path, text).get(app.key) or {})
 
 
 def apply(plan: Plan, home: Home) -> None:
@@ -91,10 +89,12 @@ def apply(plan: Plan, home: Home) -> None:
                 return
     except OSError as error:
         raise _unwritable(plan.path, error.strerror or "") from error
+    raise changed_meanwhile(plan.change.app, plan.path)
+
+
+def changed_meanwhile(app: ClientApp, path: Path) -> PanelError:
     advice = "Nothing was written. Close {client}, then try again."
-    raise PanelError(
-        say("{path} changed in the meantime", advice, path=plan.path, client=plan.change.app.title)
-    )
+    return PanelError(say("{path} changed in the meantime", advice, path=path, client=app.title))
 
 
 class _File:
@@ -128,15 +128,8 @@ class _File:
 
     def _split(self, text: str) -> tuple[Json, Any]:
         """Everything else, and our entry."""
-        path, (key, name) = self._change.path, self._place
-        try:
-            data = file_formats.parse(text, "TOML" if self._toml else "JSON").data
-        except PanelError as error:
-            title, advice = "{path} does not parse, so it was left alone", "Mend it first."
-            raise PanelError(say(title, advice, detail=error.message.text, path=path)) from None
-        if not isinstance(data, dict) or not isinstance(data.get(key) or {}, dict):
-            title = "{path} has no table of servers under {key}, so it was left alone"
-            raise PanelError(say(title, "Mend it first.", path=path, key=key))
+        key, name = self._place
+        data = _document(self._change.app, self._change.path, text)
         servers = dict(data.get(key) or {})
         entry = servers.pop(name, None)
         return data | {key: servers}, entry
@@ -153,6 +146,18 @@ class _File:
                 name=self._change.name,
             )
         )
+
+
+def _document(app: ClientApp, path: Path, text: str) -> Json:
+    try:
+        data = file_formats.parse(text, "TOML" if path.suffix == ".toml" else "JSON").data
+    except PanelError as error:
+        title, advice = "{path} does not parse, so it was left alone", "Mend it first."
+        raise PanelError(say(title, advice, detail=error.message.text, path=path)) from None
+    if not isinstance(data, dict) or not isinstance(data.get(app.key) or {}, dict):
+        title = "{path} has no table of servers under {key}, so it was left alone"
+        raise PanelError(say(title, "Mend it first.", path=path, key=app.key))
+    return data
 
 
 def _plan(change: _Change) -> Plan:

@@ -1,5 +1,6 @@
 """The other MCP clients that we know, and where each keeps its servers."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,17 +21,52 @@ class ClientApp:
     project_file: str = ""
     typed: bool = False
     """Its local entries carry `type: stdio`."""
+    program: str = ""
+    """Its command, if it puts one on the PATH."""
+    follows_changes: bool = False
+    """It is known to list tools again after `tools/list_changed`."""
 
 
 CLIENTS: tuple[ClientApp, ...] = (
     ClientApp("claude-desktop", "Claude Desktop", aliases=("claude",)),
-    ClientApp("claude-code", "Claude Code", project_file=".mcp.json", typed=True),
-    ClientApp("cursor", "Cursor", project_file=".cursor/mcp.json"),
-    ClientApp("vscode", "VS Code", "servers", ("code", "copilot"), ".vscode/mcp.json", typed=True),
-    ClientApp("codex", "Codex", "mcp_servers", ("codex-cli",), ".codex/config.toml"),
-    ClientApp("gemini", "Gemini CLI", project_file=".gemini/settings.json"),
-    ClientApp("windsurf", "Windsurf", aliases=("devin", "codeium")),
-    ClientApp("zed", "Zed", "context_servers", project_file=".zed/settings.json"),
+    ClientApp(
+        "claude-code",
+        "Claude Code",
+        project_file=".mcp.json",
+        typed=True,
+        program="claude",
+        follows_changes=True,
+    ),
+    ClientApp("cursor", "Cursor", project_file=".cursor/mcp.json", program="cursor"),
+    ClientApp(
+        "vscode",
+        "VS Code",
+        "servers",
+        ("code", "copilot"),
+        ".vscode/mcp.json",
+        typed=True,
+        program="code",
+        follows_changes=True,
+    ),
+    ClientApp(
+        "codex", "Codex", "mcp_servers", ("codex-cli",), ".codex/config.toml", program="codex"
+    ),
+    ClientApp(
+        "gemini",
+        "Gemini CLI",
+        project_file=".gemini/settings.json",
+        program="gemini",
+        follows_changes=True,
+    ),
+    ClientApp("windsurf", "Windsurf", aliases=("devin", "codeium"), program="windsurf"),
+    ClientApp(
+        "zed",
+        "Zed",
+        "context_servers",
+        project_file=".zed/settings.json",
+        program="zed",
+        follows_changes=True,
+    ),
 )
 _AGENTS = {
     "hermes-agent": HERMES_AGENT,  # Hermes 0.19 says `mcp`, as any user of the SDK does.
@@ -71,10 +107,23 @@ def agent_name(client_info_name: str) -> str | None:
 def config_path(app: ClientApp, environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> Path:
     """The file to write: the first that exists, else the first whose folder does."""
     paths = _user_files(app, environ, platform)
-    packaged = (path for path in paths if "LocalCache" in path.parts and path.parent.is_dir())
-    present = (path for path in paths if path.is_file())
-    awaited = (path for path in paths if path.parent.is_dir())
+    packaged = (path for path in paths if "LocalCache" in path.parts and os.path.isdir(path.parent))
+    present = (path for path in paths if os.path.isfile(path))
+    awaited = (path for path in paths if os.path.isdir(path.parent))
     return next(packaged, None) or next(present, None) or next(awaited, paths[0])
+
+
+def is_present(app: ClientApp, environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> bool:
+    """Whether the app has left its file or its folder, or has its command on the PATH."""
+    import shutil  # Late, since the service loads this module as it starts.
+
+    home = app_folders(environ, platform).home
+    traces = (
+        path if path.parent == home else path.parent for path in _user_files(app, environ, platform)
+    )
+    return any(map(os.path.exists, traces)) or bool(
+        app.program and shutil.which(app.program, path=environ.get("PATH", ""))
+    )
 
 
 def readable_paths(

@@ -46,6 +46,20 @@ class AppEntry:
     bridge: bool = False
     name: str | None = None
     """What to call it there, if not the usual."""
+    everything: bool = False
+    """For removing: every entry of ours for this home, whatever it offers."""
+
+
+@dataclass(frozen=True)
+class InstalledEntry:
+    """One of our entries in another app."""
+
+    name: str
+    server: str | None = None
+    """None for all servers, and for the bridge."""
+    bridge: bool = False
+    agent: str | None = None
+    """Its `--agent`. Without one, the agent's name comes from the client."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,15 @@ class AppView:
     id: str
     title: str
     installed: bool
+    """It has the entry that was asked about, under any name."""
+    present: bool = False
+    """The app itself seems to be on this machine."""
+    entries: tuple[InstalledEntry, ...] = ()
+    """Ours, for this home."""
+    needs_restart: bool = True
+    """It is not known to follow `tools/list_changed`."""
+    problem: Message | None = None
+    """Why its file cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,19 @@ class AppChange:
     entry_name: str
     path: str
     edit: EditResult
+
+
+@dataclass(frozen=True)
+class ServerMove:
+    """A server's name before and after an edit. None is for a server that is not there."""
+
+    old: str | None
+    new: str | None
+    by_undo: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.old or self.new or ""
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def test_undo_restores_the_bytes(home, client):
     assert "/opt/hermes-desktop" in plan.diff
     assert SECRET not in plan.diff + repr(plan)
     assert entries(client)["ours"]["args"] == COMMAND[1:]
-    assert install.is_installed(client, "ours", os.environ)
+    assert "ours" in install.servers_of(find_client(client), path)
     (backup,) = path.parent.glob("*.bak")
     assert backup.read_bytes() == before
     assert [stat.S_IMODE(each.stat().st_mode) for each in (backup, path)] == [0o600, 0o644]
@@ -89,7 +89,7 @@ def test_undo_restores_the_bytes(home, client):
     assert entries(client)["ours"]["command"] == "/moved/hermes-desktop"
     undo(home, client)
     assert (path.read_bytes(), backup.exists()) == (before, False)
-    assert not install.is_installed(client, "ours", os.environ)
+    assert "ours" not in install.servers_of(find_client(client), path)
 
 
 @pytest.mark.parametrize("client", ["zed", "codex"])
@@ -161,7 +161,7 @@ async def test_the_command_asks_and_then_writes_entries_that_work(home):
     assert "Pick one of" in cli(home, "install", "emacs", status=2).stderr
     cli(home, "install", "code", "--server", "typo", "--yes", status=1)
     assert list(entries("vscode")) == ["other"]
-    choices = {"hermes-desktop": [], "p": ["--server", "p"], "hermes": ["--bridge"]}
+    choices = {"hermes-hub": [], "p": ["--server", "p"], "hermes": ["--bridge"]}
     for name, flags in choices.items():
         cli(home, "install", "code", *flags, "--yes")
         cli(home, "list", "--wait")
@@ -170,9 +170,8 @@ async def test_the_command_asks_and_then_writes_entries_that_work(home):
         async with Client(launch) as agent:
             names = " ".join(tool.name for tool in (await agent.list_tools()).tools)
         assert ("messages_read" if name == "hermes" else "echo") in names
-    cli(home, "uninstall", "code", "--bridge", "--yes")
-    cli(home, "install", "code", "--server", "p", "--undo", "--yes")
-    cli(home, "uninstall", "code", "--yes")
+    cli(home, "install", "code", "--bridge", "--undo", "--yes")
+    cli(home, "uninstall", "code", "--everything", "--yes")
     assert config_path(find_client("code"), os.environ).read_bytes() == before
 
 

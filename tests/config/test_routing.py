@@ -3,6 +3,7 @@ import yaml
 
 from hermes_desktop.config.edit import edits
 from hermes_desktop.config.edit.routing import (
+    leads_here,
     repair,
     route,
     routing_notes,
@@ -52,6 +53,18 @@ def test_hermes_sees_the_relay_and_what_it_still_needs():
         "enabled": True,
     }
     assert server == edits.raw_settings(TEXT, "a") == edits.raw_settings(ROUTED, "a")
+
+
+@pytest.mark.parametrize("agent", ["", ", --agent=work", ", --agent, work"])
+def test_an_entry_with_no_agent_or_another_is_healthy_and_keeps_it(agent):
+    assert ", --agent, hermes" in ROUTED
+    typed = ROUTED.replace(", --agent, hermes", agent)
+    assert repair(typed, "a", PROGRAM, HOME) == typed
+    assert leads_here(parse(typed).servers["a"], HOME)
+    assert (
+        outer(repair(typed, "a", ["/moved/hermes-desktop"], HOME))["args"] == outer(typed)["args"]
+    )
+    assert unroute(typed, "a") == TEXT
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,10 @@ async def test_many_agents_share_the_warm_process_and_show_in_the_panel(start, h
     assert [call.client for call in await panel.calls(CallQuery())] == ["two", "one", "panel"]
 
 
+def test_an_empty_agent_name_is_refused(home):
+    assert "the name is empty" in cli(home, "connect", "p", "--agent=", status=2).stderr
+
+
 async def test_switches_act_at_once_in_a_running_agent(start, home):
     panel = await start({"p": puppet({"tools": ["a", "b"]})})
     await panel.route(["p"])

@@ -1,12 +1,15 @@
 """The control API: editing the config."""
 
+import asyncio
 from typing import Any
 
 from hermes_desktop.control.api import Names
+from hermes_desktop.model.apps import ServerMove
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import EditResult, EndpointView
 from hermes_desktop.service.api.base import ApiArea
+from hermes_desktop.service.api.server_moves import moves_of_undo, with_other_apps
 
 
 class Edits(ApiArea):
@@ -37,10 +40,15 @@ class Edits(ApiArea):
         return EditResult(result.diff, (*result.notes, *notes))
 
     async def remove(self, server: str, preview: bool = False) -> EditResult:
-        return await self._engine.editor.remove(server, preview)
+        result, move = await self._engine.editor.remove(server, preview), ServerMove(server, None)
+        return await with_other_apps(self._engine, self._variables, result, move, preview)
 
     async def undo(self, preview: bool = False) -> EditResult:
-        return await self._engine.editor.undo(preview)
+        moves = await asyncio.to_thread(moves_of_undo, self._engine)
+        result = await self._engine.editor.undo(preview)
+        for move in moves:
+            result = await with_other_apps(self._engine, self._variables, result, move, preview)
+        return result
 
     async def route(
         self, names: Names = None, preview: bool = False, folder: str = ""

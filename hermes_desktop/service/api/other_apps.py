@@ -54,7 +54,7 @@ class OtherApps(ApiArea):
     async def apps(self, entry: AppEntry) -> list[AppView]:
         from hermes_desktop.engine.editing import installing
 
-        return await self._variables.lend(partial(installing.apps, entry))
+        return await self._variables.lend(partial(installing.apps, self._engine.home, entry))
 
     async def change_app(
         self, app: str, entry: AppEntry, remove: bool, shown: str | None = None
@@ -67,7 +67,7 @@ class OtherApps(ApiArea):
             self._engine.fleet.server(entry.server)  # Refuses an unknown name.
         if shown is not None:
             await asyncio.to_thread(installing.apply, home, plan, shown)
-        return installing.described(app, entry, plan)
+        return plan.change
 
     async def catalogue(self, query: str = "") -> list[Offer]:
         from hermes_desktop.clients.catalogue import bundled

@@ -8,10 +8,12 @@ from hermes_desktop.engine.health.relay_repair import repaired
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.tools import resolution
 from hermes_desktop.engine.tools.catalog import Catalog
+from hermes_desktop.model.apps import ServerMove
 from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import Departure, Diagnosis, EditResult, ProbeResult, Resolution
 from hermes_desktop.service.api.base import ApiArea
+from hermes_desktop.service.api.server_moves import with_other_apps
 
 
 class Upkeep(ApiArea):
@@ -25,6 +27,9 @@ class Upkeep(ApiArea):
         new = () if replacing else drafts
         notes = [note for each in new for note in await self._vetted(each.settings, preview)]
         result = await self._engine.drafts.save(drafts, replacing, preview)
+        if replacing and drafts[0].name != replacing:
+            move = ServerMove(replacing, drafts[0].name)
+            result = await with_other_apps(self._engine, self._variables, result, move, preview)
         return EditResult(result.diff, (*result.notes, *notes))
 
     async def secret_paths(self, draft: Draft) -> tuple[SettingPath, ...]:
