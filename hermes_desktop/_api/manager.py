@@ -152,7 +152,7 @@ class Manager:
             server = engine.fleet.server(target.server)
             sent = await engine.pipeline.run(tool_call(self._caller, server, target.tool, plain))
         except (PanelError, RpcError) as error:
-            return _text_result(failure_of(error).text, is_error=True)
+            return _text_result(failure_of(error).for_model, is_error=True)
         return Result(sent["content"], sent.get("structuredContent"), bool(sent.get("isError")))
 
     async def call_batch(self, calls: Iterable[tuple[str, Arguments]]) -> list[Result]:

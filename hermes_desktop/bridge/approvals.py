@@ -12,9 +12,9 @@ from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.views import Question, Update
 
 _ANSWERS: dict[str, Json] = {
-    "allow-once": {"action": "accept", "always": False},
-    "allow-always": {"action": "accept", "always": True},
-    "deny": {"action": "decline", "always": False},
+    "allow-once": {"action": "accept"},
+    "allow-always": {"action": "accept", "remember": "always"},
+    "deny": {"action": "decline"},
 }
 logger = logging.getLogger(__name__)
 

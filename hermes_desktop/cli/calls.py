@@ -3,7 +3,7 @@
 import json
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import UsageError, json_object, show, show_json, tell
+from hermes_desktop.cli.console import UsageError, json_object, report_done, show, show_json, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.messages import Json
 
@@ -81,12 +81,14 @@ async def _test(api: ControlApi, options: Options) -> int:
 
 async def _reset(api: ControlApi, options: Options) -> int:
     await api.reset_breaker(options.server)
-    return _done(f"The breaker of {options.server} is closed.", {"breaker": "closed"}, options)
+    return report_done(
+        f"The breaker of {options.server} is closed.", {"breaker": "closed"}, options
+    )
 
 
 async def _restart(api: ControlApi, options: Options) -> int:
     await api.restart(options.server)
-    return _done(f"{options.server} is connecting.", {"restarted": [options.server]}, options)
+    return report_done(f"{options.server} is connecting.", {"restarted": [options.server]}, options)
 
 
 async def _reload(api: ControlApi, options: Options) -> int:
@@ -96,12 +98,4 @@ async def _reload(api: ControlApi, options: Options) -> int:
         if touched
         else "Reloaded. Every server matches the config."
     )
-    return _done(text, {"restarted": touched}, options)
-
-
-def _done(text: str, data: Json, options: Options) -> int:
-    if options.json:
-        show_json(data)
-    else:
-        tell(text)
-    return 0
+    return report_done(text, {"restarted": touched}, options)

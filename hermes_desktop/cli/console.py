@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import sys
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
@@ -109,3 +110,15 @@ def error_text(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}. Check the path and its permissions."
     return str(error)
+
+
+def report_done(text: str, data: Json, options: argparse.Namespace) -> int:
+    if options.json:
+        show_json(data)
+    else:
+        tell(text)
+    return 0
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%m-%d %H:%M:%S", time.localtime(seconds))

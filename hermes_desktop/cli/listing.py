@@ -5,11 +5,14 @@ import time
 import msgspec
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import shortened, show, show_json, show_table, tell
+from hermes_desktop.cli.console import moment, shortened, show, show_json, show_table, tell
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.model.activity import CallQuery
+from hermes_desktop.model.activity import CallQuery, CallRecord
+from hermes_desktop.model.agents import agent_key
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Verdict
 from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.views import BreakerState, ServerView, ToolView
 
 _TOOL_FIELDS = (
@@ -22,6 +25,9 @@ _TOOL_FIELDS = (
     "held",
     "flagged",
     "tokens",
+    "ask",
+    "read_only",
+    "effect",
 )
 _MALWARE_WORDS = {
     Verdict.CLEAN: "none known",
@@ -37,12 +43,15 @@ def register(commands: Commands) -> None:
     parser = commands.add("tools", "Show the tools of one server, or of all", _tools)
     parser.add_argument("server", nargs="?")
     parser.add_argument("--helpers", action="store_true", help="add the four helper tools")
+    parser.add_argument("--agent", metavar="NAME", help="show what this agent gets")
 
     commands.add("logs", "Show a server's log", _logs).add_argument("server")
 
     parser = commands.add("calls", "Show the latest calls", _calls)
     parser.add_argument("server", nargs="?", default="")
     parser.add_argument("--limit", type=int, default=50)
+    parser.add_argument("--agent", metavar="NAME", default="", help="only this agent's")
+    parser.add_argument("--running", action="store_true", help="those in flight")
 
 
 async def _list(api: ControlApi, options: Options) -> int:
@@ -77,7 +86,8 @@ def _server_json(server: ServerView) -> Json:
         "breaker": {"state": server.breaker.state, "failures": server.breaker.failures},
         "protocol": server.protocol or None,
         "executable": server.executable or None,
-        "agents": [agent.name for agent in server.agents],
+        "agents": [_client(agent.name) for agent in server.agents],
+        "read_only": server.read_only,
         "malware_check": server.malware.verdict if server.malware else None,
         "sampling": msgspec.to_builtins(server.sampling),
     }
@@ -97,13 +107,19 @@ def _server_row(server: ServerView) -> tuple[object, ...]:
 
 async def _tools(api: ControlApi, options: Options) -> int:
     await api.look([options.server] if options.server else None, True)
-    tools = [
-        tool
-        for tool in await api.tools(options.server)
-        if not tool.helper or (options.helpers and tool.enabled)
-    ]
+    if options.agent is None:
+        listed = await api.tools(options.server)
+    else:
+        listed = await api.agent_tools(options.agent, options.server)
+    tools = [tool for tool in listed if not tool.helper or (options.helpers and tool.enabled)]
     if options.json:
-        show_json({"tools": [{key: getattr(tool, key) for key in _TOOL_FIELDS} for tool in tools]})
+        show_json({"tools": list(map(_tool_json, tools))})
+    elif tools and options.agent:
+        rows = [
+            (t.server, t.name, _tool_state(t), t.refusal.headline if t.refusal else "")
+            for t in tools
+        ]
+        show_table(("SERVER", "TOOL", "STATE", "WHY NOT"), rows)
     elif tools:
         rows = [(t.server, t.name, _tool_state(t), shortened(t.description, 70)) for t in tools]
         show_table(("SERVER", "TOOL", "STATE", "DESCRIPTION"), rows)
@@ -114,9 +130,21 @@ async def _tools(api: ControlApi, options: Options) -> int:
     return 0
 
 
+def _tool_json(tool: ToolView) -> Json:
+    reason = tool.refusal.text if tool.refusal else None
+    return {key: getattr(tool, key) for key in _TOOL_FIELDS} | {"reason": reason}
+
+
 def _tool_state(tool: ToolView) -> str:
-    marks = {"held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
-    state = "barred by policy" if tool.barred else "on" if tool.enabled else "off"
+    marks = {"reads": tool.read_only, "held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
+    by_policy = tool.refusal and tool.refusal.code is Code.POLICY
+    state = (
+        ("barred by policy" if by_policy else "barred")
+        if tool.barred
+        else "on"
+        if tool.enabled
+        else "off"
+    )
     return ", ".join([state, *(mark for mark, on in marks.items() if on)])
 
 
@@ -132,15 +160,16 @@ async def _logs(api: ControlApi, options: Options) -> int:
 
 
 async def _calls(api: ControlApi, options: Options) -> int:
-    calls = await api.calls(CallQuery(server=options.server, limit=options.limit))
+    if options.running:
+        return await _running_calls(api, options)
+    query = CallQuery(options.server, agent_key(options.agent), limit=options.limit)
+    calls = await api.calls(query)
     if options.json:
-        show_json(
-            {"calls": [{k: v for k, v in vars(call).items() if k != "cause"} for call in calls]}
-        )
+        show_json({"calls": list(map(_call_json, calls))})
         return 0
     rows = [
         (
-            time.strftime("%m-%d %H:%M:%S", time.localtime(c.time)),
+            moment(c.time),
             c.client,
             c.server,
             c.tool,
@@ -151,4 +180,42 @@ async def _calls(api: ControlApi, options: Options) -> int:
         for c in calls
     ]
     show_table(("TIME", "CLIENT", "SERVER", "TOOL", "MS", "OUTCOME", "ERROR"), rows)
+    return 0
+
+
+def _call_json(call: CallRecord) -> Json:
+    fields = {key: value for key, value in vars(call).items() if key != "cause"}
+    return fields | {"client": _client(call.client), "agent": agent_key(call.client)}
+
+
+def _client(agent: str) -> str:
+    """As released scripts know it."""
+    return "Hermes" if agent == HERMES_AGENT else agent
+
+
+async def _running_calls(api: ControlApi, options: Options) -> int:
+    calls = [
+        each
+        for each in await api.running_calls()
+        if options.server in ("", each.server) and agent_key(options.agent) in ("", each.agent)
+    ]
+    if options.json:
+        show_json({"calls": msgspec.to_builtins(calls)})
+    elif calls:
+        now = time.time()
+        rows = [
+            (
+                c.id,
+                c.agent,
+                c.server,
+                c.tool,
+                c.state,
+                f"{now - c.since:.0f}",
+                shortened(c.message, 40),
+            )
+            for c in calls
+        ]
+        show_table(("ID", "AGENT", "SERVER", "TOOL", "STATE", "SECONDS", "PROGRESS"), rows)
+    else:
+        tell("No call is in flight.")
     return 0

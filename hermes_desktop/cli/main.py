@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from hermes_desktop.cli import (
+    agents,
     bridge,
     calls,
     clients,
@@ -28,6 +29,7 @@ _AREAS = (
     listing,
     calls,
     editing,
+    agents,
     warnings,
     doctor,
     routing,

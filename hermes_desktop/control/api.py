@@ -15,6 +15,7 @@ from hermes_desktop.model.activity import (
     CallRecord,
     Happening,
 )
+from hermes_desktop.model.agents import AgentSummary, GrantView, LiveCall
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft, SettingPath
 from hermes_desktop.model.messages import Json, Message, say
@@ -28,6 +29,7 @@ from hermes_desktop.model.views import (
     LogPage,
     PanelView,
     ProbeResult,
+    Question,
     Resolution,
     SecretView,
     ServerView,
@@ -171,6 +173,47 @@ class EditApi(Protocol):
         """Write `mcp.auto_reload_on_config_change: false`."""
 
 
+class AgentApi(Protocol):
+    """A change acts at once. Its notes say if the agent needs a restart to see it."""
+
+    async def agents(self, look_for_apps: bool = True) -> list[AgentSummary]:
+        """Attached, installed, or named in the config. Apps' files are read again if asked."""
+
+    async def agent_tools(self, agent: str, server: str | None = None) -> list[ToolView]:
+        """As `tools`, but `enabled` and `refusal` say what that agent gets."""
+
+    async def set_agent_server(self, agent: str, server: str, enabled: bool) -> EditResult: ...
+
+    async def set_agent_tools(
+        self, agent: str, server: str, tools: list[str], enabled: bool
+    ) -> EditResult: ...
+
+    async def set_agent_read_only(self, agent: str, on: bool) -> EditResult: ...
+
+    async def set_agent_asks(self, agent: str, before_writes: bool) -> EditResult: ...
+
+    async def set_tool_writes(self, server: str, tool: str, writes: bool) -> EditResult:
+        """Correct what a tool counts as. Agreeing with the server removes the correction."""
+
+    async def pending(self) -> list[Question]:
+        """The calls that wait for consent."""
+
+    async def grants(self) -> list[GrantView]: ...
+
+    async def revoke(self, grant_id: str) -> None: ...
+
+    async def running_calls(self) -> list[LiveCall]: ...
+
+    async def cancel(self, call_id: str) -> None:
+        """The server is told, and the caller gets an answer that says so."""
+
+    async def set_paused(self, paused: bool) -> None:
+        """While paused, every new or queued call is refused. Running ones go on."""
+
+    async def keep_direct(self, server: str) -> None:
+        """Decline the offer to route it."""
+
+
 class SecretApi(Protocol):
     async def secrets(self) -> list[SecretView]: ...
 
@@ -290,7 +333,15 @@ class OtherAppsApi(Protocol):
 
 
 class ControlApi(
-    StateApi, ActionApi, EditApi, SecretApi, ActivityApi, UpkeepApi, OtherAppsApi, Protocol
+    StateApi,
+    ActionApi,
+    EditApi,
+    AgentApi,
+    SecretApi,
+    ActivityApi,
+    UpkeepApi,
+    OtherAppsApi,
+    Protocol,
 ):
     pass
 

@@ -17,19 +17,21 @@ from hermes_desktop.engine.calls.filters.notice_size import NoticeSizeFilter
 from hermes_desktop.engine.calls.filters.redaction import RedactionFilter
 from hermes_desktop.engine.calls.gates.access import AccessGate
 from hermes_desktop.engine.calls.gates.nesting import limit_nesting
+from hermes_desktop.engine.calls.gates.pause import Pause, paused_message
 from hermes_desktop.engine.calls.gates.urls import HostGate, PageCountGate
 from hermes_desktop.engine.calls.history import History
 from hermes_desktop.engine.calls.inbox import ServerInbox
+from hermes_desktop.engine.calls.live import LiveCalls
 from hermes_desktop.engine.calls.pipeline import Gate, Pipeline
 from hermes_desktop.engine.calls.questions import Questions
 from hermes_desktop.engine.calls.recording import Recorder
-from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.engine.calls.results import ResultFilters
 from hermes_desktop.engine.calls.sampling_endpoint import SamplingEndpoint
 from hermes_desktop.engine.calls.sending import Sender
 from hermes_desktop.engine.calls.server_requests import ServerRequests
 from hermes_desktop.engine.editing.drafts import Drafts
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.guard_switches import GuardSwitches
 from hermes_desktop.engine.editing.model_endpoint import EndpointForm
 from hermes_desktop.engine.editing.routing import Router
 from hermes_desktop.engine.editing.secret_migration import SecretMigration
@@ -37,7 +39,9 @@ from hermes_desktop.engine.health.doctor import Doctor
 from hermes_desktop.engine.health.panel import Panel
 from hermes_desktop.engine.health.probe import Prober
 from hermes_desktop.engine.health.reveals import Reveals
+from hermes_desktop.engine.health.roster import Roster
 from hermes_desktop.engine.health.route_check import RouteCheck
+from hermes_desktop.engine.health.routing_offers import RoutingOffers
 from hermes_desktop.engine.health.trial_launch import TrialLaunchers
 from hermes_desktop.engine.health.views import Views
 from hermes_desktop.engine.health.warnings import Warnings
@@ -59,14 +63,18 @@ from hermes_desktop.engine.servers.inventory import Inspects
 from hermes_desktop.engine.servers.pool import Pool
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.servers.timeline import Timeline
+from hermes_desktop.engine.tools.access import server_refusal
 from hermes_desktop.engine.tools.inspector import Glance
 from hermes_desktop.engine.tools.names import Names
 from hermes_desktop.engine.tools.review import Review
+from hermes_desktop.engine.tools.trust import Trust
+from hermes_desktop.guard.grants import Grants
 from hermes_desktop.guard.osv import MalwareCheck
 from hermes_desktop.guard.pins import Pins
 from hermes_desktop.model.activity import Happening
 from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Message
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.timing import Timing
@@ -86,6 +94,7 @@ class Engine:
         self.config = ConfigWatcher(home, self.variables, self._follow_config)
         self.history = History(home)
         self._pins = Pins(home)
+        self._grants = Grants(home)
         self._reaper = Reaper()
         self._watching = Tasks()
         self._finishing = Tasks()
@@ -130,12 +139,14 @@ class Engine:
 
     def _build_pipeline(self) -> None:
         config, redact = self.config.current, self.redact
-        in_flight: set[Request] = set()
+        self.live = LiveCalls(self.changes)
+        self.pause = Pause(self.home, self.changes)
         gates: list[Gate] = [
+            self.pause,
             AccessGate(config),
             limit_nesting,
             HostGate(config),
-            PageCountGate(config, in_flight),
+            PageCountGate(config, self.live),
         ]
         filters = ResultFilters(
             [ImageSizeFilter(config), NoticeSizeFilter(redact), RedactionFilter(redact)]
@@ -146,11 +157,11 @@ class Engine:
         self._inbox = ServerInbox(requests, filters, config)
         self.pipeline = Pipeline(
             gates,
-            Consent(self.questions, redact, self.timing.consent),
+            Consent(self.questions, self.trust, self.changes, redact, self.timing),
             Sender(config, requests, filters, redact),
             filters,
             Recorder(self.history, config, redact, self.changes),
-            in_flight,
+            self.live,
         )
 
     def _build_servers(self) -> None:
@@ -162,8 +173,20 @@ class Engine:
             self.redact,
             self.changes,
             self._finishing,
+            lambda agent, server: not server_refusal(agent, server, self.config.current()),
         )
         self.review = Review(self.home, self._pins, self.redact, self._finishing)
+        self.trust = Trust(
+            self._grants,
+            self._pins,
+            self.review,
+            self.fleet,
+            self.changes,
+            self.redact,
+            self._finishing,
+        )
+        self.changes.listeners.append(self.trust.drop_lapsed)
+        self.fleet.agent_left.listeners.append(self.trust.end_session)
         self.names = Names()
         self.names.follow(self.fleet, self.changes)
 
@@ -183,13 +206,26 @@ class Engine:
 
     def _build_upkeep(self) -> None:
         home, config, fleet, redact = self.home, self.config, self.fleet, self.redact
-        self.panel = Panel(home, config, self.secrets, self.changes)
-        self.views = Views(config.current, self.names, self.logins, redact)
-        self.warnings = Warnings(config, self.review, self.names, self.logins, redact)
+        self.panel = Panel(home, config, self.secrets, self.pause, self.changes)
+        offers = self.routing_offers = RoutingOffers(home, config.current)
+        self.views = Views(config.current, self.names, self.logins, offers, redact)
+        self.roster = Roster(config.current, fleet, self.views, self.history, redact)
+        fleet.agent_left.listeners.append(self.roster.seen.setdefault)
+        self.warnings = Warnings(
+            config,
+            fleet,
+            self.review,
+            self.names,
+            self.logins,
+            offers,
+            self._standing_notices,
+            redact,
+        )
         self.prober = Prober(self._new_stranger, self.pipeline, self.views, self._finishing)
         self.doctor = Doctor(home, config, fleet, self.variables, self.views, self.warnings, redact)
         self.reveals = Reveals(self.history, self.changes)
         self.editor = Editor(home, config, fleet, redact)
+        self.guard_switches = GuardSwitches(fleet, self.editor, self.trust)
         self.route_check = RouteCheck(
             self._new_stranger, self._trials, config.current, self._finishing
         )
@@ -241,6 +277,7 @@ class Engine:
             inbox=self._inbox,
             timeline=Timeline(entry.name, write, self.redact, changes),
             breaker=Breaker(self.timing.breaker_pause),
+            grants=self._grants.of(entry.name),
             new_pool=lambda server: Pool(server, new_connection, self.variables, self._finishing),
         )
 
@@ -252,6 +289,9 @@ class Engine:
         self.logins.follow_config(config)
         self.changes.mark(PANEL, Aspect.VIEW)
         return touched
+
+    def _standing_notices(self) -> list[Message | None]:
+        return [self._grants.problem, paused_message() if self.pause.on else None]
 
     def _environ(self) -> Mapping[str, str]:
         return self.variables.environ

@@ -23,7 +23,14 @@ def compare(old: Sequence[Json], new: Sequence[Json]) -> tuple[ToolChange, ...]:
     """What was added, changed or removed. The order of tools and of keys does not count."""
     before, after = _by_name(old), _by_name(new)
     return tuple(
-        ToolChange(name, _kind(name in before, name in after), _difference(was, now))
+        ToolChange(
+            name,
+            _kind(name in before, name in after),
+            _difference(was, now),
+            relabelled=bool(was)
+            and any(map(says_it_reads, now))
+            and not all(map(says_it_reads, was)),
+        )
         for name in after | before
         if (was := before.get(name, [])) != (now := after.get(name, []))
     )
@@ -31,6 +38,11 @@ def compare(old: Sequence[Json], new: Sequence[Json]) -> tuple[ToolChange, ...]:
 
 def tool_name(tool: Json) -> str:
     return str(tool.get("name", ""))
+
+
+def says_it_reads(tool: Json) -> bool:
+    hints = tool.get("annotations")
+    return isinstance(hints, dict) and hints.get("readOnlyHint") is True
 
 
 def _by_name(tools: Sequence[Json]) -> dict[str, list[Json]]:

@@ -68,17 +68,30 @@ class Pins:
 
     def accept(self, server: str, subject: str, findings: Iterable[Finding]) -> None:
         """Stop warning of these findings, for as long as their text stays exactly the same."""
-        accepted = {*self._record(server).get("accepted", ()), *_keys(subject, findings)}
+        accepted = {*self.accepted(server), *finding_keys(subject, findings)}
         self._update(server, accepted=sorted(accepted))
 
     def unaccepted(
         self, server: str, subject: str, findings: Iterable[Finding]
     ) -> tuple[Finding, ...]:
         findings = tuple(findings)
-        if not findings or not (accepted := set(self._record(server).get("accepted", ()))):
+        if not findings or not (accepted := self.accepted(server)):
             return findings
-        keyed = zip(findings, _keys(subject, findings), strict=True)
+        keyed = zip(findings, finding_keys(subject, findings), strict=True)
         return tuple(finding for finding, key in keyed if key not in accepted)
+
+    def accepted(self, server: str) -> set[str]:
+        """The `finding_keys` of all that was accepted."""
+        return set(self._record(server).get("accepted", ()))
+
+    def unaccept(self, server: str, keys: Iterable[str]) -> None:
+        self._update(server, accepted=sorted(self.accepted(server).difference(keys)))
+
+    def has_command(self, server: str) -> bool:
+        return bool(self._record(server).get("command"))
+
+    def revoke_command(self, server: str) -> None:
+        self._update(server, command="")
 
     def command_approved(self, server: str, launch: Launch) -> bool:
         record = self._record(server)
@@ -145,7 +158,7 @@ def _copied(tools: Sequence[Json]) -> list[Json]:
     return list(json.loads(json.dumps(list(tools))))
 
 
-def _keys(subject: str, findings: Iterable[Finding]) -> list[str]:
+def finding_keys(subject: str, findings: Iterable[Finding]) -> list[str]:
     return [_digest(subject, each.rule, each.path, each.text) for each in findings]
 
 

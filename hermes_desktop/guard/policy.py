@@ -43,9 +43,9 @@ def oversized_image(policy: Policy, result: Json) -> Message | None:
     if megabytes <= policy.max_screenshot_size_mb:
         return None
     return say(
-        "The tool returned an image of {size} MB, and the user's policy allows {limit} MB",
-        "Ask for a smaller image, or the user can raise "
-        "mcp.security.resource_limits.max_screenshot_size_mb.",
+        "The tool returned an image of {size} MB, and the policy allows {limit} MB",
+        "Ask for a smaller image, or raise mcp.security.resource_limits.max_screenshot_size_mb.",
+        model_advice="Ask for a smaller image. The user can raise the limit in Hermes Desktop.",
         code=Code.POLICY,
         size=f"{megabytes:.3g}",
         limit=f"{policy.max_screenshot_size_mb:g}",
@@ -82,7 +82,7 @@ def _target_refusal(policy: Policy, target: Target) -> Message | None:
         if not policy.allowed_domains:
             return None
         return say(
-            "The user's policy does not allow {scheme} URLs",
+            "The policy does not allow {scheme} URLs",
             "Only hosts in mcp.security.url_filters.allowed_domains may be used.",
             code=Code.POLICY,
             scheme=target.host,
@@ -91,16 +91,19 @@ def _target_refusal(policy: Policy, target: Target) -> Message | None:
     for host in hosts:
         if _listed(host, policy.blocked_domains):
             return say(
-                "The user's policy blocks {host}",
-                "The user can take it out of mcp.security.url_filters.blocked_domains.",
+                "The policy blocks {host}",
+                "To allow it, take it out of mcp.security.url_filters.blocked_domains.",
+                model_advice="The user can take it out of "
+                "mcp.security.url_filters.blocked_domains.",
                 code=Code.POLICY,
                 host=host[:_LONGEST_HOST_SHOWN],
             )
     for host in hosts:
         if policy.allowed_domains and not _listed(host, policy.allowed_domains):
             return say(
-                "The user's policy does not allow {host}",
-                "The user can add it to mcp.security.url_filters.allowed_domains.",
+                "The policy does not allow {host}",
+                "To allow it, add it to mcp.security.url_filters.allowed_domains.",
+                model_advice="The user can add it to mcp.security.url_filters.allowed_domains.",
                 code=Code.POLICY,
                 host=host[:_LONGEST_HOST_SHOWN],
             )

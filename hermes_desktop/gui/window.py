@@ -221,7 +221,7 @@ class MainWindow(QMainWindow):
             self._counts.setText(tr("Connecting to the service…"))
             return
         up = sum(server.state is State.CONNECTED for server in servers)
-        agents = len({agent.id for server in servers for agent in server.agents})
+        agents = len({agent.name for server in servers for agent in server.agents})
         connected = tr("{up} of {all} connected").format(up=up, all=len(servers))
         attached = tr_n("{n} agent attached", "{n} agents attached", agents)
         self._counts.setText(f"{connected} · {attached}")

@@ -15,6 +15,10 @@ class Aspect(Flag):
     LOG = auto()
     ACTIVITY = auto()
     QUESTIONS = auto()
+    AGENTS = auto()
+    CALLS = auto()
+    """Those in flight."""
+    GRANTS = auto()
     VIEW = STATE | TOOLS | WARNINGS
 
 

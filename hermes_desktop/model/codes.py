@@ -45,12 +45,14 @@ class Code(StrEnum):
 
     # A call.
     BREAKER = "breaker"
+    CANCELLED = "cancelled"
     HELD = "held"
     INTERRUPTED = "interrupted"
     LIMIT = "limit"
     MALFORMED = "malformed"
     MODEL = "model"
     NO_MODEL = "no_model"
+    PAUSED = "paused"
     POLICY = "policy"
     REPLY = "reply"
     TIMEOUT = "timeout"

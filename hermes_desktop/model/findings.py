@@ -51,6 +51,8 @@ class ToolChange:
     kind: ChangeKind
     difference: tuple[DiffPiece, ...] = ()
     """Word by word, over the description and the schemas."""
+    relabelled: bool = False
+    """It says that it only reads, which it did not say before."""
 
 
 class Verdict(StrEnum):

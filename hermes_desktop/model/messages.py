@@ -20,6 +20,8 @@ class Message:
     """Raw text from elsewhere, such as a server's stderr. Never translated."""
     code: Code = Code.NONE
     """Names the kind of fault, so that a front end can offer the matching action."""
+    model_advice: str = ""
+    """What a model is told in place of `advice`, which is for people. Never translated."""
 
     @property
     def headline(self) -> str:
@@ -32,6 +34,10 @@ class Message:
         sentences = f"{headline}{stop} {self.advice.format_map(self.values)}".rstrip()
         return f"{sentences}\n{self.detail}" if self.detail else sentences
 
+    @property
+    def for_model(self) -> str:
+        return replace(self, advice=self.model_advice or self.advice).text
+
     def cleaned(self, clean: Callable[[str], str]) -> "Message":
         """The value `link` is spared: it is there to be visited, and must stay whole."""
         values = {key: text if key == "link" else clean(text) for key, text in self.values.items()}
@@ -39,10 +45,18 @@ class Message:
 
 
 def say(
-    title: str, advice: str = "", /, *, code: Code = Code.NONE, detail: str = "", **values: object
+    title: str,
+    advice: str = "",
+    /,
+    *,
+    code: Code = Code.NONE,
+    detail: str = "",
+    model_advice: str = "",
+    **values: object,
 ) -> Message:
     """Build a message. Pass literals, never f-strings: translations are looked up by them."""
-    return Message(title, advice, {key: str(value) for key, value in values.items()}, detail, code)
+    texts = {key: str(value) for key, value in values.items()}
+    return Message(title, advice, texts, detail, code, model_advice)
 
 
 class PanelError(Exception):

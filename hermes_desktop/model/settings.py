@@ -7,6 +7,10 @@ from fnmatch import fnmatchcase
 from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Message
+from hermes_desktop.model.selection import EVERYTHING, Selection
+
+NOTHING = Selection()
+ALL = Selection([EVERYTHING])
 
 
 class Transport(StrEnum):
@@ -169,8 +173,12 @@ class ServerEntry:
     monitor: bool = True
     hold: bool = False
     """`desktop.hold`, or else the global `mcp.desktop.hold`."""
-    ask: tuple[str, ...] = ()
-    """`desktop.ask`: patterns of the tools that need the user's consent for each call."""
+    ask: Selection = NOTHING
+    """`desktop.ask`: the tools that need the user's consent."""
+    read_only: bool = False
+    reads: Selection = NOTHING
+    writes: Selection = NOTHING
+    """With `reads`, the user's corrections to the server's annotations."""
     roots: tuple[str, ...] = ()
     """`desktop.roots`: folders or URIs."""
 
@@ -188,6 +196,33 @@ class ServerEntry:
 
     def allows(self, tool: str) -> bool:
         return all(each.allows(tool) for each in self.filters)
+
+
+@dataclass(frozen=True)
+class AgentTools:
+    """What one agent may use of one server. Unlike in `ToolFilter`, both lists apply."""
+
+    include: Selection = ALL
+    exclude: Selection = NOTHING
+    resources: bool = True
+    prompts: bool = True
+
+    def allows(self, tool: str) -> bool:
+        return self.include.covers(tool) and not self.exclude.covers(tool)
+
+
+@dataclass(frozen=True)
+class AgentRules:
+    """One agent under `mcp.desktop.agents`. They only narrow what a server's settings allow."""
+
+    typed_name: str = ""
+    servers: Selection = ALL
+    tools: dict[str, AgentTools] = field(default_factory=dict)
+    """By server."""
+    read_only: bool = False
+    ask: Selection = NOTHING
+    problem: Message | None = None
+    """Set when they cannot be read. The agent then gets nothing."""
 
 
 @dataclass(frozen=True)
@@ -220,6 +255,7 @@ class Preferences:
     keep_running: bool = False
     record_payloads: bool = False
     bridge_approvals: bool = False
+    route_new: bool = False
     vault: str = "keyring"
     """`keyring`, `file` (encrypted with a passphrase) or `memory`."""
 
@@ -243,6 +279,10 @@ class Config:
     policy: Policy = field(default_factory=Policy)
     policy_problem: Message | None = None
     """Set when `mcp.security` cannot be read. Calls are then refused, not let through."""
+    agents: dict[str, AgentRules] = field(default_factory=dict)
+    """By `agent_key`."""
+    other_agents: AgentRules | None = None
+    """For every agent that `agents` lacks; set only when that section cannot be read."""
     preferences: Preferences = Preferences()
     model: ModelEndpoint = ModelEndpoint()
     resolution: ToolResolution = field(default_factory=ToolResolution)
@@ -254,3 +294,6 @@ class Config:
     """The release that this file was read for."""
     list_form: bool = False
     """The servers come from an `mcp.servers` list, which Hermes 0.19 does not read."""
+
+    def rules_of(self, agent: str) -> AgentRules | None:
+        return self.agents.get(agent, self.other_agents) if agent else None

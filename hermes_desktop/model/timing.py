@@ -15,6 +15,8 @@ class Timing:
     aftermath: float = 60
     """How long a call waits for a server that is still working on one that was given up."""
     consent: float = 120
+    unseen_decline: float = 2
+    """A no that Hermes gives sooner than this was shown to nobody."""
     renew_ahead: float = 60
     """How long before a token expires it is renewed in the background."""
     first_listing: float = 8

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hermes_desktop.model.activity import TracedMessage
+from hermes_desktop.model.agents import LiveCall
 from hermes_desktop.model.findings import ChangeKind, Finding, MalwareReport, Severity, ToolChange
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import Policy, Preferences, Transport
@@ -38,7 +39,8 @@ class BreakerView:
 
 @dataclass(frozen=True)
 class AgentView:
-    id: int
+    """All relays of one name."""
+
     name: str
     since: float
 
@@ -90,10 +92,31 @@ class ServerView:
     share: bool = True
     monitor: bool = True
     hold: bool = False
+    read_only: bool = False
+    offer_routing: bool = False
+    """It is direct, although the user has chosen to route new servers."""
+    roots_overridden: tuple[str, ...] = ()
+    """The agents whose own roots give way to `desktop.roots`."""
     unenforced: bool = False
     """A hold, a policy or "ask me first" applies, but Hermes reaches this server directly."""
     hint: Message | None = None
     """What Hermes needs before a change takes effect, such as `/reload-mcp`."""
+
+
+class Effect(StrEnum):
+    """Whether a tool counts as reading or as writing, and on whose word."""
+
+    READS_BY_SERVER = "reads_by_server"
+    READS_BY_USER = "reads_by_user"
+    WRITES_BY_USER = "writes_by_user"
+    WRITES_UNMARKED = "writes_unmarked"
+    """The server does not mark it as read-only."""
+    WRITES_RELABELLED = "writes_relabelled"
+    """The server has newly marked it as read-only, and the user has not approved that change."""
+
+    @property
+    def writes(self) -> bool:
+        return self not in (Effect.READS_BY_SERVER, Effect.READS_BY_USER)
 
 
 @dataclass(frozen=True)
@@ -106,19 +129,24 @@ class ToolView:
     enabled: bool
     """Switched on and not barred. It can be called unless it is also held."""
     switched_on: bool = True
+    """The server's switch for it; in an agent's list, that agent's switch."""
     barred: bool = False
-    """The policy keeps it from every caller, whatever its switch says."""
+    """Something else keeps it away, whatever that switch says: the policy, or read-only."""
     held: bool = False
     ask: bool = False
     helper: bool = False
     read_only: bool = False
+    """It counts as reading. `effect` says why."""
+    effect: Effect = Effect.WRITES_UNMARKED
     destructive: bool = False
     flagged: bool = False
+    accepted: bool = False
+    """The user has accepted a finding in it."""
     change: ChangeKind | None = None
     """How it differs from its pinned definition."""
     tokens: int = 0
     refusal: Message | None = None
-    """What a call of it would be told."""
+    """Why it is not offered."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +219,7 @@ class PanelView:
     undo_label: Message | None = None
     hermes_auto_reloads: bool = True
     list_form: bool = False
+    paused: bool = False
     vault: VaultView = VaultView()
     policy: Policy = field(default_factory=Policy)
     preferences: Preferences = field(default_factory=Preferences)
@@ -198,7 +227,8 @@ class PanelView:
 
 class QuestionKind(StrEnum):
     APPROVAL = "approval"
-    """May this call run? `payload` is its arguments. Answer `{"action": "accept" | "decline"}`."""
+    """May this call run? `payload` is its arguments. Answer `{"action": "accept" | "decline"}`;
+    with an acceptance, `remember` can be a `Remember`."""
     FORM = "form"
     """`payload` is a JSON schema. Answer `{"action": "accept", "content": {...}}`, or decline."""
     URL = "url"
@@ -216,6 +246,10 @@ class Question:
     asked_by: str
     asked_at: float
     expires_at: float
+    why: Message | None = None
+    """For an approval."""
+    can_remember: bool = False
+    """If not, any yes counts once."""
 
 
 @dataclass(frozen=True)
@@ -239,6 +273,11 @@ class Update:
     warnings: dict[str, tuple[WarningView, ...]] = field(default_factory=dict)
     """By server, likewise. The key "" holds the warnings about no one server."""
     questions: tuple[Question, ...] | None = None
+    calls: tuple[LiveCall, ...] | None = None
+    """All that are in flight. One that ends within a moment is never shown."""
+    agents_changed: bool = False
+    """One came or left, or what one gets may have changed."""
+    grants_changed: bool = False
     logged: tuple[str, ...] = ()
     """Servers whose log has grown."""
     listings: tuple[str, ...] = ()

@@ -56,6 +56,7 @@ class _Service:
 
     async def run(self, ready: asyncio.Event) -> None:
         try:
+            self.engine.pause.restore()
             await self.engine.start()
             async with listening(
                 self.engine.home, self._token, self._accept, self._lock.is_held

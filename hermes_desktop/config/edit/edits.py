@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hermes_desktop.config.edit import relay_settings
+from hermes_desktop.config.edit import agent_rules, relay_settings
 from hermes_desktop.config.edit.list_form import hermes_settings
 from hermes_desktop.config.edit.model_key import without_stray_key
 from hermes_desktop.config.edit.tool_switches import Switches
+from hermes_desktop.config.read.entry import ENTRY_FLAGS, ENTRY_LISTS
 from hermes_desktop.config.read.entry_keys import FOR_HERMES
 from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.reader import (
@@ -27,8 +28,6 @@ from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Policy
 
-_ENTRY_FLAGS = ("share", "monitor", "hold")
-_ENTRY_LISTS = ("ask", "roots")
 _MAX_NAME = 100
 
 
@@ -116,12 +115,12 @@ def set_option(text: str, name: str | None, key: str, value: Any) -> str:
 def _check_option(name: str | None, key: str, value: Any) -> None:
     model_keys = tuple(f"model.{each}" for each in MODEL_KEYS)
     known = (*PREFERENCE_FLAGS, "vault", "model", *model_keys)
-    known = known if name is None else (*_ENTRY_FLAGS, *_ENTRY_LISTS)
+    known = known if name is None else (*ENTRY_FLAGS, *ENTRY_LISTS)
     if key not in known:
         raise PanelError(
             say("There is no option {key}", "Use one of: {known}.", key=key, known=", ".join(known))
         )
-    if key in _ENTRY_LISTS:
+    if key in ENTRY_LISTS:
         valid = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
         problem = say("{key} must be a list of text", "Write it as [one, two].", key=key)
     elif key == "vault":
@@ -209,7 +208,9 @@ def _check_settings(name: str, settings: Json) -> None:
 def remove_server(text: str, name: str) -> str:
     text = splice.delete(text, locate(text, name).path, keep_comments=False)
     # A namesake that this entry was hiding must not start in its place.
-    return remove_server(text, name) if name in places(load(text).root) else text
+    if name in places(load(text).root):
+        return remove_server(text, name)
+    return agent_rules.follow_removal(text, name)
 
 
 def raw_settings(text: str, name: str) -> Json:
@@ -255,7 +256,7 @@ def _change_settings(text: str, name: str, settings: Json) -> str:
 
 
 def rename_server(text: str, old: str, new: str) -> str:
-    """Rename the entry, the relay's argument and the server's key in `tool_whitelist`."""
+    """Rename the entry, the relay's argument, and the server in the policy and agents' rules."""
     place = locate(text, old)
     if new == old:
         return text
@@ -265,6 +266,7 @@ def rename_server(text: str, old: str, new: str) -> str:
         text = splice.update(
             text, (*place.path, "args"), args, relay_settings.renamed_arguments(args, new)
         )
+    text = agent_rules.follow_rename(text, old, new)
     whitelist = ("mcp", "security", "tool_whitelist")
     if load(text).root.find(*whitelist, old):
         text = splice.rename_key(splice.delete(text, (*whitelist, new)), (*whitelist, old), new)

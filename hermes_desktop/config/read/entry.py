@@ -6,7 +6,7 @@ from dataclasses import fields as dataclass_fields
 
 from hermes_desktop.config.read.entry_keys import FOR_HERMES, KNOWN, LIFECYCLE_KEYS, unknown
 from hermes_desktop.config.read.fields import Fields, Report, flag_value
-from hermes_desktop.config.read.guards import read_ask, read_filters, read_hold
+from hermes_desktop.config.read.guards import read_ask, read_filters, read_hold, read_selection
 from hermes_desktop.config.read.launch import is_relay, read_command, read_launch
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml.nodes import Node, same
@@ -28,7 +28,9 @@ _HANDSHAKES = {
     "2026-07-28": Handshake.STATELESS,
     "handshake": Handshake.LEGACY,
 }
-_DESKTOP_KEYS = ("share", "monitor", "hold", "ask", "roots", "server", "layout", "tools_before")
+ENTRY_FLAGS = ("share", "monitor", "hold", "read_only")
+ENTRY_LISTS = ("ask", "reads", "writes", "roots")
+_DESKTOP_KEYS = (*ENTRY_FLAGS, *ENTRY_LISTS, "server", "layout", "tools_before")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
         monitor=desktop.flag("monitor", True),
         hold=read_hold(desktop, defaults.hold),
         ask=read_ask(desktop),
+        read_only=desktop.flag("read_only", False, unclear=True),
+        reads=read_selection(desktop, "reads"),
+        writes=read_selection(desktop, "writes"),
         roots=desktop.names("roots"),
         filters=read_filters(outer),
     )

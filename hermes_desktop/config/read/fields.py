@@ -1,5 +1,6 @@
 """Reading typed values out of one map, collecting every fault on the way."""
 
+import copy
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -43,6 +44,11 @@ class Fields:
         self.report = report
         self._prefix = prefix
         self._line = line
+
+    def reporting_to(self, report: Report) -> "Fields":
+        twin = copy.copy(self)
+        twin.report = report
+        return twin
 
     def node(self, key: str) -> Node | None:
         pair = self.members.get(key)

@@ -6,20 +6,20 @@ from hermes_desktop.config.read.fields import Fields, flag_value
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.settings import ToolFilter
+from hermes_desktop.model.selection import Selection
+from hermes_desktop.model.settings import ALL, NOTHING, ToolFilter
 
-EVERY_TOOL = "*"
-_TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
+TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
 
 
 def read_hold(desktop: Fields, default: bool) -> bool:
     return desktop.flag("hold", default, unclear=True)
 
 
-def read_ask(desktop: Fields) -> tuple[str, ...]:
+def read_ask(desktop: Fields) -> Selection:
     node = desktop.node("ask")
     if node is None:
-        return ()
+        return NOTHING
     if node.kind == "scalar" and (_is_flag(desktop, "ask") or not isinstance(node.value, str)):
         asks = flag_value(node.text) is not False
         title = "{key} takes a list of tools (line {line})"
@@ -29,7 +29,7 @@ def read_ask(desktop: Fields) -> tuple[str, ...]:
             if asks
             else say(title, "No tool asks first. Write [one, two], or remove the key."),
         )
-        return (EVERY_TOOL,) if asks else ()
+        return ALL if asks else NOTHING
     if any(each.real.kind != "scalar" for each in node.children) or node.kind == "map":
         desktop.note(
             "ask", say("{key} takes a list of tools (line {line})", "Write it as [one, two].")
@@ -46,7 +46,18 @@ def read_ask(desktop: Fields) -> tuple[str, ...]:
                 "Put a comma between two tools, and quotes around a name that holds a space.",
             ),
         )
-    return (*names, *words)
+    return Selection((*names, *words))
+
+
+def read_selection(fields: Fields, key: str, default: Selection = NOTHING) -> Selection:
+    """A flag or a number in place of the list is a fault, since it could mean all or none."""
+    node = fields.node(key)
+    if node is None:
+        return default
+    if node.kind == "scalar" and (_is_flag(fields, key) or not isinstance(node.value, str)):
+        advice = 'Write it as [one, two], or ["*"] for all.'
+        fields.fail(key, say("{key} takes a list of names (line {line})", advice))
+    return Selection(_separate_names(fields, key))
 
 
 def read_whitelist(whitelist: Fields) -> dict[str, tuple[str, ...]]:
@@ -56,14 +67,14 @@ def read_whitelist(whitelist: Fields) -> dict[str, tuple[str, ...]]:
 
 
 def read_filters(fields: Fields) -> tuple[ToolFilter, ...]:
-    tools = fields.section("tools", _TOOLS_KEYS, closed=True)
+    tools = fields.section("tools", TOOLS_KEYS, closed=True)
     if not tools.members:
         return ()
     # Taken apart, `include` would offer tools that Hermes hides.
     include, exclude = tools.names("include"), _separate_names(tools, "exclude")
     by_variable = tuple(new for item in include or exclude if (new := tools.expanded(item)) != item)
     include, exclude = (tuple(map(tools.expanded, typed)) for typed in (include, exclude))
-    if unset := [name for key in _TOOLS_KEYS for name in tools.unset_variables(key)]:
+    if unset := [name for key in TOOLS_KEYS for name in tools.unset_variables(key)]:
         # Hermes may have the value, and then hides tools that we cannot name.
         message = say(
             "{key} refers to the variable {names}, which is not visible to the panel (line {line})",

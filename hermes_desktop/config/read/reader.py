@@ -5,6 +5,7 @@ from dataclasses import fields as dataclass_fields
 from dataclasses import replace
 
 from hermes_desktop.config.read import server_places
+from hermes_desktop.config.read.agents import read_agents
 from hermes_desktop.config.read.entry import Defaults, call_timeout, read_entry
 from hermes_desktop.config.read.fields import Fields, Report
 from hermes_desktop.config.read.guards import read_hold, read_whitelist
@@ -46,9 +47,10 @@ def parse(
     report = Report()
     top = Fields(root, report)
     mcp = top.section("mcp", _MCP_KEYS)
-    desktop = mcp.section("desktop", (*PREFERENCE_FLAGS, "vault", "model"), closed=True)
+    desktop = mcp.section("desktop", (*PREFERENCE_FLAGS, "vault", "model", "agents"), closed=True)
     preferences = _preferences(desktop)
     policy, policy_problem = _policy(root, report)
+    agents, other_agents = read_agents(desktop)
     found = server_places.places(root)
     _note_containers(root, top, mcp, found)
     usual = Defaults(
@@ -63,6 +65,8 @@ def parse(
         secret_sources=_secret_sources(root),
         policy=policy,
         policy_problem=policy_problem,
+        agents=agents,
+        other_agents=other_agents,
         preferences=preferences,
         model=_model(root, desktop),
         resolution=_resolution(top, mcp),

@@ -19,6 +19,9 @@ _SYNONYMS = {
 _GUARD_PLACES = {
     "ask": "mcp_servers.NAME.desktop.ask",
     "hold": "mcp_servers.NAME.desktop.hold, mcp.desktop.hold",
+    "read_only": "mcp_servers.NAME.desktop.read_only, mcp.desktop.agents.NAME.read_only",
+    **{key: f"mcp_servers.NAME.desktop.{key}" for key in ("reads", "writes")},
+    "agents": "mcp.desktop.agents",
     "malware_check": "mcp.desktop.malware_check",
     **{key: f"mcp_servers.NAME.tools.{key}" for key in ("include", "exclude")},
     **{key: f"mcp.security.{key}" for key in ("tool_whitelist", "url_filters", "resource_limits")},
@@ -55,7 +58,7 @@ def hermes_key(key: str, value: Node) -> Message | None:
         return None  # A template, which counts where it is used.
     ours = key in _GUARD_SECTIONS or nearest(key, ("mcp", *_GUARD_SECTIONS), 0.6) or "." in key
     guard = key if key in _GUARD_PLACES else _guard_in(key, value) if ours else None
-    if guard in (None, "include", "exclude"):  # Common words, which Hermes may use too.
+    if guard in (None, "include", "exclude", "agents"):  # Common words, which Hermes may use too.
         return None
     title = "The {guard} setting at {key} is ignored (line {line})"
     return say(title, "It counts at: {places}.", guard=guard, places=_GUARD_PLACES[guard])

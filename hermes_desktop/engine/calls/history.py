@@ -27,7 +27,7 @@ _SCHEMA = f"""
         PRIMARY KEY (server, tool, day)) WITHOUT ROWID;
     PRAGMA user_version = {_FORMAT};
 """
-_MATCHES = """time >= :since AND :server IN ('', server) AND :client IN ('', client)
+_MATCHES = """time >= :since AND :server IN ('', server) AND :client IN ('', client, lower(client))
     AND :outcome IN ('', outcome) AND instr(lower(tool || ' ' || error), lower(:text))"""
 _DAY = 86_400
 _T = TypeVar("_T")
@@ -66,6 +66,11 @@ class History:
         for server, tool, calls in await self._select(sql, {"day": since // _DAY}):
             counts.setdefault(server, {})[tool] = calls
         return counts
+
+    async def last_calls(self) -> dict[str, float]:
+        """When each caller last called. A released version wrote `Hermes`."""
+        sql = "SELECT lower(client), max(time) FROM calls GROUP BY lower(client)"
+        return dict(await self._select(sql, {}))
 
     async def timeline(self, server: str, kind: str) -> list[Happening]:
         sql = """SELECT * FROM happenings WHERE :server IN ('', server) AND :kind IN ('', kind)

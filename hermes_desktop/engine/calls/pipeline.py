@@ -10,13 +10,15 @@ import functools
 from collections.abc import Callable, Sequence
 
 from hermes_desktop.engine.calls.consent import Consent
+from hermes_desktop.engine.calls.live import LiveCalls
 from hermes_desktop.engine.calls.recording import Ending, Recorder
 from hermes_desktop.engine.calls.request import SUBSCRIBE, Request
 from hermes_desktop.engine.calls.results import ResultFilters
 from hermes_desktop.engine.calls.sending import SendAgain, Sender
 from hermes_desktop.engine.tools.access import ALLOW, Ask, Deny, Verdict
 from hermes_desktop.engine.tools.refusals import Refused
-from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.codes import Code
+from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.size import is_large
 from hermes_desktop.rpc.peer import RpcError
 
@@ -32,19 +34,20 @@ class Pipeline:
         sender: Sender,
         filters: ResultFilters,
         recorder: Recorder,
-        in_flight: set[Request],
+        live: LiveCalls,
     ) -> None:
         self._gates = gates
         self._consent = consent
         self._sender = sender
         self._filters = filters
         self._recorder = recorder
-        self._in_flight = in_flight
+        self._live = live
 
     async def run(self, request: Request) -> Json:
         """The result. Raises PanelError, or RpcError for the server's error reply."""
         ending: Ending = None
-        self._in_flight.add(request)
+        self._live.add(request)
+        request.watched = request.is_call and bool(self._live.watchers)
         try:
             result = await self._deliver(request)
             if request.rest:
@@ -54,8 +57,14 @@ class Pipeline:
         except (PanelError, RpcError) as error:
             ending = await self._filters.error(request.server.name, error)
             raise ending from None
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if not request.cancelled or task is None or task.uncancel():
+                raise  # The caller has given it up, and wants no answer.
+            ending = _cancelled(request)
+            raise ending from None
         finally:
-            self._in_flight.discard(request)
+            self._live.remove(request)
             if request.cleanup:
                 request.cleanup.close()
             if request.is_call:  # The caller's answer goes out first.
@@ -70,20 +79,32 @@ class Pipeline:
             await asyncio.to_thread(self._pass_gates, request)
         # A request that will wait for nothing is judged only once, in its turn.
         at_once = request.connection.is_free and not request.server.breaker.failures
-        question = None if at_once else self._pass_gates(request)
+        question = None if at_once else self._early_question(request)
         while True:
             if request.is_call:  # Before anyone waits, or is asked.
                 request.server.breaker.check(request.server.name)
             if question:  # Asked outside the turn, so that it holds up no other call.
-                await self._consent.obtain(request, question)
+                still_asks = functools.partial(self._still_asks, request)
+                await self._consent.obtain(request, question, still_asks)
                 request.choose_connection()
-                question = self._pass_gates(request)
+                question = self._early_question(request)
                 continue
             with request.connection.in_use():
                 outcome = await (self._in_turn if request.is_call else self._send)(request)
             if not isinstance(outcome, Ask):
                 return outcome
             question = outcome
+
+    def _early_question(self, request: Request) -> Ask | None:
+        """A yes is for the tool as it is defined, so a question waits until that is known."""
+        question = self._pass_gates(request)
+        return question if request.server.inventory(request.connection) else None
+
+    def _still_asks(self, request: Request) -> bool:
+        try:
+            return self._pass_gates(request) is not None
+        except Refused:
+            return False
 
     async def _in_turn(self, request: Request) -> Json | Ask:
         turns = request.connection.turns
@@ -126,6 +147,15 @@ class Pipeline:
             match verdict:
                 case Deny(why):
                     raise Refused(why)
-                case Ask(why) as ask if request.is_call and why not in request.consents:
+                case Ask() as ask if request.is_call and ask not in request.consents:
                     question = question or ask
         return question
+
+
+def _cancelled(request: Request) -> PanelError:
+    if request.sent_at:
+        title = "The call was cancelled in Hermes Desktop as it ran, so it may have had an effect"
+    else:
+        title = "The call was cancelled in Hermes Desktop before it ran"
+    advice = "The user stopped it. Do not retry unless they ask you to."
+    return PanelError(say(title, model_advice=advice, code=Code.CANCELLED))

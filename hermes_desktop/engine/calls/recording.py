@@ -18,6 +18,8 @@ from hermes_desktop.rpc.peer import RpcError
 from hermes_desktop.vault.redaction import Redactor
 
 _PAYLOAD_CHARACTERS = 8_000
+_ERROR_CHARACTERS = 1_000
+_ERROR_BLOCKS = 10
 _AFTER_A_CALL = Aspect.STATE | Aspect.ACTIVITY
 Ending = Json | PanelError | RpcError | None
 """None if the call was cancelled."""
@@ -39,7 +41,7 @@ class Recorder:
         elapsed = (time.perf_counter() - request.sent_at) * 1000 if request.sent_at else 0
         if request.sent_at and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))
-        cause = error and error.cleaned(lambda text: text[:1000])
+        cause = error and error.cleaned(lambda text: text[:_ERROR_CHARACTERS])
         who = (time.time(), request.caller.name, server.name, request.tool[:200])
         payloads = (self._payload(request.arguments), self._payload(ending))
         self._history.add(
@@ -60,8 +62,9 @@ def failure_of(error: PanelError | RpcError) -> Message:
         return _error_reply(error)
     reasons = [error.message, *(str(each["message"]) for each in links if each.get("message"))]
     return say(
-        "The server needs the user to visit a link first",
+        "The server needs a link to be visited first",
         "Open this link, and then try again: {link}",
+        model_advice="Ask the user to open this link, and then try again: {link}",
         code=Code.REPLY,
         detail="\n".join(reasons)[: limits.NOTICE_CHARACTERS],
         link=" ".join(each["url"] for each in links)[: limits.NOTICE_CHARACTERS],
@@ -76,11 +79,24 @@ def _error_reply(error: RpcError) -> Message:
     )
 
 
+def _tool_error(result: Json) -> Message:
+    """It has passed the filters, so it is redacted."""
+    blocks = (each for each in result.get("content", ())[:_ERROR_BLOCKS] if isinstance(each, dict))
+    texts = (str(each["text"])[:_ERROR_CHARACTERS] for each in blocks if each.get("text"))
+    return say("The tool reported an error", detail="\n".join(texts))
+
+
 def _judged(ending: Ending) -> tuple[Outcome, Message | None]:
     if ending is None:
         return Outcome.CANCELLED, None
     if isinstance(ending, dict):
-        return Outcome.TOOL_ERROR if ending.get("isError") else Outcome.OK, None
+        return (
+            (Outcome.TOOL_ERROR, _tool_error(ending))
+            if ending.get("isError")
+            else (Outcome.OK, None)
+        )
     if isinstance(ending, RpcError):
         return Outcome.TOOL_ERROR, _error_reply(ending)
+    if ending.message.code is Code.CANCELLED:
+        return Outcome.CANCELLED, ending.message
     return Outcome.REFUSED if isinstance(ending, Refused) else Outcome.FAILED, ending.message

@@ -1,6 +1,7 @@
 """One request on its way through the pipeline."""
 
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,9 +10,10 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.connection import Connection
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
+from hermes_desktop.engine.tools.access import Ask
 from hermes_desktop.engine.tools.items import Item, Kind
 from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
-from hermes_desktop.model.messages import Json, Message
+from hermes_desktop.model.messages import Json
 
 CALL_TOOL = "tools/call"
 READ_RESOURCE = "resources/read"
@@ -31,10 +33,19 @@ class Request:
     connection: Connection = field(init=False)
     is_call: bool = field(init=False)
     """Any other request runs nothing: it asks nobody, waits for no turn and is not counted."""
-    consents: list[Message] = field(default_factory=list)
+    consents: list[Ask] = field(default_factory=list)
     """The questions of gates that the user has said yes to."""
     memo: dict[str, Any] = field(default_factory=dict)
     """What gates have worked out, for when they are asked again."""
+    id: str = ""
+    """Given when it is first shown."""
+    since: float = field(default_factory=time.time)
+    asking: bool = False
+    cancelled: bool = False
+    """By the user, as opposed to its caller."""
+    watched: bool = False
+    """A window shows its progress, so the server is asked for that."""
+    progress: Json = field(default_factory=dict)
     has_turn: bool = False
     sent_at: float | None = None
     rest: Callable[[Callable[[], object]], Awaitable[Json]] | None = None

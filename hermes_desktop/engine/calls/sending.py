@@ -145,12 +145,13 @@ class Sender:
         wish = {} if session.modern else task_wish(request, session.capabilities)
         if wish or caller.on_task:
             request.cleanup = request.cleanup or contextlib.ExitStack()
+        wants_progress = caller.on_progress or request.watched
         send = functools.partial(
             session.request,
             method,
             {**params, **wish, "_meta": caller.meta} if caller.meta or wish else params,
             ask=self._answerer(request),
-            on_progress=caller.on_progress and functools.partial(self._progress, request),
+            on_progress=functools.partial(self._progress, request) if wants_progress else None,
             log_level=caller.log_level,
             cleanup=request.cleanup,
         )
@@ -178,11 +179,13 @@ class Sender:
             said = {key: state[key] for key in _SAID_BY_A_TASK if state.get(key)}
             times = {key: state[key] for key in _TIMES_OF_A_TASK if key in state}
             filtered = self._filters.apply(request.server.name, OutputKind.PROGRESS, said)
+            request.progress = {"message": filtered.get("statusMessage")}
             on_task({"status": state.get("status"), **times, **filtered})
 
     def _progress(self, request: Request, params: Json) -> None:
+        request.progress = self._filters.apply(request.server.name, OutputKind.PROGRESS, params)
         if on_progress := request.caller.on_progress:
-            on_progress(self._filters.apply(request.server.name, OutputKind.PROGRESS, params))
+            on_progress(request.progress)
 
 
 def _timed_out(seconds: float, *, by_policy: bool) -> PanelError:

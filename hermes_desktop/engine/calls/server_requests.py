@@ -4,7 +4,8 @@ import functools
 from pathlib import Path
 
 from hermes_desktop.connection.contracts import ELICITATION, ROOTS, SAMPLING
-from hermes_desktop.engine.calls.questions import Questions
+from hermes_desktop.engine.calls.consent_form import told_apart
+from hermes_desktop.engine.calls.questions import Questions, new_question
 from hermes_desktop.engine.calls.sampling_endpoint import SamplingEndpoint
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.connection import Connection
@@ -53,7 +54,9 @@ class ServerRequests:
         if not entry.elicitation.enabled:
             return {"action": "decline"}
         connection.turns.gave_link(params, caller if ask else None)
-        return await (ask(method, params, key) if ask else self._ask_user(server, params, caller))
+        if ask:
+            return await ask(method, told_apart(server.name, params), key)
+        return await self._ask_user(server, params, caller)
 
     def _as_uri(self, root: str) -> str:
         return root if "://" in root else (self._folder / Path(root).expanduser()).as_uri()
@@ -63,7 +66,7 @@ class ServerRequests:
             kind, payload = QuestionKind.URL, {"url": params.get("url", "")}
         else:
             kind, payload = QuestionKind.FORM, params.get("requestedSchema", {})
-        answer = await self._questions.ask(
+        question = new_question(
             kind,
             server.name,
             self._redact.known(params.get("message", "")),
@@ -71,6 +74,7 @@ class ServerRequests:
             caller.name if caller else "",
             server.entry.elicitation.timeout,
         )
+        answer = await self._questions.ask(question)
         if answer is None or answer["action"] != "accept" or kind is QuestionKind.URL:
             return {"action": answer["action"] if answer else "decline"}
         properties = payload.get("properties", {})

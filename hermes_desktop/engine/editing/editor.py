@@ -15,7 +15,6 @@ from hermes_desktop.engine.editing.added_switches import AddedSwitches
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
-from hermes_desktop.engine.tools.access import asks_for
 from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.helpers import CAPABILITY_OF
@@ -120,18 +119,6 @@ class Editor:
             lambda text: edits.set_tools_enabled(text, name, tools, enabled, known, hermes), label
         )
         return self.with_hint(result, [server] if unseen else [])
-
-    async def set_tool_ask(self, name: str, tool: str, ask: bool) -> EditResult:
-        server, others = self._fleet.server(name), []
-        known = [each for found in server.inventories() for each in (*found.tools, *found.helpers)]
-        for pattern in server.entry.ask:
-            # To spare one tool, a pattern has to be spelt out.
-            spelt_out = not ask and asks_for(pattern, tool)
-            others += (
-                [each for each in known if asks_for(pattern, each)] if spelt_out else [pattern]
-            )
-        others = [each for each in dict.fromkeys(others) if each != tool]
-        return await self.set_option(name, "ask", [*others, tool] if ask else others or None)
 
     async def set_option(self, name: str | None, key: str, value: Any) -> EditResult:
         label = say("Set {key}", key=key if name is None else f"{name}.desktop.{key}")

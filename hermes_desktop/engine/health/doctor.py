@@ -109,8 +109,11 @@ class Doctor:
             title, advice = "Its breaker is open", "Mend the cause, then reset the breaker."
             yield Diagnosis(name, say(title, advice, detail=breaker.cause.text), True)
         if self._views.server(server).unenforced:
-            title = "Hermes reaches {server} directly, so holds, consent and the policy miss it"
+            title = "Hermes reaches {server} directly, so the panel's guards miss it"
             yield Diagnosis(name, say(title, "Route this server.", server=name), False)
+        if agents := self._views.server(server).roots_overridden:
+            title = "desktop.roots takes the place of the roots of: {agents}"
+            yield Diagnosis(name, say(title, agents=", ".join(agents)), False)
         for warning in self._warnings.of_server(server):
             explained = problem is not None and warning.message.title == problem.title
             explained = explained or warning.message == unusable

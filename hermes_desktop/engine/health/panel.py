@@ -1,5 +1,6 @@
 """What front ends are shown about the home as a whole."""
 
+from hermes_desktop.engine.calls.gates.pause import Pause
 from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.model.changes import PANEL, Aspect, Changes
@@ -11,11 +12,12 @@ _WELCOMED = "welcomed"
 
 class Panel:
     def __init__(
-        self, home: Home, config: ConfigWatcher, secrets: Secrets, changes: Changes
+        self, home: Home, config: ConfigWatcher, secrets: Secrets, pause: Pause, changes: Changes
     ) -> None:
         self._home = home
         self._config = config
         self._secrets = secrets
+        self._pause = pause
         self._changes = changes
 
     def view(self) -> PanelView:
@@ -30,6 +32,7 @@ class Panel:
             undo_label=self._config.undo_label,
             hermes_auto_reloads=config.hermes_auto_reloads,
             list_form=config.list_form,
+            paused=self._pause.on,
             vault=self._secrets.view(),
             policy=config.policy,
             preferences=config.preferences,

@@ -4,11 +4,12 @@ import difflib
 from collections.abc import Collection, Iterator, Sequence
 
 from hermes_desktop.engine.servers.inventory import Inventory
-from hermes_desktop.engine.tools.access import asks_for
+from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.entry_words import NO_TOOL
 from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.settings import Config, Policy, ServerEntry
+from hermes_desktop.model.selection import WRITES, Selection
+from hermes_desktop.model.settings import ALL, Config, ServerEntry
 
 _MOST_NAMED = 10
 
@@ -23,23 +24,55 @@ def stray_servers(config: Config) -> Iterator[Message]:
     for name in config.resolution.disabled_toolsets:
         if name.startswith("mcp-") and config.servers.keys().isdisjoint((name, name[4:])):
             yield say(title, advice, server=name)
+    title, servers = "{key} names {server}, which is no server here", set(config.servers)
+    for rules in config.agents.values():
+        where = f"agents.{rules.typed_name}"
+        for name in rules.servers.strays(servers) if rules.servers != ALL else ():
+            yield say(title, advice, key=f"{where}.servers", server=name)
+        for name in rules.tools.keys() - servers:
+            yield say(title, advice, key=f"{where}.tools", server=name)
+
+
+def stray_asks(config: Config, servers: Sequence[Server]) -> Iterator[Message]:
+    """An agent's `ask` is for all its servers, so they must all be known."""
+    for rules in config.agents.values():
+        if not rules.ask.less(WRITES):
+            continue
+        own = [each for each in servers if each.entry.enabled and rules.servers.covers(each.name)]
+        lists = [each.inventories() for each in own]
+        known = {name for each in lists for one in each for name in (*one.tools, *one.helpers)}
+        if all(lists) and (strays := rules.ask.less(WRITES).strays(known)):
+            yield say(
+                "{key} names {names}, but no server of that agent has such a tool",
+                "Correct the name, or take it out.",
+                key=f"agents.{rules.typed_name}.ask",
+                names=", ".join(strays[:_MOST_NAMED]),
+            )
 
 
 def stray_tools(
-    entry: ServerEntry, policy: Policy, inventories: Sequence[Inventory]
+    entry: ServerEntry, config: Config, inventories: Sequence[Inventory]
 ) -> Iterator[Message]:
     if not inventories:
         return
     own = {name for each in inventories for name in each.tools}
     known = own.union(*(each.helpers for each in inventories))
-    asked = [
-        pattern
-        for pattern in entry.ask
-        if pattern not in known and not any(asks_for(pattern, name) for name in known)
+    of_agents = [
+        (
+            f"agents.{rules.typed_name}.tools.{entry.name}.{key}",
+            _strays(getattr(tools, key), own),
+            own,
+        )
+        for rules in config.agents.values()
+        if (tools := rules.tools.get(entry.name))
+        for key in ("include", "exclude")
     ]
     for key, names, among in (
-        ("desktop.ask", asked, known),
-        ("tool_whitelist", policy.tool_whitelist.get(entry.name, ()), known),
+        ("desktop.ask", entry.ask.less(WRITES).strays(known), known),
+        ("desktop.reads", entry.reads.strays(known), known),
+        ("desktop.writes", entry.writes.strays(known), known),
+        *of_agents,
+        ("tool_whitelist", config.policy.tool_whitelist.get(entry.name, ()), known),
         ("tools.include", _unmatched(entry, "include", own), own),
         ("tools.exclude", _unmatched(entry, "exclude", own), own),
     ):
@@ -53,6 +86,10 @@ def stray_tools(
                 helper=helper,
                 reader=READER_OF[CAPABILITY_OF[helper]],
             )
+
+
+def _strays(selection: Selection, tools: set[str]) -> list[str]:
+    return [] if selection == ALL else selection.strays(tools)
 
 
 def _unmatched(entry: ServerEntry, key: str, tools: Collection[str]) -> list[str]:

@@ -49,6 +49,9 @@ def _explained(item: Item, reason: Reason, verdict: Deny) -> Message:
     if reason is Reason.NOT_WHITELISTED:
         title = "{tool} is not offered, because the policy's tool_whitelist leaves it out"
         return say(title, "Add it there.", tool=tool)
+    if reason is Reason.READ_ONLY:
+        title = "{tool} is not offered, because the server is read-only and it counts as writing"
+        return say(title, "If it only reads, correct that in the tool's details.", tool=tool)
     if reason is Reason.HELD:
         return say("{tool} is not offered, because it is held", "Review and approve it.", tool=tool)
     if reason is Reason.POLICY_UNREADABLE:

@@ -1,21 +1,24 @@
 """A server and its tools as front ends see them."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.health.hermes_fault import hermes_fault
-from hermes_desktop.engine.servers.callers import Caller
+from hermes_desktop.engine.health.routing_offers import RoutingOffers
+from hermes_desktop.engine.servers.callers import Agent, Caller
 from hermes_desktop.engine.servers.connection import GIVES_WAY
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
 from hermes_desktop.engine.tools.access import Deny, Reason, Verdict
 from hermes_desktop.engine.tools.catalog import Catalog, JudgedTool
+from hermes_desktop.engine.tools.effects import effect_of
 from hermes_desktop.engine.tools.names import Names, hermes_name
 from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.messages import Message, PanelError
-from hermes_desktop.model.settings import Config, Policy
+from hermes_desktop.model.relay_words import HERMES_AGENT
+from hermes_desktop.model.settings import AgentRules, Config, Policy
 from hermes_desktop.model.views import (
     AgentView,
     ListingView,
@@ -26,17 +29,23 @@ from hermes_desktop.model.views import (
 )
 from hermes_desktop.vault.redaction import Redactor
 
-_THE_USERS_OWN = (Reason.SWITCHED_OFF, Reason.HELD, Reason.ASKS_FIRST)
+_THE_USERS_OWN = (Reason.SWITCHED_OFF, Reason.HELD, Reason.ASKS_FIRST, Reason.GRANTED)
 """These have a control of their own on the tool. Any other reason bars it from elsewhere."""
 
 
 class Views:
     def __init__(
-        self, config: Callable[[], Config], names: Names, logins: Logins, redact: Redactor
+        self,
+        config: Callable[[], Config],
+        names: Names,
+        logins: Logins,
+        offers: RoutingOffers,
+        redact: Redactor,
     ) -> None:
         self._config = config
         self._names = names
         self._logins = logins
+        self._offers = offers
         self._redact = redact
         self.catalog = Catalog(Caller("panel"), config)
 
@@ -44,7 +53,7 @@ class Views:
         entry, connection, inventory = server.entry, server.main, server.inventory()
         judged = self.catalog.judged_tools(server)
         own = [each for each in judged if not each.helper]
-        enabled = [each.definition["name"] for each in own if _enabled(each.verdict)]
+        enabled = [each.definition["name"] for each in own if is_enabled(each.verdict)]
         launch = entry.launch
         target = launch.url or shlex.join(filter(None, (launch.command, *launch.args)))
         state, problem = self._state_for_agent(server)
@@ -65,7 +74,7 @@ class Views:
             token_cost=sum(inventory.tokens[name] for name in enabled) if inventory else 0,
             capabilities=tuple(inventory.listing.capabilities) if inventory else (),
             breaker=server.breaker.view(),
-            agents=tuple(AgentView(agent.id, agent.name, agent.since) for agent in server.agents),
+            agents=by_name(server.agents),
             recent_call_ms=tuple(server.recent_call_ms),
             login=self._logins.view(entry),
             malware=server.malware,
@@ -73,6 +82,11 @@ class Views:
             share=entry.share,
             monitor=entry.monitor,
             hold=entry.hold,
+            read_only=entry.read_only,
+            offer_routing=self._offers.stands(server),
+            roots_overridden=tuple(
+                dict.fromkeys(each.name for each in server.agents if entry.roots and each.roots)
+            ),
             unenforced=not server.routed and self._is_guarded(server),
             hint=GIVES_WAY if connection.gives_way and connection.is_second_copy else server.hint,
         )
@@ -80,7 +94,7 @@ class Views:
     def tools(self, server: Server) -> list[ToolView]:
         inventory = server.inventory()
         judged = self.catalog.judged_tools(server)
-        return [self._tool(server.name, inventory, each) for each in judged if inventory]
+        return [self.judged_tool(server, inventory, each) for each in judged if inventory]
 
     def tool(self, server: Server, name: str) -> ToolDetail:
         inventory = server.inventory()
@@ -91,7 +105,7 @@ class Views:
         verdict = self.catalog.verdict(server, items.tool(name, inventory))
         judged = JudgedTool(definition, name in inventory.helpers, verdict)
         findings = inventory.open_findings.get(f"tool:{name}", ())
-        view = self._tool(server.name, inventory, judged)
+        view = self.judged_tool(server, inventory, judged)
         return ToolDetail(view, definition, findings, inventory.changes.get(name))
 
     def listing(self, server: Server) -> ListingView:
@@ -102,25 +116,29 @@ class Views:
         )
         return ListingView(resources, templates, prompts, catalog.instructions(server))
 
-    def _tool(self, server: str, inventory: Inventory, judged: JudgedTool) -> ToolView:
+    def judged_tool(self, server: Server, inventory: Inventory, judged: JudgedTool) -> ToolView:
         tool, reasons = judged.definition, judged.verdict.reasons
         name, hints = tool["name"], tool.get("annotations") or {}
-        change = inventory.changes.get(name)
+        change, effect = inventory.changes.get(name), effect_of(name, server.entry, inventory)
+        subject = f"tool:{name}"
         return ToolView(
-            server=server,
+            server=server.name,
             name=name,
-            registered_name=self._names.name(server, name),
-            hermes_name=hermes_name(server, name),
+            registered_name=self._names.name(server.name, name),
+            hermes_name=hermes_name(server.name, name),
             description=tool.get("description", ""),
-            enabled=_enabled(judged.verdict),
+            enabled=is_enabled(judged.verdict),
             switched_on=Reason.SWITCHED_OFF not in reasons,
             barred=any(reason not in _THE_USERS_OWN for reason in reasons),
             held=Reason.HELD in reasons,
-            ask=Reason.ASKS_FIRST in reasons,
+            ask=Reason.ASKS_FIRST in reasons or Reason.GRANTED in reasons,
             helper=judged.helper,
-            read_only=hints.get("readOnlyHint") is True,
-            destructive=hints.get("destructiveHint") is True and not hints.get("readOnlyHint"),
-            flagged=inventory.flagged(f"tool:{name}"),
+            read_only=not effect.writes,
+            effect=effect,
+            destructive=hints.get("destructiveHint") is True and effect.writes,
+            flagged=inventory.flagged(subject),
+            accepted=len(inventory.findings.get(subject, ()))
+            > len(inventory.open_findings.get(subject, ())),
             change=change.kind if change else None,
             tokens=inventory.tokens[name],
             refusal=judged.verdict.why.cleaned(self._redact)
@@ -141,10 +159,25 @@ class Views:
     def _is_guarded(self, server: Server) -> bool:
         entry, policy = server.entry, self._config().policy
         for_all = policy != Policy(tool_whitelist=policy.tool_whitelist)
-        return bool(entry.hold or entry.ask or for_all or server.name in policy.tool_whitelist)
+        own = entry.hold or entry.ask or entry.read_only or server.name in policy.tool_whitelist
+        return bool(own or for_all or _narrows(self._config().rules_of(HERMES_AGENT), server.name))
 
 
-def _enabled(verdict: Verdict) -> bool:
+def by_name(relays: Iterable[Agent]) -> tuple[AgentView, ...]:
+    since: dict[str, float] = {}
+    for relay in relays:
+        since[relay.name] = min(relay.since, since.get(relay.name, relay.since))
+    return tuple(AgentView(*each) for each in since.items())
+
+
+def _narrows(rules: AgentRules | None, server: str) -> bool:
+    if rules is None:
+        return False
+    for_all = rules.problem or rules.read_only or rules.ask
+    return bool(for_all or server in rules.tools or not rules.servers.covers(server))
+
+
+def is_enabled(verdict: Verdict) -> bool:
     """Usable, or only waiting for approval, which the command line reports apart as `held`."""
     waits = (Reason.HELD, Reason.ASKS_FIRST)
     return not isinstance(verdict, Deny) or all(reason in waits for reason in verdict.reasons)

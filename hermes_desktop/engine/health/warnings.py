@@ -1,13 +1,15 @@
 """Every warning, worked out from the present state."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hermes_desktop.config.edit.routing import has_relative_path
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.auth.logins import Logins
-from hermes_desktop.engine.health.stray_names import stray_servers, stray_tools
+from hermes_desktop.engine.health.routing_offers import RoutingOffers
+from hermes_desktop.engine.health.stray_names import stray_asks, stray_servers, stray_tools
 from hermes_desktop.engine.launch.malware import malware_block
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
+from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.incidents import warning_id
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.names import LONGEST_NAME, Names
@@ -23,8 +25,20 @@ _Found = tuple[WarningKind, Message, Severity]
 
 class Warnings:
     def __init__(
-        self, config: ConfigWatcher, review: Review, names: Names, logins: Logins, redact: Redactor
+        self,
+        config: ConfigWatcher,
+        fleet: Fleet,
+        review: Review,
+        names: Names,
+        logins: Logins,
+        offers: RoutingOffers,
+        others: Callable[[], list[Message | None]],
+        redact: Redactor,
     ) -> None:
+        """`others` gives what else is amiss with the panel as a whole."""
+        self._fleet = fleet
+        self._offers = offers
+        self._others = others
         self._config = config
         self._review = review
         self._names = names
@@ -34,8 +48,10 @@ class Warnings:
     def of_file(self) -> list[WarningView]:
         config = self._config.current()
         problems = [each for each in (self._config.problem, config.policy_problem) if each]
-        unsaved = filter(None, [self._config.saving_problem()])
-        notes = [*config.notes, *stray_servers(config)]
+        agents = (*config.agents.values(), config.other_agents)
+        problems += [rules.problem for rules in agents if rules and rules.problem]
+        unsaved = filter(None, [self._config.saving_problem(), *self._others()])
+        notes = [*config.notes, *stray_servers(config), *stray_asks(config, self._fleet.chosen())]
         return [
             self._standing(
                 None,
@@ -65,10 +81,18 @@ class Warnings:
         entry = server.entry
         for note in entry.notes:
             yield WarningKind.CONFIG, note, Severity.LOW
-        for stray in stray_tools(entry, self._config.current().policy, server.inventories()):
+        for stray in stray_tools(entry, self._config.current(), server.inventories()):
             yield WarningKind.CONFIG, stray, Severity.MEDIUM
         for unreadable in self._review.unreadable(server):
             yield WarningKind.CONFIG, unreadable, Severity.MEDIUM
+        if self._offers.stands(server):
+            message = say(
+                "{server} is not routed, so Hermes reaches it without the panel's guards",
+                "Route it, or keep it direct: `hermes-desktop unroute {server}`.",
+                code=Code.ROUTE,
+                server=server.name,
+            )
+            yield WarningKind.CONFIG, message, Severity.LOW
         if notice := self._logins.notice(server.name):
             yield WarningKind.SECRET, notice, Severity.LOW
         if secrets := plaintext_in(entry):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hermes_desktop.connection.contracts import ELICITATION, ROOTS, Ask
+from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.messages import Json
 
 LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
@@ -23,6 +24,7 @@ class Agent:
     """Its PATH and network settings."""
     id: int = field(default_factory=itertools.count(1).__next__)
     name: str = "agent"
+    """An `agent_key`. Each relay is one of these objects; all with one name are one agent."""
     since: float = field(default_factory=time.time)
     roots: tuple[Json, ...] = ()
     extensions: Json = field(default_factory=dict)
@@ -50,6 +52,17 @@ class Caller:
     """Hears each state of a task that the server makes. Without it, the call waits for the end."""
     task: Json = field(default_factory=dict)
     """What it asks of such a task, such as `ttl`."""
+    stands_for: str = ""
+    """An agent's name, to see what that agent would get."""
+
+    @property
+    def agent_name(self) -> str:
+        """Empty for the panel and the Python API, which no agent's rules bind."""
+        return self.agent.name if self.agent else self.stands_for
+
+    @property
+    def grantee(self) -> str:
+        return self.agent_name or PANEL_CALLER
 
     @property
     def is_a_model(self) -> bool:

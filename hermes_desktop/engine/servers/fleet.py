@@ -13,6 +13,7 @@ from hermes_desktop.model.changes import PANEL, Aspect, Changes
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.settings import Config, ServerEntry
+from hermes_desktop.model.signal import Signal
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import State
 from hermes_desktop.vault.redaction import Redactor
@@ -28,7 +29,10 @@ class Fleet:
         redact: Redactor,
         changes: Changes,
         closing: Tasks,
+        may_reach: Callable[[str, str], bool],
     ) -> None:
+        """`may_reach` takes the names of an agent and a server."""
+        self._may_reach = may_reach
         self._new_server = new_server
         self._config_problem = config_problem
         self._variables_known = variables_known
@@ -38,7 +42,9 @@ class Fleet:
         self._changes = changes
         self._closed = False
         self._followed = Config()
-        self._agents: list[Agent] = []
+        self.agents: list[Agent] = []
+        self.agent_left: Signal[[str]] = Signal()
+        """The last relay of that name has ended."""
         self._watchers_of_all: set[object] = set()
         self.by_name: dict[str, Server] = {}
 
@@ -59,9 +65,7 @@ class Fleet:
         return list(self.by_name.values()) if names is None else list(map(self.server, names))
 
     def reached_by(self, agent: Agent) -> list[Server]:
-        if agent.server is None:
-            return self.chosen()
-        return [self.by_name[agent.server]] if agent.server in self.by_name else []
+        return [each for each in self._led_to(agent) if self._may_reach(agent.name, each.name)]
 
     def follow(self, config: Config) -> list[str]:
         """Returns the servers that were added, removed or restarted."""
@@ -124,18 +128,34 @@ class Fleet:
                     await server.main.supervisor.settled()
 
     def attach(self, agent: Agent) -> None:
-        self._agents.append(agent)
-        for server in self.reached_by(agent):
-            server.attach(agent)
+        self.agents.append(agent)
+        self.follow_agent(agent)
+
+    def follow_agent(self, agent: Agent) -> None:
+        """After a change to its name or rules. No server runs for an agent that it is off for."""
+        for server in self._led_to(agent):
+            reaches = self._may_reach(agent.name, server.name)
+            if reaches != (agent in server.connections.by_agent):
+                (server.attach if reaches else server.detach)(agent)
+            server.mark(Aspect.STATE)
+        self._changes.mark(PANEL, Aspect.AGENTS)
 
     def detach(self, agent: Agent) -> None:
-        self._agents = [each for each in self._agents if each is not agent]
-        for server in self.reached_by(agent):
+        self.agents = [each for each in self.agents if each is not agent]
+        for server in self._led_to(agent):
             server.detach(agent)
+        if all(each.name != agent.name for each in self.agents):
+            self.agent_left.emit(agent.name)
+        self._changes.mark(PANEL, Aspect.AGENTS)
 
     async def close(self) -> None:
         self._closed = True
         await asyncio.gather(*(server.close() for server in self.chosen()))
+
+    def _led_to(self, agent: Agent) -> list[Server]:
+        if agent.server is None:
+            return self.chosen()
+        return [self.by_name[agent.server]] if agent.server in self.by_name else []
 
     def _update(self, server: Server, config: Config) -> bool:
         entry = config.servers.get(server.name)
@@ -156,14 +176,16 @@ class Fleet:
 
     def _welcome(self, server: Server) -> None:
         server.watchers |= self._watchers_of_all
-        for agent in self._agents:
-            if agent.server in (None, server.name):
+        for agent in self.agents:
+            if agent.server in (None, server.name) and self._may_reach(agent.name, server.name):
                 server.attach(agent)
         server.settle()
         server.listing_changed()
 
     def _follow_global_settings(self, before: Config, config: Config) -> None:
         if _beyond_entries(before) != _beyond_entries(config):
+            for agent in self.agents:
+                self.follow_agent(agent)
             for server in self.chosen():
                 server.listing_changed()
         if before.preferences.malware_check != config.preferences.malware_check:
@@ -172,7 +194,13 @@ class Fleet:
 
 def _beyond_entries(config: Config) -> tuple[object, ...]:
     """The global settings that can change what is listed."""
-    return config.policy, config.policy_problem, config.resolution
+    return (
+        config.policy,
+        config.policy_problem,
+        config.resolution,
+        config.agents,
+        config.other_agents,
+    )
 
 
 def _awaits_vault(server: Server) -> bool:

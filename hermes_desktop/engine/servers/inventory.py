@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
+from hermes_desktop.guard.grants import definition_digest
 from hermes_desktop.model.findings import Finding, ToolChange
 from hermes_desktop.model.helpers import helper_tools
 from hermes_desktop.model.listing import Listing
@@ -52,6 +53,19 @@ class Inventory:
             name: len(encode_line([tool.get(key) for key in shown])) // 4
             for name, tool in (self.tools | self.helpers).items()
         }
+
+    def definition(self, tool: str) -> Json:
+        return self.tools.get(tool) or self.helpers.get(tool, {})
+
+    def digest(self, tool: str) -> str:
+        """Of its definition; empty for a tool that is not listed."""
+        if tool not in self._digests and (definition := self.definition(tool)):
+            self._digests[tool] = definition_digest(definition)
+        return self._digests.get(tool, "")
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return {}
 
     def flagged(self, subject: str) -> bool:
         return any(finding.serious for finding in self.open_findings.get(subject, ()))

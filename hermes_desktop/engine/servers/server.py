@@ -19,6 +19,7 @@ from hermes_desktop.engine.servers.inventory import Inspects, Inventory
 from hermes_desktop.engine.servers.pool import Pool
 from hermes_desktop.engine.servers.running_calls import RunningCalls
 from hermes_desktop.engine.servers.timeline import Timeline
+from hermes_desktop.guard.grants import Granted
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.findings import MalwareReport
@@ -56,6 +57,7 @@ class Server:
         inbox: Inbox,
         timeline: Timeline,
         breaker: Breaker,
+        grants: Granted,
         new_pool: Callable[[Parent], Pool],
     ) -> None:
         self.name = entry.name
@@ -68,6 +70,7 @@ class Server:
         self._take(entry)
         self.inspector = inspector
         self.breaker = breaker
+        self.grants = grants
         log = home.data / "logs" / f"{file_stem(entry.name)}.log"
         self.log = ServerLog(log, redact, lambda: self.mark(Aspect.LOG))
         self.incidents = Incidents(entry.name, redact, changes)
@@ -261,8 +264,8 @@ class Server:
 
 
 def switched_off(server: str) -> Message:
-    advice = "Ask the user to switch it on in Hermes Desktop."
-    return say("{server} is switched off", advice, server=server)
+    ask = "Ask the user to switch it on in Hermes Desktop."
+    return say("{server} is switched off", "Switch it on.", model_advice=ask, server=server)
 
 
 def _fixed_settings(entry: ServerEntry) -> tuple[object, ...]:

@@ -8,25 +8,30 @@ function here and one line in `_RULES`.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from fnmatch import fnmatchcase
+from types import MappingProxyType
 from typing import NamedTuple
 
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import switched_off
 from hermes_desktop.engine.tools import refusals
+from hermes_desktop.engine.tools.effects import effect_of
 from hermes_desktop.engine.tools.items import Item, Kind
+from hermes_desktop.guard.grants import Granted
 from hermes_desktop.guard.policy import resource_arguments, url_refusal
 from hermes_desktop.model.extensions import is_visible_to
 from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import Message
-from hermes_desktop.model.settings import Config, ServerEntry
+from hermes_desktop.model.selection import Selection
+from hermes_desktop.model.settings import AgentRules, Config, ServerEntry
 
 
 class Reason(Enum):
     UNAVAILABLE = auto()
     """The server is switched off, invalid or blocked."""
     SWITCHED_OFF = auto()
+    OFF_FOR_AGENT = auto()
+    READ_ONLY = auto()
     HELD = auto()
     POLICY_UNREADABLE = auto()
     NOT_WHITELISTED = auto()
@@ -36,6 +41,8 @@ class Reason(Enum):
     """Its server offers it to its own pages, and not to a model."""
     UNKNOWN = auto()
     ASKS_FIRST = auto()
+    GRANTED = auto()
+    """It would ask, but the user has said yes for longer than one call."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Allow:
 class Ask:
     why: Message
     reasons: tuple[Reason, ...] = ()
+    definition: str = ""
+    """The digest of the tool, if a grant for it would settle this question."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ class ServerFacts(NamedTuple):
     inventory: Inventory | None = None
     live: bool = False
     """False for a stored inventory, which may lack a tool that the server has by now."""
+    grants: Granted = MappingProxyType({})
 
 
 class _Case(NamedTuple):
@@ -77,22 +87,38 @@ class _Case(NamedTuple):
     item: Item
     entry: ServerEntry
     settings: Config
+    rules: AgentRules | None
 
 
 def access(caller: Caller, server: ServerFacts, item: Item, settings: Config) -> Verdict:
     if (entry := settings.servers.get(server.name)) is None:
         return Deny(switched_off(server.name), (Reason.UNAVAILABLE,))
-    case = _Case(caller, server, item, entry, settings)
+    case = _Case(caller, server, item, entry, settings, settings.rules_of(caller.agent_name))
     objections = {reason: why for reason, rule in _RULES if (why := rule(case))}
     if not objections:
         return ALLOW
     first, why = next(iter(objections.items()))
-    return (Ask if first is Reason.ASKS_FIRST else Deny)(why, tuple(objections))
+    return (
+        _unless_granted(case, why) if first is Reason.ASKS_FIRST else Deny(why, tuple(objections))
+    )
 
 
-def asks_for(pattern: str, tool: str) -> bool:
-    """Whether an item of `desktop.ask` covers this tool."""
-    return pattern == tool or fnmatchcase(tool, pattern)
+def server_refusal(agent: str, server: str, settings: Config) -> Message | None:
+    """Why an agent gets nothing of a server, which then need not run for it."""
+    if (rules := settings.rules_of(agent)) is None:
+        return None
+    if rules.problem:
+        return refusals.rules_unreadable(agent, rules.problem)
+    return None if rules.servers.covers(server) else refusals.off_for_agent(agent, server)
+
+
+def _unless_granted(case: _Case, why: Message) -> Allow | Ask:
+    tool, inventory = case.item.tool, case.server.inventory
+    definition = inventory.digest(tool) if inventory else ""
+    grant = case.server.grants.get((case.caller.grantee, tool))
+    if grant and grant.definition == definition:
+        return Allow((Reason.GRANTED,))
+    return Ask(why, (Reason.ASKS_FIRST,), definition)
 
 
 def _unavailable(case: _Case) -> Message | None:
@@ -105,11 +131,49 @@ def _switched_off(case: _Case) -> Message | None:
     item = case.item
     if item.kind is Kind.TOOL:
         return None if case.entry.allows(item.name) else refusals.tool_off(item.name)
-    # Until the server has listed its tools, one of its own may have a helper's name.
-    if not item.capability or (item.kind is Kind.HELPER and case.server.inventory is None):
+    if not item.capability or _may_be_a_tool(case):
         return None
     allowed = getattr(case.entry, item.capability)
     return None if allowed else refusals.capability_off(case.server.name, item.capability)
+
+
+def _off_for_agent(case: _Case) -> Message | None:
+    if case.rules is None:
+        return None
+    agent, server, item = case.caller.agent_name, case.server.name, case.item
+    if refusal := server_refusal(agent, server, case.settings):
+        return refusal
+    if (tools := case.rules.tools.get(server)) is None:
+        return None
+    if item.kind is Kind.TOOL:
+        return None if tools.allows(item.name) else refusals.off_for_agent(agent, item.name)
+    if not item.capability or getattr(tools, item.capability) or _may_be_a_tool(case):
+        return None
+    return refusals.off_for_agent(agent, f"{server}: {item.capability}")
+
+
+def _read_only(case: _Case) -> Message | None:
+    for_agent = case.rules is not None and case.rules.read_only
+    if not (case.entry.read_only or for_agent) or not _writes(case):
+        return None
+    if case.entry.read_only:
+        return refusals.server_read_only(case.server.name, case.item.tool)
+    return refusals.agent_read_only(case.caller.agent_name, case.item.tool)
+
+
+def _writes(case: _Case) -> bool:
+    """A tool that is not listed yet is judged again once the server is connected."""
+    tool, inventory = case.item.tool, case.server.inventory
+    if case.item.kind is not Kind.TOOL:
+        return bool(tool) and case.entry.writes.covers(tool)
+    if inventory is None or tool not in inventory.tools:
+        return False
+    return effect_of(tool, case.entry, inventory).writes
+
+
+def _may_be_a_tool(case: _Case) -> bool:
+    """Until the server has listed its tools, one of its own may have a helper's name."""
+    return case.item.kind is Kind.HELPER and case.server.inventory is None
 
 
 def _held(case: _Case) -> Message | None:
@@ -169,21 +233,31 @@ def _unknown(case: _Case) -> Message | None:
         return None
     name = case.server.name
     if item.name in inventory.helpers:  # An agent has the protocol's own methods instead.
-        return refusals.unknown_tool(name, item.name) if case.caller.agent else None
+        return refusals.unknown_tool(name, item.name) if case.caller.agent_name else None
     known = item.name in inventory.tools or not case.server.live
     return None if known else refusals.unknown_tool(name, item.name, inventory.tools)
 
 
 def _asks_first(case: _Case) -> Message | None:
-    if not case.entry.ask or not (tool := case.item.tool):
+    return _asked_by(case.entry.ask, case) or (
+        _asked_by(case.rules.ask, case) if case.rules else None
+    )
+
+
+def _asked_by(ask: Selection, case: _Case) -> Message | None:
+    if not ask or not (tool := case.item.tool):
         return None
-    asks = any(asks_for(pattern, tool) for pattern in case.entry.ask)
-    return refusals.asks_first(tool) if asks else None
+    if ask.covers(tool):
+        return refusals.asks_first(tool)
+    asks = ask.covers(tool, writes=True) and _writes(case)
+    return refusals.asks_before_writes(tool) if asks else None
 
 
 _RULES: tuple[tuple[Reason, Callable[[_Case], Message | None]], ...] = (
     (Reason.UNAVAILABLE, _unavailable),
     (Reason.SWITCHED_OFF, _switched_off),
+    (Reason.OFF_FOR_AGENT, _off_for_agent),
+    (Reason.READ_ONLY, _read_only),
     (Reason.HELD, _held),
     (Reason.POLICY_UNREADABLE, _policy_unreadable),
     (Reason.NOT_WHITELISTED, _not_whitelisted),

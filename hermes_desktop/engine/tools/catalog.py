@@ -93,4 +93,6 @@ class Catalog:
 def facts_of(server: Server, connection: Connection) -> ServerFacts:
     barrier = server.barrier
     live = connection.state is State.CONNECTED
-    return ServerFacts(server.name, barrier and barrier[1], server.inventory(connection), live)
+    return ServerFacts(
+        server.name, barrier and barrier[1], server.inventory(connection), live, server.grants
+    )

@@ -9,6 +9,7 @@ from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.inspector import Inspector
 from hermes_desktop.engine.tools.stored_listing import ListingFile
 from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Finding, Severity
 from hermes_desktop.model.home import Home
@@ -80,6 +81,15 @@ class Review:
             server.listing_changed()
         return accepted
 
+    async def unaccept(self, server: Server, keys: list[str]) -> None:
+        await self._store(server, lambda: self._pins.unaccept(server.name, keys))
+        server.listing_changed()
+
+    async def revoke_command(self, server: Server) -> None:
+        await self._store(server, lambda: self._pins.revoke_command(server.name))
+        if not server.apply(server.entry):
+            server.restart()
+
     async def _approve_command(self, server: Server) -> None:
         await self._store(
             server, lambda: self._pins.approve_command(server.name, server.entry.launch)
@@ -135,6 +145,7 @@ class Review:
             if before := connection.inventory:
                 connection.inventory = inspector.reviewed(before.listing, before.findings)
         inspector.review_again()
+        server.mark(Aspect.GRANTS)
 
     def _injection_warning(
         self, server: str, subject: str, findings: tuple[Finding, ...]

@@ -7,7 +7,7 @@ from hermes_desktop.engine.calls.request import tool_call
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
-from hermes_desktop.model.views import ProbeResult, Progress, QuestionKind, Update
+from hermes_desktop.model.views import ProbeResult, Progress, Update
 from hermes_desktop.rpc.peer import RpcError
 from hermes_desktop.service.api.base import ApiArea
 
@@ -68,13 +68,7 @@ class Actions(ApiArea):
                     code=Code.BRIDGE,
                 )
             )
-        question = self._engine.questions.answer(question_id, answer)
-        if (
-            question.kind is QuestionKind.APPROVAL
-            and answer["action"] == "accept"
-            and answer.get("always")
-        ):
-            await self._engine.editor.set_tool_ask(question.server, question.text, False)
+        self._engine.questions.answer(question_id, answer)
 
     async def finish_first_run(self) -> None:
         self._engine.panel.finish_first_run()

@@ -20,7 +20,7 @@ class Edits(ApiArea):
         return await self._engine.editor.set_tools_enabled(server, tools, enabled)
 
     async def set_tool_ask(self, server: str, tool: str, ask: bool) -> EditResult:
-        return await self._engine.editor.set_tool_ask(server, tool, ask)
+        return await self._engine.guard_switches.set_tool_ask(server, tool, ask)
 
     async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
         return await self._engine.editor.set_option(server, key, value)

@@ -24,15 +24,17 @@ class Publisher:
         self._engine = engine
         self._send = send
         self._dirty = dict.fromkeys(engine.fleet.by_name, Aspect.VIEW)
-        self._dirty[PANEL] = Aspect.VIEW | Aspect.QUESTIONS
+        self._dirty[PANEL] = Aspect.VIEW | Aspect.QUESTIONS | Aspect.CALLS
         self._sent: dict[tuple[str, Aspect], object] = {}
         self._traced: list[TracedMessage] = []
         self._numbers = itertools.count(1)
         self._timer: asyncio.TimerHandle | None = None
         engine.changes.listeners.append(self._changed)
+        engine.live.watchers.add(self)
 
     def close(self) -> None:
         self._engine.changes.listeners.remove(self._changed)
+        self._engine.live.watchers.discard(self)
         self.trace(False)
         if self._timer:
             self._timer.cancel()
@@ -53,27 +55,29 @@ class Publisher:
         dirty = {
             name: aspect for name, aspect in dirty.items() if name in self._engine.fleet.by_name
         }
-        if dirty or panel or self._traced:
-            self._send(self._overview(dirty, panel))
+        if (dirty or panel or self._traced) and (news := self._overview(dirty, panel)) != Update():
+            self._send(news)
         self._send_tools([name for name, aspect in dirty.items() if Aspect.TOOLS in aspect])
 
     def _overview(self, dirty: dict[str, Aspect], panel: Aspect) -> Update:
         engine = self._engine
 
         def having(aspect: Aspect) -> tuple[str, ...]:
-            return tuple(name for name, changed in dirty.items() if aspect in changed)
+            return tuple(name for name, changed in dirty.items() if aspect & changed)
 
         warnings = {
             name: tuple(self._engine.warnings.of_server(engine.fleet.by_name[name]))
             for name in having(Aspect.WARNINGS)
         }
-        if Aspect.WARNINGS in panel:
+        if Aspect.WARNINGS in panel or having(Aspect.LISTINGS):
             warnings[PANEL] = tuple(engine.warnings.of_file())
             self._sent = {
                 key: sent
                 for key, sent in self._sent.items()
                 if key[0] in (PANEL, *engine.fleet.by_name)
             }
+        calls = engine.live.listed() if Aspect.CALLS in panel else None
+        tools_changed = bool(having(Aspect.TOOLS)) or Aspect.TOOLS in panel
         traced, self._traced = tuple(self._traced), []
         return Update(
             panel=engine.panel.view() if Aspect.STATE in panel else None,
@@ -88,6 +92,11 @@ class Publisher:
                 if self._is_news(name, Aspect.WARNINGS, each)
             },
             questions=engine.questions.open if Aspect.QUESTIONS in panel else None,
+            calls=calls
+            if calls is not None and self._is_news(PANEL, Aspect.CALLS, calls)
+            else None,
+            agents_changed=tools_changed or Aspect.AGENTS in panel,
+            grants_changed=Aspect.GRANTS in panel or bool(having(Aspect.GRANTS | Aspect.LISTINGS)),
             logged=having(Aspect.LOG),
             listings=having(Aspect.LISTINGS),
             active=having(Aspect.ACTIVITY) + ((PANEL,) if Aspect.ACTIVITY in panel else ()),

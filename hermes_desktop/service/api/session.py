@@ -15,6 +15,7 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.platform.files import file_failure
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
 from hermes_desktop.service.api.actions import Actions
+from hermes_desktop.service.api.agents import Agents
 from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.edits import Edits
 from hermes_desktop.service.api.other_apps import OtherApps
@@ -25,7 +26,7 @@ from hermes_desktop.service.api.upkeep import Upkeep
 _FAILED = 1
 
 
-class _WholeApi(Reading, Actions, Edits, SecretsAndLogins, Upkeep, OtherApps):
+class _WholeApi(Reading, Actions, Edits, Agents, SecretsAndLogins, Upkeep, OtherApps):
     @property
     def api(self) -> ControlApi:
         """Itself, so that the type checker holds it to the declared API."""

@@ -41,10 +41,7 @@ class Reading(ApiArea):
 
     def _push_approvals(self, server: str, aspect: Aspect) -> None:
         if Aspect.QUESTIONS in aspect:
-            questions = self._engine.questions.open
-            self._push(
-                Update(questions=tuple(q for q in questions if q.kind is QuestionKind.APPROVAL))
-            )
+            self._push(Update(questions=self._engine.questions.approvals))
 
     def leave(self) -> None:
         if self._approvals_only:

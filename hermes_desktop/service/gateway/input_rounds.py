@@ -16,6 +16,8 @@ from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.rpc.peer import INVALID_PARAMS, RpcError
 from hermes_desktop.service.gateway.revisions import with_own_meta
 
+_KEPT_ENDINGS = 20
+
 
 class OpenQuestions:
     def __init__(self, on_change: Callable[[], None], answered_ahead: Json | None = None) -> None:
@@ -111,8 +113,10 @@ class InputRounds:
             except RpcError as error:
                 return {"error": error}
 
-        # Calls that ended while their client stayed away are kept only until the next call.
-        self._parked = {state: each for state, each in self._parked.items() if not each.work.done()}
+        # A call can end while its client shows the question, if the window answered first.
+        ended = [state for state, each in self._parked.items() if each.work.done()]
+        for state in ended[:-_KEPT_ENDINGS]:
+            del self._parked[state]
         exchange = _Exchange(caller, answers)
         caller.ask = exchange.ask
         if caller.on_progress:

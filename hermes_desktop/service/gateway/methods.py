@@ -120,7 +120,7 @@ class Methods:
             replied = isinstance(error, RpcError) and error.code != _CONNECTION_CLOSED
             if replied and not self._errors_as_text:
                 raise
-            content = [{"type": "text", "text": f"{FAILURE_MARK} {failure_of(error).text}"}]
+            content = [{"type": "text", "text": f"{FAILURE_MARK} {failure_of(error).for_model}"}]
             return {"content": content, "isError": not self._errors_as_text}
         if not (self._errors_as_text and result.get("isError")):
             return result

@@ -10,6 +10,7 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
+from hermes_desktop.clients.known import agent_name
 from hermes_desktop.connection.contracts import LIST_KINDS, LOG_LEVEL_KEY, ROOTS
 from hermes_desktop.control.environment import ASK_FOR_VARIABLES
 from hermes_desktop.engine.calls.inbox import LOG_MESSAGE
@@ -18,9 +19,10 @@ from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.servers.callers import LOG_LEVELS, Agent, Caller, is_at_least
 from hermes_desktop.engine.tools.catalog import Catalog
-from hermes_desktop.model.changes import Aspect
+from hermes_desktop.model.agents import agent_key
 from hermes_desktop.model.extensions import TASKS, extensions_of
 from hermes_desktop.model.messages import Json, PanelError
+from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.tasks import Tasks, within
 from hermes_desktop.rpc.peer import (
     INTERNAL_ERROR,
@@ -67,12 +69,21 @@ class AgentSession:
             self._forward,
         )
         agent.surroundings = greeting.get("surroundings", {})
+        self._named = bool(label := agent_key(str(greeting.get("agent") or "")))
+        agent.name = label or (HERMES_AGENT if self._errors_as_text else agent.name)
         self._relay_pid = greeting.get("pid")
         self._supplier = Supplier(self._ask_for_variables, self._take_variables, agent.server)
         self._attached = asyncio.Event()
         catalog = Catalog(Caller(agent.name, agent), engine.config.current)
         patience = engine.timing.first_listing
-        self._listings = Listings(agent, catalog, engine.fleet, engine.names, patience)
+        self._listings = Listings(
+            agent,
+            catalog,
+            engine.fleet,
+            engine.names,
+            patience,
+            plain_names=bool(greeting.get("plain_names")),
+        )
         self._notifications = Notifications(
             agent, self._listings, engine.pipeline, engine.changes, self._peer.notify
         )
@@ -90,7 +101,6 @@ class AgentSession:
         self._capabilities: Json = {}
         self._log_level = "debug"
         self._resumed = bool(greeting.get("resumed"))
-        self._named = False
 
     async def run(self) -> None:
         self._tasks.spawn(self._attach(), "attach agent")
@@ -200,7 +210,7 @@ class AgentSession:
         try:
             yield
         except PanelError as error:
-            raise RpcError(INTERNAL_ERROR, self._redact(error.message.text)) from None
+            raise RpcError(INTERNAL_ERROR, self._redact(error.message.for_model)) from None
 
     async def _initialize(self, params: Json) -> Json:
         asked = params.get("protocolVersion")
@@ -237,11 +247,11 @@ class AgentSession:
         if self._named or not isinstance(info, dict):
             return
         self._named = True
-        name = str(info.get("title") or info.get("name") or "agent")[:60]
+        own = str(info.get("name") or info.get("title") or "")
         # Hermes keeps the SDK's default name, and only `route` writes this flag.
-        self._agent.name = "Hermes" if name == "mcp" and self._errors_as_text else name
-        for server in self._listings.servers:
-            server.mark(Aspect.STATE)
+        name = HERMES_AGENT if own == "mcp" and self._errors_as_text else agent_name(own) or own
+        self._agent.name = agent_key(name) or self._agent.name
+        self._fleet.follow_agent(self._agent)
 
     async def _set_log_level(self, level: str, caller: Caller) -> None:
         if level not in LOG_LEVELS:

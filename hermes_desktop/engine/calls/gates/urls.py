@@ -1,6 +1,6 @@
 """Gates: the policy's rules for calls that carry a URL."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 
 from hermes_desktop.engine.calls.request import SUBSCRIBE, Request
 from hermes_desktop.engine.tools.access import ALLOW, Deny, Verdict
@@ -25,7 +25,7 @@ class HostGate:
 
 
 class PageCountGate:
-    def __init__(self, config: Callable[[], Config], in_flight: Collection[Request]) -> None:
+    def __init__(self, config: Callable[[], Config], in_flight: Iterable[Request]) -> None:
         self._config = config
         self._in_flight = in_flight
 
