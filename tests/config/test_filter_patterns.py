@@ -68,6 +68,8 @@ def test_a_filter_is_read_as_that_release_reads_it(tools, version, expected, not
     ("tools", "name", "enabled", "meanwhile"),
     [
         ("{exclude: [delete_*]}", "get_a", False, {"exclude": ["delete_*", "get_a"]}),
+        ("{exclude: ['*']}", "get_a", True, {"exclude": ["*"], "include": ["get_a"]}),
+        ("{include: []}", "get_a", True, {"include": ["get_a"]}),
         ("{include: [get_*]}", "delete_a", True, {"include": ["get_*", "delete_a"]}),
         ('{include: ["get_*", "delete_*"]}', "get_a", False, {"include": ["get_b", "delete_*"]}),
         (
@@ -112,7 +114,8 @@ def test_an_exception_to_a_pattern_needs_the_list_of_tools():
 
 def test_one_tool_on_from_an_empty_include_gives_that_tool():
     text = switched(config("{include: [], prompts: false}"), ["get_a"], True)
-    assert text == config("{include: [get_a], prompts: false}")
+    record = "    desktop:\n      tools_before:\n        include_was_empty: true\n"
+    assert text == config("{include: [get_a], prompts: false}") + record
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import ToolFilter
 
 _SPELT_OUT = "spelt_out"
+_WAS_EMPTY = "include_was_empty"
 
 
 @dataclass
@@ -58,17 +59,33 @@ class Switches:
 
     def _switch_off(self, names: list[str]) -> None:
         now = self._filter
-        if now.include == (NO_TOOL,):
+        excludes_all = now.patterns and not now.include and now.exclude == ("*",)
+        if now.include == (NO_TOOL,) or excludes_all:
             return
         left = [item for item in now.include if item not in names]
         live = {*self._allowed(self.tools)} - {*names}
         if (self.all_tools and not live) or (now.include and not left):
-            self._none()
+            if not self._restore_typed_none():
+                self._none()
         elif now.include:
             kept = [name for item in left for name in self._without(item, names)]
             set_items(self.tools, "include", list(dict.fromkeys(kept)))
         else:
             set_items(self.tools, "exclude", [*now.exclude, *filter(now.allows, names)])
+
+    def _restore_typed_none(self) -> bool:
+        """Go back to the user's own way of allowing no tool, if they had one."""
+        typed = {key: value for key, value in self.tools.items() if key != "include"}
+        if self.before.get(_WAS_EMPTY):
+            typed = {**self.tools, "include": []}
+        elif self.before.get(_SPELT_OUT) != [] or not self.all_tools:
+            return False
+        if self._allowed(typed) or not (self.all_tools or meaning(typed, self.hermes).include):
+            return False
+        self.tools = typed
+        for key in (_WAS_EMPTY, _SPELT_OUT):
+            self.before.pop(key, None)
+        return True
 
     def _without(self, item: str, names: list[str]) -> list[str]:
         now = self._filter
@@ -132,6 +149,8 @@ class Switches:
         if items(self.tools, "include") == [NO_TOOL]:
             self._revive(names)
         elif now.include:
+            if self.tools["include"] == []:
+                self.before[_WAS_EMPTY] = True
             new = [name for name in names if not now.allows(name)]
             joined = _joined(items(self.tools, "include"), new, self.all_tools)
             set_items(self.tools, "include", joined)
