@@ -113,6 +113,14 @@ async def test_secrets_move_only_on_request_which_can_come_later(routed, home):
     assert [each.value for each in await routed.timeline(kind="secret")] == ["p/TOKEN"]
 
 
+async def test_secrets_in_the_encrypted_file_can_still_be_read_afterwards(start):
+    panel = await start({"p": USER}, look=False)
+    await panel.unlock_vault("a long passphrase")
+    await panel.set_secret("p/TOKEN", "open-sesame")
+    await panel.leave_panel(True)
+    assert await panel.reveal_secret("p/TOKEN") == "open-sesame"
+
+
 async def test_a_secret_that_hermes_would_expand_is_named(routed):
     await routed.set_secret("p/TOKEN", "a${HOME}b")
     assert "for a variable: p/TOKEN" in said(await routed.leave_panel(True, True))

@@ -40,12 +40,13 @@ def with_auto_reload(text: str) -> str:
 def without_our_keys(text: str) -> str:
     """The choice of vault stays while a server refers to a secret in it.
 
-    So does `memory`, without which the next secret would be stored for good.
+    So does `file`, without which its secrets could not be read, and `memory`, without which the
+    next secret would be stored for good.
     """
     root, config = load(text).root, parse(text)
     paths = [(*each.path, "desktop") for each in places(root).values() if each.node.own("desktop")]
     section = root.find("mcp", "desktop")
-    if section and (secret_users(config) or config.preferences.vault == "memory"):
+    if section and (secret_users(config) or config.preferences.vault != "keyring"):
         paths += [("mcp", "desktop", key) for key in section.members() if key != "vault"]
     elif section:
         paths.append(("mcp", "desktop"))
