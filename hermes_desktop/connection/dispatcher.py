@@ -26,8 +26,10 @@ from hermes_desktop.connection.mending import mended, mended_greeting
 from hermes_desktop.connection.results import fill_defaults
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json, say
+from hermes_desktop.model.size import work_through
 from hermes_desktop.rpc.json_lines import nests_deeper
 
+_NAMED_LOSSES = 100
 _QUIETLY = CallOptions(cancel_on_abandon=False)
 
 
@@ -40,7 +42,6 @@ class SessionDispatcher:
         self._on_notification = on_notification
         self.ended = asyncio.Event()
         self.protocol = "2025-11-25"
-        self.sift_tools = False
         self.doubts_discovery = False
         """The next `server/discover` may go unanswered."""
 
@@ -90,24 +91,20 @@ class SessionDispatcher:
         fill_defaults(method, self.protocol, result)
         if method == "initialize":
             return mended_greeting(result)
-        if method == "tools/list" and isinstance(result.get("tools"), list):
-            result["tools"] = [_with_schema(tool) for tool in result["tools"] if self._fits(tool)]
-            return self.mend(method, result) if self.sift_tools else result
+        if method == "tools/list" and isinstance(listed := result.get("tools"), list):
+            result["tools"], lost = await work_through(listed, lambda: _sifted(listed))
+            for item in lost[:_NAMED_LOSSES]:
+                self._leave_out(method, item)
         return result
 
-    def mend(self, method: str, result: Json) -> Json:
+    async def mend(self, method: str, result: Json) -> Json:
         """What is left out is named in a warning."""
-        if (saved := mended(method, self.protocol, result)) is None:
+        saved = await work_through(result, lambda: mended(method, self.protocol, result))
+        if saved is None:
             return result
-        for item in saved.lost:
+        for item in saved.lost[:_NAMED_LOSSES]:
             self._leave_out(method, item)
         return saved.result
-
-    def _fits(self, tool: Any) -> bool:
-        if fits := isinstance(tool, dict) and not nests_deeper(tool, limits.NESTING):
-            return fits
-        self._leave_out("tools/list", tool)
-        return False
 
     def _leave_out(self, method: str, item: Any) -> None:
         name = item.get("name") or item.get("uri") if isinstance(item, dict) else item
@@ -118,6 +115,17 @@ class SessionDispatcher:
         else:
             title = "{tool} is invalid, and is left out of the answer to {method}"
         self._owner.complain(say(title, advice, tool=shown, method=method))
+
+
+def _sifted(tools: list[Any]) -> tuple[list[Json], list[Any]]:
+    """Those to keep, and the others."""
+    kept, lost = [], []
+    for tool in tools:
+        if isinstance(tool, dict) and not nests_deeper(tool, limits.NESTING):
+            kept.append(_with_schema(tool))
+        else:
+            lost.append(tool)
+    return kept, lost
 
 
 def _with_schema(tool: Json) -> Json:

@@ -7,8 +7,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from mcp.types.methods import validate_server_result
-
+from hermes_desktop.connection import sdk_compat
 from hermes_desktop.model.messages import Json
 
 _ITEMS = {
@@ -73,7 +72,7 @@ def mended_greeting(result: Json) -> Json:
 
 def _is_valid(method: str, protocol: str, result: Json) -> bool:
     try:
-        validate_server_result(method, protocol, result)
+        sdk_compat.validate(method, protocol, result)
     except ValueError:
         return False
     return True
@@ -111,7 +110,7 @@ def _readings(value: Any, core: Any, fits: Valid, depth: int) -> Iterator[Any]:
     yield value
     if value == [] or value is True:  # PHP writes an empty object as a list.
         yield {}
-    if str(value).lower() in ("true", "1", "false", "0"):
+    if isinstance(value, str | int) and str(value).lower() in ("true", "1", "false", "0"):
         yield str(value).lower() in ("true", "1")
     yield _as_text(value)
     if isinstance(value, list):

@@ -2,17 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 
-from mcp import types
 from mcp.client.session import ClientSession
 from mcp.shared.exceptions import MCPError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt
-from hermes_desktop.connection.dispatcher import SessionDispatcher
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
+from hermes_desktop.model.size import work_through
 
 Page = tuple[list[Json], str | None]
 
@@ -54,17 +53,18 @@ async def all_pages(
 
 
 async def all_tools(
-    sdk: ClientSession, dispatcher: SessionDispatcher, complain: Callable[[Message], None]
+    sdk: ClientSession,
+    send: Callable[[str, Json], Awaitable[Json]],
+    complain: Callable[[Message], None],
 ) -> tuple[Json, ...]:
     async def page(cursor: str | None) -> Page:
-        params = types.PaginatedRequestParams(cursor=cursor) if cursor else None
-        result = await sdk.list_tools(params=params)
-        return [as_json(tool) for tool in result.tools], result.next_cursor
+        result = await send("tools/list", {"cursor": cursor} if cursor else {})
+        listed, following = result["tools"], result.get("nextCursor")
+        complete = cursor is None and following is None
 
-    try:
-        tools = await all_pages(page, complain)
-    except ValidationError:
-        # Checking each tool alone is slow, so it is kept for servers that need it.
-        dispatcher.sift_tools = True
-        tools = await all_pages(page, complain)
-    return tuple({tool["name"]: tool for tool in tools}.values())
+        def taken() -> list[Json]:
+            return [as_json(tool) for tool in sdk_compat.take_tools(sdk, listed, complete=complete)]
+
+        return await work_through(listed, taken), following
+
+    return tuple({tool["name"]: tool for tool in await all_pages(page, complain)}.values())

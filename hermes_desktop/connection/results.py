@@ -8,6 +8,7 @@ from hermes_desktop.connection import sdk_compat
 from hermes_desktop.model import limits
 from hermes_desktop.model.extensions import made_task
 from hermes_desktop.model.messages import Json
+from hermes_desktop.model.size import work_through
 from hermes_desktop.rpc.json_lines import nests_deeper
 
 
@@ -30,11 +31,15 @@ def fill_defaults(method: str, protocol: str, result: Json) -> None:
         result.setdefault("content", [])
 
 
-def checked(method: str, protocol: str, result: Json) -> Json:
+async def checked(method: str, protocol: str, result: Json) -> Json:
     """Raises ValidationError or OverNestedReply."""
+    if method == "tools/call" and _is_plain_text(result):
+        return result
+    return await work_through(result, lambda: _checked(method, protocol, result))
+
+
+def _checked(method: str, protocol: str, result: Json) -> Json:
     if method == "tools/call":
-        if _is_plain_text(result):
-            return result
         if nests_deeper(result, limits.CALL_NESTING):
             raise OverNestedReply
         if made_task(result):

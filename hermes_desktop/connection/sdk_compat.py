@@ -4,16 +4,19 @@
 one fails there.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from mcp import types
 from mcp.client._probe import negotiate_auto
 from mcp.client.session import ClientSession, _clamp_inbound_ttl, _later_revision_fields
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import MCPError
-from mcp.types.methods import SERVER_RESULTS, validate_server_result
+from mcp.types.methods import SERVER_RESULTS
+from pydantic import TypeAdapter
 
 from hermes_desktop.connection.contracts import CAPABILITIES_KEY
 from hermes_desktop.model.messages import Json
@@ -22,6 +25,7 @@ from hermes_desktop.rpc.peer import CANCELLED, RequestId
 LISTEN_NOTIFICATIONS = (CANCELLED, "notifications/subscriptions/acknowledged")
 """The SDK's `listen` needs to hear these. It needs no others."""
 
+_ITEMS_AT_ONCE = 500
 _BARE_HTTP_ERRORS = ("Server returned an error response", "Not Found")
 _WRONG_ENDPOINT = ("Unexpected content type", "Redirect to", "Failed to parse JSON")
 _BROKEN_STREAM = ("SSE stream", "Failed to parse SSE")
@@ -51,10 +55,36 @@ def stamp(session: ClientSession, method: str, params: Json) -> CallOptions:
 def check_result(method: str, protocol: str, result: Json) -> Json:
     """As `ClientSession.send_request` does, but with no model made. Raises ValidationError."""
     _clamp_inbound_ttl(result)
-    if (method, protocol) in SERVER_RESULTS:
-        validate_server_result(method, protocol, result)
+    validate(method, protocol, result)
     foreign = _later_revision_fields(method, protocol)
     return {key: value for key, value in result.items() if key not in foreign}
+
+
+def validate(method: str, protocol: str, result: Json) -> None:
+    """Raises ValidationError. The SDK's `validate_server_result` also copies the whole result.
+
+    A long list is checked a part at a time, since no other thread runs during a check.
+    """
+    if (method, protocol) not in SERVER_RESULTS:
+        return
+    check, step = _adapter(method, protocol).validate_python, _ITEMS_AT_ONCE
+    long = {key: each for key, each in result.items() if type(each) is list and len(each) > step}
+    for start in range(0, max(map(len, long.values()), default=1), step):
+        parts = {key: each[start : start + step] for key, each in long.items()}
+        check(result | parts, by_name=False)
+
+
+@functools.cache
+def _adapter(method: str, protocol: str) -> TypeAdapter[Any]:
+    shape: Any = SERVER_RESULTS[method, protocol]
+    return TypeAdapter(shape)
+
+
+def take_tools(session: ClientSession, tools: list[Json], *, complete: bool) -> list[types.Tool]:
+    """As `ClientSession.list_tools` does with a page: it notes which arguments go in headers."""
+    page = types.ListToolsResult(tools=[])
+    page.tools = [types.Tool.model_validate(tool, by_name=False) for tool in tools]
+    return session._absorb_tool_listing(page, complete=complete).tools
 
 
 def request_context(request_id: RequestId) -> Any:

@@ -47,13 +47,14 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.extensions import made_task
 from hermes_desktop.model.listing import Listing
-from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import within
 from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
 
 _GONE = (400, 410)
 _SESSION_GONE = re.compile(r"session|initiali[sz]", re.IGNORECASE)
+_TELLING_CHARACTERS = 2_000
 _HEALTH_SECONDS = 30
 _PING_SECONDS = 10
 _RELISTEN_SECONDS = 1
@@ -129,7 +130,7 @@ class Session:
 
     async def _tools(self) -> tuple[Json, ...]:
         try:
-            return await paging.all_tools(self._sdk, self._dispatcher, self._owner.complain)
+            return await paging.all_tools(self._sdk, self._send, self._owner.complain)
         except MCPError as error:
             # Some servers have tools and do not declare them, so all are asked.
             if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
@@ -196,7 +197,7 @@ class Session:
         """Check and mend what a task gave, like the result of any other call."""
         try:
             fill_defaults("tools/call", self.protocol, result)
-            return self._checked("tools/call", result)
+            return await self._checked("tools/call", result)
         except (ValidationError, OverNestedReply) as error:
             raise await self._explain(error) from error
 
@@ -237,13 +238,14 @@ class Session:
         """Not `ClientSession.send_request`, whose models would add a third to a routed call."""
         options = sdk_compat.stamp(self._sdk, method, params)
         result = await self._dispatcher.send_raw_request(method, params, options)
-        return self._checked(method, result)
+        return await self._checked(method, result)
 
-    def _checked(self, method: str, result: Json) -> Json:
+    async def _checked(self, method: str, result: Json) -> Json:
         try:
-            return checked(method, self.protocol, result)
+            return await checked(method, self.protocol, result)
         except ValidationError:
-            return checked(method, self.protocol, self._dispatcher.mend(method, result))
+            pass
+        return await checked(method, self.protocol, await self._dispatcher.mend(method, result))
 
     async def _explain(self, error: Exception) -> Exception:
         status = self.transport.error_status
@@ -254,7 +256,12 @@ class Session:
             title = "The server's reply is malformed"
             return CallFailed(say(title, "The call may have run.", code=Code.MALFORMED))
         if isinstance(error, MCPError) and await self._session_is_gone(error):
-            return SessionExpired(say("The server has ended the session", code=Code.CONNECTION))
+            gone = say("The server has ended the session", code=Code.CONNECTION)
+            if not status or status < 500:
+                return SessionExpired(gone)
+            # A 5xx may follow work that was done, so only the next call gets the new session.
+            self.ended.set()
+            return _interrupted(gone)
         if isinstance(error, MCPError) and _is_reply(error):
             return RpcError(error.code, error.message, error.data)
         if sdk_compat.is_bare_http_error(error) and status and status < 500 and status != 401:
@@ -264,33 +271,28 @@ class Session:
         if isinstance(diagnosis, Halt):
             return diagnosis
         self.transport.needs_health_check.set()
-        return CallFailed(
-            say(
-                "The call was interrupted: {cause}",
-                "It may have run. Check its effect before you repeat it.",
-                code=Code.INTERRUPTED,
-                detail=diagnosis.message.detail,
-                cause=diagnosis.message.headline,
-            )
-        )
+        return _interrupted(diagnosis.message)
 
     async def _session_is_gone(self, error: MCPError) -> bool:
         if isinstance(error, SessionNotFoundError):
             return True
         if self.modern or isinstance(self.transport, StdioTransport):
             return False
-        if self.transport.error_status not in _GONE and not _SESSION_GONE.search(error.message):
+        if not self._suggests_lost_session(error):
             return False
         # A tool that ran can fail like this too. Only a lost session fails another request alike.
         try:
             await self._send("tools/list" if "tools" in self.capabilities else "ping", {})
         except MCPError as second:
-            return self.transport.error_status in _GONE or bool(
-                _SESSION_GONE.search(second.message)
-            )
+            return self._suggests_lost_session(second)
         except ValidationError:
             pass
         return False
+
+    def _suggests_lost_session(self, error: MCPError) -> bool:
+        transport = self.transport
+        by_status = transport.error_status in _GONE or transport.lost_session
+        return by_status or bool(_SESSION_GONE.search(error.message, 0, _TELLING_CHARACTERS))
 
     async def round_trip(self) -> None:
         """Not a ping, which some servers never answer. Any outcome will do."""
@@ -368,6 +370,18 @@ class Session:
             self._on_stale(method.split("/")[-2])
         else:
             self._owner.notified(method, params)
+
+
+def _interrupted(cause: Message) -> CallFailed:
+    return CallFailed(
+        say(
+            "The call was interrupted: {cause}",
+            "It may have run. Check its effect before you repeat it.",
+            code=Code.INTERRUPTED,
+            detail=cause.detail,
+            cause=cause.headline,
+        )
+    )
 
 
 def _is_reply(error: MCPError) -> bool:

@@ -9,10 +9,11 @@ from hermes_desktop.rpc.json_lines import decode
 _START = re.compile(rb"\s*\[\s*\{")
 
 
-def members(data: bytes | bytearray) -> list[Json]:
+def members(data: bytes | bytearray, *, sliced: bool = False) -> list[Json]:
     """Empty for anything but a batch. Replies come last, since a reply ends an HTTP exchange."""
     if _START.match(data):
         with contextlib.suppress(ValueError):
-            found = [each for each in decode(data) if isinstance(each, dict) and "jsonrpc" in each]
+            listed = decode(data, sliced=sliced)
+            found = [each for each in listed if isinstance(each, dict) and "jsonrpc" in each]
             return sorted(found, key=lambda each: "method" not in each)
     return []

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from hermes_desktop.rpc.slices import SlicedDecoder
+
 _ID = re.compile(r'"id"\s*:\s*(-?[0-9]{1,30}|"[^"\\]*")')
 _EDGE_CHARACTERS = 1000
 _CONTAINERS = (dict, list)
@@ -26,10 +28,13 @@ class TooDeep(ValueError):
         self.is_reply = '"method"' not in head + tail
 
 
-def decode(line: bytes | bytearray) -> Any:
-    """Parse JSON; raises ValueError. Broken Unicode is replaced, not refused."""
+def decode(line: bytes | bytearray, *, sliced: bool = False) -> Any:
+    """Parse JSON; raises ValueError. Broken Unicode is replaced, not refused.
+
+    `sliced` is slower, and lets other threads run meanwhile.
+    """
     try:
-        return _parse(line)
+        return SlicedDecoder().decode(_without_half_pairs(_text(line))) if sliced else _parse(line)
     except RecursionError:
         raise TooDeep(_text(line)) from None
 

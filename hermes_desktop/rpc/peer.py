@@ -8,10 +8,13 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import msgspec
+
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json
+from hermes_desktop.model.size import has_many_items
 from hermes_desktop.model.tasks import Tasks
-from hermes_desktop.rpc import json_lines
+from hermes_desktop.rpc import json_lines, slices
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -59,10 +62,10 @@ class InvalidMessage(ValueError):
         self.id = request_id
 
 
-def decode_message(line: bytes | bytearray) -> Any:
+def decode_message(line: bytes | bytearray, *, sliced: bool = False) -> Any:
     """Raises ValueError. A reply that is too deep to parse becomes one that fails its request."""
     try:
-        return json_lines.decode(line)
+        return json_lines.decode(line, sliced=sliced)
     except json_lines.TooDeep as deep:
         if not deep.is_reply or deep.id is None:
             raise
@@ -175,15 +178,26 @@ class MessagePeer:
     async def _answer(self, method: str, params: Json, request_id: RequestId) -> None:
         try:
             result = await self._on_request(method, params, request_id)
-            self._send({"jsonrpc": "2.0", "id": request_id, "result": result})
+            await self._reply(request_id, "result", result)
         except RpcError as error:
-            self._refuse(request_id, error)
+            await self._reply(request_id, "error", error.body)
         except Exception:
             logger.exception("Handling %s failed", method)
             text = "Hermes Desktop met an internal error. Its service.log has the details."
             self._refuse(request_id, RpcError(INTERNAL_ERROR, text))
         finally:
             self._handling.pop(str(request_id), None)
+
+    async def _reply(self, request_id: RequestId, key: str, body: Any) -> None:
+        reply = {"jsonrpc": "2.0", "id": request_id, key: body}
+        if has_many_items(body):
+            line = await asyncio.to_thread(slices.encode_line, reply)
+        elif len(line := msgspec.json.encode(reply)) > _LONG_LINE_BYTES:
+            line = await asyncio.to_thread(b"".join, (line, b"\n"))  # Which frees the loop.
+        else:
+            line += b"\n"
+        if not self._is_closed():
+            self._write(line)
 
     def _refuse(self, request_id: RequestId | None, error: RpcError) -> None:
         self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})
@@ -224,8 +238,8 @@ class Peer(MessagePeer):
     def _write_line(self, line: bytes) -> None:
         if self._writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
             self._writer.transport.abort()
-        else:
-            self._writer.write(line)
+        else:  # What is not sent at once is sliced off, which for a view makes no copy.
+            self._writer.write(memoryview(line) if len(line) > _LONG_LINE_BYTES else line)
 
     def _receive_line(self, line: bytes) -> None:
         try:

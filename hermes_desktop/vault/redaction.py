@@ -7,8 +7,11 @@ from urllib.parse import quote, quote_plus
 
 import msgspec
 
+from hermes_desktop.model.size import is_large, start_of
+
 MASK = "[REDACTED]"
 _SHORTEST_SECRET = 4
+_SEEN_PER_SHOWN = 4
 _WINDOW = 8_000
 _LONGEST_LEAD = 1_000
 """How much of a credential must be seen to know it for one."""
@@ -60,11 +63,13 @@ class Redactor:
 
     def excerpt(self, value: Any, characters: int) -> str:
         """The start of a JSON value as redacted text."""
+        if is_large(value):  # Keep as much as `beginning` may look at.
+            value = start_of(value, _SEEN_PER_SHOWN * characters + sum(map(len, self._known)) + 1)
         return self.beginning(msgspec.json.encode(value).decode(errors="ignore"), characters)
 
     def beginning(self, text: str, characters: int) -> str:
         """The redacted start of a text of any size. A plain cut could leave half a secret."""
-        end = 4 * characters
+        end = _SEEN_PER_SHOWN * characters
         for secret in self._known if len(text) > end else ():
             reach = len(secret) - 1
             if (start := text.find(secret, max(0, end - reach), end + reach)) >= 0:

@@ -24,10 +24,11 @@ from tests.bench.harness import (
     seconds_of,
     service_of,
 )
+from tests.support import bulky
 from tests.support.agents import raw_agent, sdk_agent
 from tests.support.hermes import hermes
 from tests.support.panel import cli, cli_json, write_config
-from tests.support.servers import puppet
+from tests.support.servers import entry, puppet
 from tests.support.waiting import eventually
 
 
@@ -122,6 +123,10 @@ def big_jobs():
     return {
         "a 16 MB error": ("fail", {"text": words}),
         "a 16 MB log message": ("emit", {"log": words}),
+        "an error of 100,000 blocks": ("send", {"shape": "failed blocks", "count": 100_000}),
+        "a result of 100,000 blocks": ("send", {"shape": "blocks", "count": 100_000}),
+        "a result of 400,000 rows": ("send", {"shape": "rows", "count": 400_000}),
+        "a log of 400,000 items": ("send", {"shape": "log", "count": 400_000}),
         "60,000 links under a URL rule": ("echo", {"text": links}),
         "a scan of 5,000 tools": ("set_tools", {"tools": tools}),
     }
@@ -132,9 +137,10 @@ def seconds_of_big_job(home, what):
     tool, arguments = big_jobs()[what]
 
     async def job():
-        async with raw_agent(home, "big") as agent:
+        async with raw_agent(home, "bulky" if tool == "send" else "big") as agent:
             started = time.perf_counter()
-            assert (await agent.call(tool, **arguments)).get("isError", False) == (tool == "fail")
+            failed = (await agent.call(tool, **arguments)).get("isError", False)
+            assert failed == ("error" in what)
             if tool == "set_tools":
                 await eventually(lambda: agent.heard("notifications/tools/list_changed"))
             return time.perf_counter() - started
@@ -146,7 +152,12 @@ async def beside_big_jobs():
     """A service that did the job in one piece would have a ratio of about 1."""
     security = {"url_filters": {"blocked_domains": ["bad.test"]}}
     with scratch_home() as home, ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
-        write_config(home, {"good": puppet(), "big": puppet()}, mcp={"security": security})
+        servers = {
+            "good": puppet(),
+            "big": puppet(),
+            "bulky": entry([sys.executable, bulky.__file__]),
+        }
+        write_config(home, servers, mcp={"security": security})
         connect_all(home)
         async with raw_agent(home, "good") as good:
             for what in big_jobs():

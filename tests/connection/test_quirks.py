@@ -9,7 +9,7 @@ from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import PanelError
 from tests.support import quirks
 from tests.support.agents import raw_agent, sdk_agent
-from tests.support.panel import write_config
+from tests.support.panel import running_panel, write_config
 from tests.support.servers import puppet
 
 PLAIN = {"name": "plain", "inputSchema": quirks.OBJECT}
@@ -76,7 +76,9 @@ async def test_a_failing_or_repeating_page_costs_no_earlier_one(start, second_pa
     assert len(await panel.warned("protocol")) == warnings
 
 
-@pytest.mark.parametrize("refusal", [(True, 400), (False, 400), (False, 410)])
+@pytest.mark.parametrize(
+    "refusal", [(True, 400), (False, 400), (False, 410), (False, 401, "Session not found")]
+)
 async def test_a_restarted_http_server_gets_a_new_session_and_no_call_twice(start, refusal):
     with (server := quirks.Restarting(*refusal)).running() as url:
         panel = await start({"p": {"url": url}})
@@ -84,6 +86,25 @@ async def test_a_restarted_http_server_gets_a_new_session_and_no_call_twice(star
         server.session = "second"
         assert await panel.text("p", "echo", text="after") == "after"
     assert server.calls == ["before", "after"]
+
+
+async def test_a_session_lost_with_500_is_renewed_but_its_call_is_not_repeated(home):
+    class Collapsing(quirks.Restarting):
+        def answer(self, handler, request):
+            if "lose it" in str(request):
+                super().answer(handler, request)
+                self.session += " again"
+            return super().answer(handler, request)
+
+    for in_json in (False, True):
+        server = Collapsing(in_json, 500, '{"detail": "Session abc not found"}')
+        with server.running() as url:
+            write_config(home, {"p": {"url": url}})
+            async with running_panel(home) as panel:
+                with pytest.raises(PanelError, match=r"ended the session.*may have run"):
+                    await panel.call("p", "echo", {"text": "lose it"})
+                assert await panel.text("p", "echo", text="after") == "after"
+        assert server.calls == ["lose it", "after"]
 
 
 async def test_a_call_that_ran_and_then_got_400_is_not_repeated(start):

@@ -84,15 +84,15 @@ def error(request, code, message):
 class Restarting(HttpServer):
     """Set `session` to restart it. It then answers the old session with `status`."""
 
-    def __init__(self, in_json, status=400):
+    def __init__(self, in_json, status=400, text="Bad Request"):
         super().__init__()
-        self._in_json, self._status = in_json, status
+        self._in_json, self._status, self._text = in_json, status, text
 
     def refuse(self, headers, request):
         if headers.get("Mcp-Session-Id", self.session) == self.session:
             return None
         as_json = error(request, -32000, "Bad Request: Server not initialized")
-        return self._status, *(as_json if self._in_json else ("text/plain", "Bad Request"))
+        return self._status, *(as_json if self._in_json else ("text/plain", self._text))
 
 
 class Fussy(HttpServer):

@@ -13,6 +13,8 @@ class ServerTransport:
     def __init__(self) -> None:
         self.error_status: int | None = None
         """Set while the latest POST was answered with an HTTP error."""
+        self.lost_session = False
+        """Set while the latest POST got a 5xx which said that the session is unknown."""
         self.needs_health_check = asyncio.Event()
         """Set when the server may be gone, to ask for a health check."""
         self.request_was_read = True

@@ -28,6 +28,8 @@ from hermes_desktop.model.messages import Json
 from hermes_desktop.model.tasks import within
 from hermes_desktop.rpc.peer import InvalidMessage, MessagePeer, ReplyTooDeep, RequestId, RpcError
 
+_MESSAGES_AT_ONCE = 20
+
 
 class PeerDispatcher:
     _on_request: OnRequest
@@ -53,6 +55,15 @@ class PeerDispatcher:
         except InvalidMessage:
             return False
         return True
+
+    async def receive_long(self, data: bytes | bytearray, parse: Callable[..., list[Any]]) -> bool:
+        """Like `receive`, for the messages that `parse(data, sliced=True)` finds in a thread."""
+        messages, understood = await asyncio.to_thread(parse, data, sliced=True), False
+        for number, message in enumerate(messages):
+            understood = self.receive(message) or understood
+            if not number % _MESSAGES_AT_ONCE:
+                await asyncio.sleep(0)
+        return understood
 
     def hang_up(self) -> None:
         """Nothing more will be received."""

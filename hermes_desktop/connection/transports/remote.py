@@ -9,12 +9,12 @@ import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.dispatcher import Dispatcher
-from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
 from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.transports.base import ServerTransport
 from hermes_desktop.connection.transports.http_client import WatchedClient
 from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
+from hermes_desktop.connection.transports.stand_ins import StandIns
 from hermes_desktop.model import limits
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
@@ -23,6 +23,7 @@ from hermes_desktop.network.proxy import proxy_for
 from hermes_desktop.network.tls import tls_context
 from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
+from hermes_desktop.rpc.slices import LONG_BYTES
 
 _GOODBYE_SECONDS = 3
 
@@ -41,6 +42,7 @@ class RemoteTransport(ServerTransport):
             return
         client = WatchedClient(
             self,
+            stand_ins := StandIns(),
             headers=launch.headers,
             auth=spec.auth,
             **await asyncio.to_thread(http_options, launch.url, launch.tls, spec.environ),
@@ -51,7 +53,7 @@ class RemoteTransport(ServerTransport):
                 httpx_client_factory=lambda headers=None, timeout=None, auth=None: client,
                 max_sse_event_size=limits.MESSAGE_BYTES,
             ) as streams:
-                yield JSONRPCDispatcher(*streams)
+                yield stand_ins.dispatcher(streams)
             return
         async with (
             client,
@@ -63,7 +65,7 @@ class RemoteTransport(ServerTransport):
             ) as streams,
         ):
             try:
-                yield JSONRPCDispatcher(*streams)
+                yield stand_ins.dispatcher(streams)
             finally:
                 client.timeout = httpx2.Timeout(_GOODBYE_SECONDS)
 
@@ -95,8 +97,10 @@ class RemoteTransport(ServerTransport):
             with contextlib.suppress(ConnectionClosed):
                 while True:
                     frame = await link.recv(decode=False)
-                    with contextlib.suppress(ValueError):
-                        for message in batches.members(frame) or (decode_message(frame),):
+                    if len(frame) > LONG_BYTES:
+                        await dispatcher.receive_long(frame, _messages_in)
+                    else:
+                        for message in _messages_in(frame):
                             dispatcher.receive(message)
                     await asyncio.sleep(0)  # `recv` does not yield while frames are waiting.
             dispatcher.hang_up()
@@ -114,3 +118,10 @@ class RemoteTransport(ServerTransport):
         finally:
             await pumps.close()
             await link.close()
+
+
+def _messages_in(frame: bytes, *, sliced: bool = False) -> list[Any]:
+    try:
+        return batches.members(frame, sliced=sliced) or [decode_message(frame, sliced=sliced)]
+    except ValueError:
+        return []

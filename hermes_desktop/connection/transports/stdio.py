@@ -23,6 +23,7 @@ from hermes_desktop.platform.process_family import ProcessFamily
 from hermes_desktop.platform.processes import creation_flags
 from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
+from hermes_desktop.rpc.slices import LONG_BYTES
 
 _Line = bytes | bytearray
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
@@ -60,6 +61,9 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         self._census_due = False
         self._stopping = False
         self._tasks = Tasks()
+        self._backlog: deque[_Line] = deque()
+        """A long line that is being parsed in a thread, and those that wait behind it."""
+        self._ended = False
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[PeerDispatcher]:
@@ -167,10 +171,14 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         self._hang_up()
 
     def _hang_up(self) -> None:
+        self._ended = True
+        if self._backlog:  # The server's last words may be there, or still in the pipe.
+            return
         for fd, partial in self._partial.items():
             if partial:
                 self.pipe_data_received(fd, b"\n")
-        self._dispatcher.hang_up()
+        if not self._backlog:
+            self._dispatcher.hang_up()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
@@ -189,9 +197,33 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         elif later:
             self._partial[_STDOUT] = bytearray(later.pop())
             lines: list[_Line] = [partial, *later]
-            if not self._read_messages(lines):
+            if self._backlog:
+                self._backlog += lines
+            elif len(partial) > LONG_BYTES and not self._stopping:
+                self._backlog += lines
+                self._pipe(_STDOUT).pause_reading()
+                self._tasks.spawn(self._work_off_backlog(), "parse a long line")
+            elif not self._read_messages(lines):
                 earned = min(len(lines) / limits.NOTICES_PER_SECOND, _LONGEST_PAUSE_SECONDS)
                 self._pause(_STDOUT, max(_FLOOD_PAUSE_SECONDS, earned))
+
+    async def _work_off_backlog(self) -> None:
+        calm = True
+        try:
+            while self._backlog:
+                if len(line := self._backlog[0]) <= LONG_BYTES:
+                    calm = self._read_messages([line]) and calm
+                elif not await self._dispatcher.receive_long(line, _messages_in):
+                    calm = self._log_noise([line]) and calm
+                self._backlog.popleft()
+                await asyncio.sleep(0)
+        finally:
+            self._backlog.clear()
+            self._pipe(_STDOUT).resume_reading()
+            if self._ended:
+                asyncio.get_running_loop().call_later(_LAST_OUTPUT_SECONDS, self._hang_up)
+        if not calm:
+            self._pause(_STDOUT, _FLOOD_PAUSE_SECONDS)
 
     def _stderr_received(self, data: bytes) -> None:
         if self._in_cut_line:
@@ -225,37 +257,44 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         noise = []
         for line in lines:
             understood = False
-            for message in batches.members(line) or (_parse(line),):
-                if message and ("method" in message or len(lines) > _BURST_LINES):
+            for message in _messages_in(line):
+                if "method" in message or len(lines) > _BURST_LINES:
                     calm = self._notices.admit(limits.NOTICES_PER_SECOND) and calm
                 understood = self._dispatcher.receive(message) or understood
             if not understood and line.strip():
-                noise.append(f"[stdout] {line.decode(errors='replace').rstrip()}")
-        if noise:
-            calm = self._owner.log.record(noise) and calm
-            self._owner.complain(
-                say(
-                    "The server prints other text on stdout",
-                    "Those lines are skipped and logged. It should print them on stderr.",
-                    code=Code.NOISE,
-                )
+                noise.append(line)
+        return (not noise or self._log_noise(noise)) and calm
+
+    def _log_noise(self, lines: list[_Line]) -> bool:
+        texts = (line[:_LONGEST_STDERR_LINE].decode(errors="replace").rstrip() for line in lines)
+        calm = self._owner.log.record([f"[stdout] {text}" for text in texts])
+        self._owner.complain(
+            say(
+                "The server prints other text on stdout",
+                "Those lines are skipped and logged. It should print them on stderr.",
+                code=Code.NOISE,
             )
+        )
         return calm
+
+    def _pipe(self, fd: int) -> asyncio.ReadTransport:
+        return cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
 
     def _pause(self, fd: int, seconds: float) -> None:
         """Let the pipe fill, so that a flood slows its sender and nobody else."""
-        pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
-        if not pipe.is_closing():
+        if not (pipe := self._pipe(fd)).is_closing():
             pipe.pause_reading()
             asyncio.get_running_loop().call_later(seconds, pipe.resume_reading)
 
 
-def _parse(line: _Line) -> Json | None:
-    """The message in a line, even after junk that was printed without a newline."""
+def _messages_in(line: _Line, *, sliced: bool = False) -> list[Json]:
+    """A batch, or one message, even after junk that was printed without a newline."""
+    if batch := batches.members(line, sliced=sliced):
+        return batch
     start = -1
     for _ in range(4 if b'"jsonrpc"' in line else 0):
         if (start := line.find(b"{", start + 1)) < 0:
             break
         with contextlib.suppress(ValueError):
-            return dict(decode_message(line[start:] if start else line))
-    return None
+            return [dict(decode_message(line[start:] if start else line, sliced=sliced))]
+    return []

@@ -1,5 +1,6 @@
 """Handing what a server sends of its own accord to the one whom it concerns."""
 
+import functools
 from collections.abc import Callable
 
 from hermes_desktop.engine.calls.results import OutputKind, ResultFilters
@@ -13,6 +14,7 @@ from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.extensions import about_task, related_task
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Config
+from hermes_desktop.model.size import is_large
 
 LOG_MESSAGE = "notifications/message"
 _TASK_NOTICES = ("notifications/tasks/status", "notifications/tasks")
@@ -58,11 +60,12 @@ class ServerInbox:
             agent.notify(method, self._filters.apply(server.name, OutputKind.NOTICE, params))
 
     def _logged(self, connection: Connection, caller: Caller | None, params: Json) -> None:
-        connection.log.record([f"[{params.get('level')}] {params.get('data')}"])
-
+        @functools.cache
         def filtered() -> Json:
             return self._filters.apply(connection.entry.name, OutputKind.LOG, params)
 
+        shown = filtered() if is_large(params) else params  # The filters cut it.
+        connection.log.record([f"[{shown.get('level')}] {shown.get('data')}"])
         if caller and caller.on_log:
             caller.on_log(filtered())
         # With several agents, nobody can tell whose work a stray message speaks of.

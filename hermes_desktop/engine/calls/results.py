@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.model.size import is_large
+from hermes_desktop.model.size import is_large, work_through
 from hermes_desktop.rpc.peer import RpcError
 
 
@@ -47,7 +47,7 @@ class ResultFilters:
     async def result(self, server: str, result: Json) -> Json:
         if result.get("isError"):
             return await self._apply_to_error(server, result)
-        return self.apply(server, OutputKind.RESULT, result)
+        return await work_through(result, lambda: self.apply(server, OutputKind.RESULT, result))
 
     async def error(self, server: str, error: PanelError | RpcError) -> PanelError | RpcError:
         if isinstance(error, RpcError):

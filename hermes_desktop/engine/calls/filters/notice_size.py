@@ -6,6 +6,12 @@ from hermes_desktop.model.messages import Json
 from hermes_desktop.model.size import is_large
 from hermes_desktop.vault.redaction import Redactor
 
+_MOST_FIELDS = 12
+_KNOWN_FIELDS = (
+    *("level", "logger", "data", "_meta"),
+    *("progressToken", "progress", "total", "message", "statusMessage"),
+)
+
 
 class NoticeSizeFilter:
     def __init__(self, redact: Redactor) -> None:
@@ -14,7 +20,9 @@ class NoticeSizeFilter:
     def __call__(self, output: Output) -> Json:
         if output.kind not in (OutputKind.LOG, OutputKind.PROGRESS) or not is_large(output.body):
             return output.body
-        return {key: self._cut(value) for key, value in output.body.items()}
+        body = output.body
+        keys = body if len(body) <= _MOST_FIELDS else filter(body.__contains__, _KNOWN_FIELDS)
+        return {key: self._cut(body[key]) for key in keys}
 
     def _cut(self, value: object) -> object:
         if not is_large(value):
