@@ -13,6 +13,8 @@ from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.platform.commands import WindowsRules
+from tests.support.agents import raw_agent
+from tests.support.hermes import pretend_installed
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually, until
@@ -200,3 +202,21 @@ async def test_a_variable_cannot_smuggle_a_risky_command_past_the_check(start, m
     monkeypatch.setenv("SCRIPT", ": cat ~/.ssh/config")
     panel = await start({"p": {"command": "sh", "args": ["-c", "${SCRIPT}"]}})
     assert (await panel.server("p")).state == "blocked"
+
+
+async def test_a_relative_cwd_starts_where_it_works_and_else_where_hermes_would(
+    start, home, tmp_path
+):
+    project = tmp_path / "project"
+    for folder in (project / "theirs", home.path / "ours"):
+        folder.mkdir(parents=True)
+    (home.path / "data.db").touch()
+    with_file = puppet(cwd=".")
+    with_file["args"].append("data.db")
+    pretend_installed(home, "0.20.1")
+    servers = {name: puppet(cwd=name) for name in ("theirs", "ours")}
+    await start(servers | {"both": puppet(cwd="."), "file": with_file}, look=False)
+    expected = {"theirs": project / "theirs", "ours": home.path / "ours"}
+    for name, folder in (expected | {"both": project, "file": home.path}).items():
+        async with raw_agent(home, name, cwd=project) as agent:
+            assert (await agent.data("info"))["cwd"] == str(folder)

@@ -62,6 +62,30 @@ async def test_a_server_with_a_lock_never_runs_twice_at_once(start, tmp_path):
     assert len(journal(log, "start")) >= 3
 
 
+async def test_a_reload_during_the_check_starts_no_second_copy(start, home, tmp_path):
+    log, gate = tmp_path / "journal", tmp_path / "gate"
+    gate.touch()
+    panel = await start({"p": puppet({"journal": log, "gate": gate})})
+    gate.unlink()
+    checking = asyncio.create_task(panel.route(["p"], True))
+    await eventually(lambda: len(journal(log, "start")) == 2)
+    write_config(home, {"p": puppet({"journal": log, "gate": gate}, timeout=77)})
+    await panel.reload()
+    assert (await panel.server("p")).state == "idle"
+    gate.touch()
+    await checking
+    await panel.reaches("p", "connected")
+
+
+async def test_moving_secrets_checks_the_servers_that_it_routes(start, home):
+    broken = puppet({"exit": 1}, env={"API_TOKEN": "ghp_0123456789abcdefghij"})
+    panel = await start({"p": broken, "other": puppet({"exit": 1})}, look=False)
+    await panel.unlock_vault("a long passphrase")
+    for preview in (True, False):
+        notes = said(await panel.migrate_secrets(None, preview))
+        assert ("p did not start" in notes, "other did not" in notes) == (True, False)
+
+
 async def test_the_panels_own_copy_comes_back_after_the_check(start):
     panel = await start({"p": puppet()})
     before = (await panel.data("p", "info"))["pid"]

@@ -17,6 +17,7 @@ from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.editing.editor import Editor
 from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.fleet import Fleet
+from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import SettingPath, value_at
 from hermes_desktop.model.home import Home
@@ -53,6 +54,8 @@ class SecretMigration:
         """The key for each server's each value."""
         self._values: dict[str, str] = {}
         self._result = ""
+        self.routes: list[Server] = []
+        """The direct servers that the move also routes."""
         self._staying: set[str] = set()
         """The plaintext secrets that the config still holds afterwards."""
 
@@ -72,6 +75,8 @@ class SecretMigration:
         )
         direct = await asyncio.to_thread(self._direct, text)
         rerouted = [each for each in self._chosen if each.name in direct]
+        after = (await asyncio.to_thread(parse, self._result)).servers
+        self.routes = [each for each in rerouted if after[each.name].routed]
         return result if preview else self._editor.with_hint(result, rerouted)
 
     async def _plan(self, text: str) -> list[Message]:

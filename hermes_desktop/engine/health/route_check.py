@@ -87,12 +87,15 @@ class RouteCheck:
     @contextlib.asynccontextmanager
     async def _alone(self, server: Server) -> AsyncIterator[None]:
         """Without the panel's own copy, which may hold a lock or a port."""
+        own = server.main
         try:
-            server.main.stop()
-            stopping = self._closing.spawn(server.main.supervisor.close(), "stop for a check")
+            own.stands_aside = True
+            own.stop()
+            stopping = self._closing.spawn(own.supervisor.close(), "stop for a check")
             await asyncio.wait([stopping], timeout=_STOP_SECONDS)
             yield
         finally:
+            own.stands_aside = False
             server.settle()
 
     async def _try(self, entry: ServerEntry, launcher: Launcher) -> _Trial:

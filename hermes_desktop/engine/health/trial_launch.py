@@ -42,8 +42,11 @@ class TrialLaunchers:
         self._variables = variables
 
     def as_routed(self, folder: str) -> Launcher:
+        ours = self._with_steps(self._steps)
+
         async def for_the_agent(plan: Plan) -> Plan:
-            return plan if plan.entry.share else replace(plan, agent_cwd=folder)
+            there = not plan.entry.share or ours.starts_at(plan.launch, folder, may_be_hermes=True)
+            return replace(plan, agent_cwd=folder) if there else plan
 
         return self._with_steps([for_the_agent, *self._steps])
 

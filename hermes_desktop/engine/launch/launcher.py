@@ -5,8 +5,9 @@ from typing import Any
 
 from hermes_desktop.connection.contracts import ProcessSpec, RemoteSpec, Spec
 from hermes_desktop.engine.launch.executable import child_environment
+from hermes_desktop.engine.launch.location import Location
 from hermes_desktop.engine.launch.plan import Plan, Step
-from hermes_desktop.model.settings import ServerEntry, Transport
+from hermes_desktop.model.settings import Launch, ServerEntry, Transport
 
 Authorize = Callable[[ServerEntry, RemoteSpec], Awaitable[Any]]
 """Gives the `auth` of a remote server."""
@@ -17,6 +18,13 @@ class Launcher:
         self._local = local
         self._remote = remote
         self._authorize = authorize
+
+    def starts_at(self, launch: Launch, folder: str, *, may_be_hermes: bool) -> bool:
+        return bool(launch.cwd) and any(
+            step.starts_at(launch, folder, may_be_hermes=may_be_hermes)
+            for step in self._local
+            if isinstance(step, Location)
+        )
 
     async def prepare(self, plan: Plan, on_step: Callable[[Plan], None]) -> Spec:
         """Raises Halt. `on_step` sees each step's plan, so that a halt loses no finding."""

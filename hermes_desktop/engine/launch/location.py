@@ -8,10 +8,11 @@ from pathlib import Path
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.engine.launch.executable import find_executable
 from hermes_desktop.engine.launch.plan import Plan
+from hermes_desktop.engine.launch.relative_folder import starts_at_agent
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
-from hermes_desktop.model.settings import Config
+from hermes_desktop.model.settings import Config, Launch
 from hermes_desktop.platform.spare_folder import scratch_folder
 
 
@@ -27,6 +28,11 @@ class Location:
             plan.launch.command, searched, self._home.path, cwd, bundled_first=own_first
         )
         return replace(plan, cwd=str(cwd), executable=executable)
+
+    def starts_at(self, launch: Launch, folder: str, *, may_be_hermes: bool) -> bool:
+        """Whether a shared server's relative `cwd` is taken from this folder of an agent."""
+        first = may_be_hermes and bool(self._config().hermes.honours_cwd)
+        return starts_at_agent(launch, self._home.config.parent, folder, first=first)
 
     def _folder(self, plan: Plan) -> Path:
         if plan.launch.cwd:

@@ -15,7 +15,7 @@ class Plan:
     forwarded: Mapping[str, str] = field(default_factory=dict, repr=False)
     """An agent's own values for the entry's variables."""
     agent_cwd: str = ""
-    """Set for a process that belongs to one agent."""
+    """Set for a process that belongs to one agent, or whose `cwd` starts from its folder."""
     surroundings: Mapping[str, str] = field(default_factory=dict, repr=False)
     """An agent's own PATH or network settings."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)

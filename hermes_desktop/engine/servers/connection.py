@@ -19,6 +19,7 @@ from hermes_desktop.engine.servers.callers import Agent
 from hermes_desktop.engine.servers.incidents import Incidents
 from hermes_desktop.engine.servers.inventory import Inspects, Inventory, Origin
 from hermes_desktop.engine.servers.turns import Turns
+from hermes_desktop.engine.servers.unscanned import Unscanned
 from hermes_desktop.model.findings import MalwareReport
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, say
@@ -45,11 +46,14 @@ class ConnectionKey:
     surroundings: tuple[tuple[str, str], ...] = ()
     extensions: str = ""
     """As JSON."""
+    folder: str = ""
+    """The agent's, if a relative `cwd` starts from there."""
 
     @property
     def origin(self) -> Origin:
         declared = (("extensions", self.extensions),) if self.extensions else ()
-        return self.variables + self.surroundings + declared
+        place = (("folder", self.folder),) if self.folder else ()
+        return self.variables + self.surroundings + declared + place
 
 
 class Parent(Protocol):
@@ -104,10 +108,12 @@ class Connection:
         self.executable = ""
         self.malware: MalwareReport | None = None
         self.left_out: tuple[str, ...] = ()
-        self.inventory: Inventory | None = None
+        self._inventory: Inventory | None = None
         self._values: dict[str, str] | None = None
         self.gives_way = False
         """A second copy that is in Hermes' way, and so runs only while it is used."""
+        self.stands_aside = False
+        """A trial of this server is running, so only a call or an agent starts this copy."""
         self._users = 0
         self._wanted = False
         self._asleep = False
@@ -124,6 +130,16 @@ class Connection:
     @property
     def log(self) -> ServerLog:
         return self._server.log
+
+    @property
+    def inventory(self) -> Inventory | None:
+        """An earlier scanner's findings cannot decide a hold, so nothing is listed on them."""
+        unfit = isinstance(self._inventory, Unscanned) and self.entry.hold
+        return None if unfit else self._inventory
+
+    @inventory.setter
+    def inventory(self, inventory: Inventory | None) -> None:
+        self._inventory = inventory
 
     @property
     def extensions(self) -> Json:
@@ -153,6 +169,10 @@ class Connection:
         return local and not self._server.routed and not self.agents
 
     @property
+    def _is_aside(self) -> bool:
+        return self.stands_aside and not self.agents
+
+    @property
     def unused(self) -> bool:
         return not (self._wanted or self._users or self.agents) and self.state is State.IDLE
 
@@ -165,9 +185,17 @@ class Connection:
     def relaunch(self) -> None:
         """Forget what was learnt of another command or URL."""
         self.left_out, self.gives_way = (), False
-        self.inventory, self.malware = self._server.inspector.expected(self.key.origin), None
+        known = self._server.inspector.expected(self.key.origin)
+        self.inventory, self.malware = known, None
+        if isinstance(known, Unscanned):
+            known.rescan.add_done_callback(self._rescanned)
         # A server that is known to use the handshake is spared the probe.
-        self.supervisor.probe = self.inventory is None or self.inventory.listing.protocol >= "2026"
+        self.supervisor.probe = known is None or known.listing.protocol >= "2026"
+
+    def _rescanned(self, _: object) -> None:
+        if isinstance(self._inventory, Unscanned):
+            self.inventory = self._server.inspector.expected(self.key.origin)
+            self._server.listing_changed()
 
     def want(self, wanted: bool, *, linger: bool = True, watched: bool = False) -> None:
         if self._wanted and not wanted:
@@ -175,8 +203,8 @@ class Connection:
         if not wanted and not linger:
             self._left_at = self._used_at = -self._linger
         self._wanted = wanted
-        waits_for_use = self.entry.lazy and self.inventory is not None and not watched
-        if wanted and not self._asleep and not waits_for_use:
+        waits_for_use = self.entry.lazy and self._inventory is not None and not watched
+        if wanted and not (self._asleep or waits_for_use or self._is_aside):
             self.supervisor.start()
         self._plan_stop()
 
@@ -189,7 +217,7 @@ class Connection:
 
     def restart(self) -> None:
         self._asleep, self._values = False, None
-        if self._wanted or self.state is not State.IDLE:
+        if (self._wanted and not self._is_aside) or self.state is not State.IDLE:
             self.supervisor.restart()
 
     def stop(self) -> None:
@@ -222,9 +250,15 @@ class Connection:
             await self.supervisor.ready()
         self.turns.left_behind = False
 
+    def folder_for(self, agent: Agent) -> str:
+        """The `folder` of this agent's key. Hermes has a relay for each server."""
+        entry, alone = self.entry, agent.server is not None
+        there = self._launcher.starts_at(entry.launch, agent.cwd, may_be_hermes=alone)
+        return agent.cwd if there and entry.share else ""
+
     def plan(self) -> Plan:
         """Where the launch steps start."""
-        agent_cwd = self.key.owner.cwd if self.key.owner else ""
+        agent_cwd = self.key.owner.cwd if self.key.owner else self.key.folder
         forwarded, surroundings = dict(self.key.variables), dict(self.key.surroundings)
         return Plan(self.entry, self.entry.launch, forwarded, agent_cwd, surroundings)
 
@@ -239,7 +273,7 @@ class Connection:
 
     async def listed(self, listing: Listing) -> None:
         inspector = self._server.inspector
-        self.inventory = await inspector.inspect(listing, self.inventory, self.key.origin)
+        self.inventory = await inspector.inspect(listing, self._inventory, self.key.origin)
         self._server.listing_changed()
 
     async def ask(self, method: str, params: Json, key: str) -> Json:

@@ -102,6 +102,7 @@ class Pool:
             None if entry.share else agent,
             tuple(self._variables.surroundings(entry.launch, agent.surroundings).items()),
             self._extensions_for(agent),
+            self._by_key[_OWN].folder_for(agent),
         )
 
     def _extensions_for(self, agent: Agent) -> str:

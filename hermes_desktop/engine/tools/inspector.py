@@ -9,6 +9,7 @@ import msgspec
 
 from hermes_desktop.engine.servers.incidents import KEPT_WARNINGS, warning_id
 from hermes_desktop.engine.servers.inventory import Findings, Inventory, Origin
+from hermes_desktop.engine.servers.unscanned import Unscanned
 from hermes_desktop.engine.tools.scanning import scan, scanner_version
 from hermes_desktop.engine.tools.stored_listing import ListingFile, StoredListing, fingerprint
 from hermes_desktop.guard.difference import compare
@@ -92,12 +93,24 @@ class Inspector(Glance):
         self._last, self._origin, self._varies = None, None, False
         if stored.catalogue is None or stored.launch != self._launch:
             return
-        if stored.scanned_by == scanner_version():
-            self._last = self.reviewed(stored.catalogue, stored.findings)
-        else:
-            self._last = self._scanned(stored.catalogue, None)
-            findings = self._storable(self._last.findings)
-            self._remember(replace(stored, scanned_by=scanner_version(), findings=findings))
+        self._last = self.reviewed(stored.catalogue, stored.findings)
+        if stored.scanned_by != scanner_version():
+            rescan = self._saving.spawn(self._rescan(stored.catalogue), f"scan {self._server}")
+            self._last = Unscanned(**vars(self._last), rescan=rescan)
+
+    def reviewed(self, listing: Listing, findings: Findings) -> Inventory:
+        inventory, last = super().reviewed(listing, findings), self._last
+        if isinstance(last, Unscanned) and findings is last.findings:
+            return Unscanned(**vars(inventory), rescan=last.rescan)
+        return inventory
+
+    async def _rescan(self, listing: Listing) -> None:
+        async with self._inspecting:
+            findings = await asyncio.to_thread(scan, listing, None, self._redact)
+        if isinstance(self._last, Unscanned) and self._last.listing is listing:
+            self._last = self.reviewed(listing, findings)
+            scanned_by, findings = scanner_version(), self._storable(findings)
+            self._remember(replace(self._stored, scanned_by=scanned_by, findings=findings))
 
     def expected(self, origin: Origin) -> Inventory | None:
         return self._last if self._origin in (None, origin) else None
@@ -135,6 +148,8 @@ class Inspector(Glance):
         before = previous.listing.tools if previous else self._pins.pinned(self._server)
         self._pins.observe(self._server, tools)
         changes = () if before is None or tuple(before) == tools else compare(before, tools)
+        if isinstance(previous, Unscanned):  # Its findings must not be carried over.
+            previous = None if isinstance(last := self._last, Unscanned) else last
         return self._scanned(listing, previous), changes
 
     def _storable(self, findings: Findings) -> Findings:
