@@ -7,8 +7,12 @@ import itertools
 import os
 import random
 import resource
+import shlex
+import shutil
 import signal
+import struct
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,10 +20,12 @@ import yaml
 
 from hermes_desktop.control import launch
 from hermes_desktop.control.client import connect
+from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.messages import PanelError
+from tests.service.test_failing_safe import AS_A_USER
 from tests.support.agents import raw_agent
 from tests.support.keyring import files_holding, keyring  # noqa: F401
-from tests.support.panel import cli, running_panel, text_of, write_config
+from tests.support.panel import PROGRAM, cli, running_panel, text_of, write_config
 from tests.support.provider import running_provider, sign_in
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import eventually
@@ -27,6 +33,7 @@ from tests.support.waiting import eventually
 ROUNDS = int(os.environ.get("SOAK_ROUNDS", 2))
 SEED = int(os.environ.get("SOAK_SEED", 1))
 SECRET = "soak-secret-0123456789"
+DAY = 86_400
 MARK = "# The user's own comment.\n"
 NOTICE = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
 MISCHIEF = [
@@ -47,6 +54,20 @@ MISCHIEF = [
     ),
     ("set_tools", {"notices": 50}),
 ]
+
+
+@pytest.fixture
+def exposed(tmp_path, monkeypatch):
+    """The program heeds file modes, even for root, and has a clock that a test can set."""
+    (clock := tmp_path / "clock").mkdir()
+    (clock / "shift").write_bytes(struct.pack("d", 0))
+    shutil.copy(Path(__file__).with_name("shifted_clock.py"), clock / "sitecustomize.py")
+    path = os.pathsep.join(filter(None, [str(clock), os.environ.get("PYTHONPATH")]))
+    command = shlex.join(["env", f"PYTHONPATH={path}", *AS_A_USER, PROGRAM])
+    (program := tmp_path / "program").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    program.chmod(0o755)
+    for module in ("agents", "panel"):
+        monkeypatch.setattr(f"tests.support.{module}.PROGRAM", str(program))
 
 
 class Soak:
@@ -173,6 +194,35 @@ class Soak:
         service.resume()
         await self.progress()
 
+    async def with_the_clock_moved(self, seconds, fault):
+        with (self.home.path.parent / "clock" / "shift").open("r+b", buffering=0) as clock:
+            clock.write(struct.pack("d", seconds))
+            await fault()
+            async with await connect(self.home) as client:
+                recent = await client.api.calls(CallQuery())
+            assert any(abs(call.time - time.time() - seconds) < DAY / 2 for call in recent)
+            clock.seek(0)
+            clock.write(struct.pack("d", 0))
+
+    async def with_a_read_only_folder(self, fault):
+        """Like a read-only mount, which still lets a socket be used."""
+        before, data = self.service(), self.home.data
+        modes = {}
+        for path in (data, *data.rglob("*")):
+            with contextlib.suppress(FileNotFoundError):
+                if not path.is_socket():
+                    modes[path] = path.stat().st_mode
+                    path.chmod(modes[path] & ~0o222)
+        try:
+            await fault()
+            async with await connect(self.home) as client:
+                assert any("are not kept" in w.message.text for w in await client.api.warnings())
+        finally:
+            for path, mode in modes.items():
+                with contextlib.suppress(FileNotFoundError):
+                    path.chmod(mode)
+        assert self.service() == before
+
     async def use_up_the_descriptors(self):
         usual = (service := self.service()).rlimit(resource.RLIMIT_NOFILE)
         service.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
@@ -214,7 +264,7 @@ class Soak:
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
-async def test_nothing_is_lost(home, keyring):  # noqa: F811
+async def test_nothing_is_lost(home, keyring, exposed):  # noqa: F811
     log = (soak := Soak(home, keyring)).log
     servers = {
         "good": puppet({"journal": log}),
@@ -242,11 +292,11 @@ async def test_nothing_is_lost(home, keyring):  # noqa: F811
                 soak.fill_the_disk,
                 soak.rewrite_the_config,
                 soak.slip_in_the_files,
-                soak.quit_in_a_slow_call,
-                soak.put_the_service_to_sleep,
+                lambda: soak.with_a_read_only_folder(soak.quit_in_a_slow_call),
+                lambda: soak.with_the_clock_moved(DAY, soak.put_the_service_to_sleep),
                 soak.use_up_the_descriptors,
                 soak.damage_the_address,
-                soak.send_big_texts,
+                lambda: soak.with_the_clock_moved(-DAY, soak.send_big_texts),
             ]
             for _ in range(ROUNDS):
                 for fault in soak.random.sample(faults, len(faults)):
