@@ -192,10 +192,12 @@ async def test_a_long_last_line_is_not_cut_in_the_middle_of_a_secret(start, home
 async def test_history_keeps_outcomes_and_payloads_only_when_asked(start):
     panel = await start({"p": puppet(timeout=0.3, tools={"exclude": ["info"]})})
     for tool in ("echo", "fail", "hang", "info"):
-        await asyncio.gather(panel.call("p", tool, {"text": "private"}), return_exceptions=True)
+        arguments = {"text": "it broke" if tool == "fail" else "private", "note": "private"}
+        await asyncio.gather(panel.call("p", tool, arguments), return_exceptions=True)
     calls = await panel.calls(CallQuery())
     assert [each.outcome for each in calls] == ["refused", "failed", "tool_error", "ok"]
     assert "private" not in str(calls)
+    assert calls[2].error.endswith("it broke")
     assert [each.tool for each in await panel.calls(CallQuery(text="TIMED"))] == ["hang"]
     assert await panel.usage() == {"p": {"echo": 1, "fail": 1, "hang": 1}}
     buckets = await panel.call_buckets(CallQuery(), 10**9)

@@ -103,7 +103,7 @@ def test_a_range_covers_its_addresses_in_any_spelling():
 def test_blocked_wins():
     policy = Policy(allowed_domains=("*.example",), blocked_domains=("https://Bad.example/",))
     message = url_refusal(policy, {"url": "https://bad.example"})
-    assert (message.code, message.headline) == ("policy", "The user's policy blocks bad.example")
+    assert (message.code, message.headline) == ("policy", "The policy blocks bad.example")
 
 
 def test_calls_that_carry_a_url_are_told_from_others():

@@ -99,15 +99,17 @@ async def use(home, url, given):
             answering.cancel()
 
 
-def main():
-    given = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
+def run(url, context):
+    """What went wrong, or None."""
+    given = json.loads(context or "{}")
     with tempfile.TemporaryDirectory(prefix="conformance-") as folder:
         os.environ.update(HOME=folder, SHELL="/bin/sh")
         try:
-            asyncio.run(use(Home(folder), sys.argv[-1], given))
+            asyncio.run(use(Home(folder), url, given))
         except PanelError as error:
-            sys.exit(str(error))
+            return str(error)
+    return None
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(run(sys.argv[-1], os.environ.get("MCP_CONFORMANCE_CONTEXT")))

@@ -8,11 +8,21 @@ import pytest
 from tests.support.servers import SUPPORT, node
 
 
+@pytest.fixture
+def client():
+    command = [sys.executable, "-m", "tests.oauth.conformance_forks"]
+    with subprocess.Popen(
+        command, cwd=SUPPORT.parent.parent, stdout=subprocess.PIPE, text=True
+    ) as forks:
+        port = forks.stdout.readline().strip()
+        yield shlex.join([sys.executable, "-S", "tests/oauth/conformance_stub.py", port])
+        forks.terminate()
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(("revision", "required"), [("2025-11-25", 18), ("2026-07-28", 32)])
-def test_every_required_client_scenario_passes(revision, required):
-    client = shlex.join([sys.executable, "-m", "tests.oauth.conformance_client"])
+def test_every_required_client_scenario_passes(client, revision, required):
     options = ("--command", client, "--requirements", revision, "--timeout", 300_000)
     done = subprocess.run(
         node("conformance", "client", *options),

@@ -241,7 +241,8 @@ async def test_a_test_call_that_waits_for_consent_sees_the_server_switched_off(s
     probing = asyncio.create_task(panel.probe("p", "echo"))
     asked = await question(panel)
     await panel.set_enabled("p", False)
-    await panel.answer(asked.id, {"action": "accept"})
+    with pytest.raises(PanelError, match="no longer open"):
+        await panel.answer(asked.id, {"action": "accept"})
     assert "switched off" in (await probing).problem.text
     assert journal(log, "call") == []
 
@@ -289,4 +290,5 @@ async def test_a_pattern_asks_for_every_tool_it_matches_until_one_is_spared(star
     assert [each.ask for each in await panel.tools("p")] == [True, True, False]
     assert await panel.warnings() == []
     await panel.set_tool_ask("p", "del_a", False)
-    assert read_config(home)["mcp_servers"]["p"]["desktop"]["ask"] == ["del_b"]
+    assert read_config(home)["mcp_servers"]["p"]["desktop"]["ask"] == ["del_*", "!del_a"]
+    assert [each.ask for each in await panel.tools("p")] == [False, True, False]

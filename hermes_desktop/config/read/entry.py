@@ -28,7 +28,7 @@ _HANDSHAKES = {
     "2026-07-28": Handshake.STATELESS,
     "handshake": Handshake.LEGACY,
 }
-ENTRY_FLAGS = ("share", "monitor", "hold", "read_only")
+ENTRY_FLAGS = ("share", "monitor", "read_only", "hold")
 ENTRY_LISTS = ("ask", "reads", "writes", "roots")
 _DESKTOP_KEYS = (*ENTRY_FLAGS, *ENTRY_LISTS, "server", "layout", "tools_before")
 
