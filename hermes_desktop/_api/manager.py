@@ -201,10 +201,15 @@ class Manager:
 
     def _amended(self, config: Config) -> Config:
         entries = {**config.servers, **self._unsaved}.items()
-        hold = config.preferences.hold
+        hold, flagged = config.preferences.hold, config.preferences.hold_flagged
         # This program is the agent, so `monitor: false` must not keep a server from it.
         servers = {
-            name: replace(entry, monitor=True, hold=entry.hold or (hold and name in self._unsaved))
+            name: replace(
+                entry,
+                monitor=True,
+                hold=entry.hold or (hold and name in self._unsaved),
+                hold_flagged=entry.hold_flagged or (flagged and name in self._unsaved),
+            )
             for name, entry in entries
             if entry
         }

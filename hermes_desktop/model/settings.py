@@ -173,6 +173,8 @@ class ServerEntry:
     monitor: bool = True
     hold: bool = False
     """`desktop.hold`, or else the global `mcp.desktop.hold`."""
+    hold_flagged: bool = False
+    """`mcp.desktop.hold_flagged`, unless the entry has a `hold` of its own."""
     ask: Selection = NOTHING
     """`desktop.ask`: the tools that need the user's consent."""
     read_only: bool = False
@@ -251,6 +253,7 @@ class Preferences:
     """Our global settings: each field is the key of that name under `mcp.desktop`."""
 
     hold: bool = False
+    hold_flagged: bool = False
     malware_check: bool = True
     keep_running: bool = False
     record_payloads: bool = False

@@ -41,6 +41,7 @@ class Defaults:
     connect_timeout: float = 60
     enabled: bool = True
     list_form: bool = False
+    hold_flagged: bool = False
     call_timeout: float | None = None
     """Hermes' `timeouts.mcp.tool_call`."""
     hermes: HermesVersion = UNKNOWN_HERMES
@@ -88,6 +89,7 @@ def read_entry(name: str, node: Node, line: int, defaults: Defaults) -> ServerEn
         share=desktop.flag("share", True),
         monitor=desktop.flag("monitor", True),
         hold=read_hold(desktop, defaults.hold),
+        hold_flagged=defaults.hold_flagged and not desktop.node("hold"),
         ask=read_ask(desktop),
         read_only=desktop.flag("read_only", False, unclear=True),
         reads=read_selection(desktop, "reads"),

@@ -55,6 +55,7 @@ def parse(
     _note_containers(root, top, mcp, found)
     usual = Defaults(
         preferences.hold,
+        hold_flagged=preferences.hold_flagged,
         call_timeout=call_timeout(root, report),
         hermes=hermes,
         variables=variables,
@@ -210,7 +211,9 @@ def _preferences(desktop: Fields) -> Preferences:
         )
         vault = usual.vault
     flags = {
-        key: desktop.flag(key, getattr(usual, key)) for key in PREFERENCE_FLAGS if key != "hold"
+        key: desktop.flag(key, getattr(usual, key), unclear=key == "hold_flagged" or None)
+        for key in PREFERENCE_FLAGS
+        if key != "hold"
     }
     return Preferences(vault=vault, hold=read_hold(desktop, usual.hold), **flags)
 

@@ -159,7 +159,13 @@ class Views:
     def _is_guarded(self, server: Server) -> bool:
         entry, policy = server.entry, self._config().policy
         for_all = policy != Policy(tool_whitelist=policy.tool_whitelist)
-        own = entry.hold or entry.ask or entry.read_only or server.name in policy.tool_whitelist
+        own = (
+            entry.hold
+            or entry.hold_flagged
+            or entry.ask
+            or entry.read_only
+            or server.name in policy.tool_whitelist
+        )
         return bool(own or for_all or _narrows(self._config().rules_of(HERMES_AGENT), server.name))
 
 

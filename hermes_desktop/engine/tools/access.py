@@ -178,11 +178,11 @@ def _may_be_a_tool(case: _Case) -> bool:
 
 def _held(case: _Case) -> Message | None:
     item, inventory = case.item, case.server.inventory
-    if not case.entry.hold or inventory is None:
+    if not (case.entry.hold or case.entry.hold_flagged) or inventory is None:
         return None
     if item.kind is Kind.TOOL:
         change = inventory.changes.get(item.name)
-        changed = change is not None and change.kind is not ChangeKind.REMOVED
+        changed = case.entry.hold and change is not None and change.kind is not ChangeKind.REMOVED
         held = changed or inventory.flagged(f"tool:{item.name}")
         return refusals.tool_held(item.name) if held else None
     held = item.kind is Kind.LIVE_LIST or any(map(inventory.flagged, item.subjects(inventory)))
