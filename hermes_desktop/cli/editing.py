@@ -11,6 +11,7 @@ from hermes_desktop.cli.console import UsageError, confirm, report_edit, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
+from hermes_desktop.model.selection import WRITES
 from hermes_desktop.platform.commands import split_command_line
 
 _SUBSTITUTION = re.compile(r"([\w-]+=)?(\$\(|`)")
@@ -49,13 +50,16 @@ def register(commands: Commands) -> None:
         )
         parser.add_argument("server")
         parser.add_argument("--tool", action="append", help="this tool; may be repeated")
+        parser.add_argument("--agent", metavar="NAME", help="for this agent only")
         parser.set_defaults(enabled=enabled)
     commands.add("undo", "Take back the latest change to the config", _undo)
 
-    parser = commands.add("set", "Set a panel option, such as hold, share or monitor", _set)
+    parser = commands.add("set", "Set a panel option, such as hold, read_only or ask", _set)
     parser.add_argument("key")
     parser.add_argument("value", help="true, false, default, or any JSON")
-    parser.add_argument("--server", help="for this server; else under mcp.desktop")
+    whose = parser.add_mutually_exclusive_group()
+    whose.add_argument("--server", help="for this server; else under mcp.desktop")
+    whose.add_argument("--agent", metavar="NAME", help="for this agent: read_only, or ask")
 
 
 def bind_server_arguments(arguments: list[str]) -> list[str]:
@@ -168,12 +172,21 @@ async def _remove(api: ControlApi, options: Options) -> int:
 
 async def _switch(api: ControlApi, options: Options) -> int:
     word = "on" if options.enabled else "off"
+    agent, server, enabled = options.agent, options.server, options.enabled
+    word += "" if agent is None else f" for {agent}"
     if not options.tool:
-        result = await api.set_enabled(options.server, options.enabled)
-        return report_edit(result, f"{options.server} is {word}.", options)
+        result = await (
+            api.set_enabled(server, enabled)
+            if agent is None
+            else api.set_agent_server(agent, server, enabled)
+        )
+        return report_edit(result, f"{server} is {word}.", options)
     if not await api.tools(options.server):
         await api.look([options.server], True)
-    result = await api.set_tools_enabled(options.server, options.tool, options.enabled)
+    if agent is None:
+        result = await api.set_tools_enabled(server, options.tool, enabled)
+    else:
+        result = await api.set_agent_tools(agent, server, options.tool, enabled)
     return report_edit(result, f"Switched {word}: {', '.join(options.tool)}.", options)
 
 
@@ -187,6 +200,13 @@ async def _set(api: ControlApi, options: Options) -> int:
         value = None if options.value == "default" else json.loads(options.value)
     except ValueError:
         value = options.value
-    result = await api.set_option(options.server, options.key, value)
+    if options.agent is None:
+        result = await api.set_option(options.server, options.key, value)
+    elif options.key == "read_only" and value in (True, False, None):
+        result = await api.set_agent_read_only(options.agent, bool(value))
+    elif options.key == "ask" and value in (WRITES, False, None):
+        result = await api.set_agent_asks(options.agent, bool(value))
+    else:
+        raise UsageError("with --agent, use `read_only true|false` or `ask writes|false`")
     done = f"{options.key} {'has its default again' if value is None else 'is set'}."
     return report_edit(result, done, options)

@@ -36,18 +36,20 @@ def _start_quietly(home: Home) -> None:
 
 
 def open_demo(options: Options) -> int:
-    from hermes_desktop.demo.stage import demo_home, play
+    from hermes_desktop.demo.script import Script
+    from hermes_desktop.demo.stage import demo_home
     from hermes_desktop.gui.app import run
     from hermes_desktop.gui.desktop.window_state import forget
 
     with demo_home() as temporary, contextlib.ExitStack() as afterwards:
         afterwards.callback(forget, temporary)
+        script = afterwards.enter_context(contextlib.closing(Script(temporary)))
         return run(
             temporary,
             in_process=options.in_process,
             screenshot=options.screenshot,
             skip_first_run=True,
-            on_ready=play,
+            on_ready=script.play,
         )
 
 

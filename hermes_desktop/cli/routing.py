@@ -76,6 +76,10 @@ async def _route(api: ControlApi, options: Options) -> int:
 
 async def _unroute(api: ControlApi, options: Options) -> int:
     names = None if options.all else [options.server]
+    for server in await api.servers():
+        if server.offer_routing and options.server in (None, server.name):
+            await api.keep_direct(server.name)
+            tell(f"{server.name} stays direct.")
     return await edit_after_preview(functools.partial(api.unroute, names), "Unrouted.", options)
 
 

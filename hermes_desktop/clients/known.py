@@ -8,7 +8,7 @@ from pathlib import Path
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.relay_words import HERMES_AGENT
-from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders
+from hermes_desktop.platform.app_folders import THIS_PLATFORM, app_folders, as_apps_see_it
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def readable_paths(
     paths = _user_files(app, environ, platform)
     if app.id == "vscode":
         folder, home = paths[0].parent, app_folders(environ, platform).home
-        copilot = Path(environ.get("COPILOT_HOME") or home / ".copilot")
+        copilot = Path(as_apps_see_it(environ).get("COPILOT_HOME") or home / ".copilot")
         paths += sorted(folder.glob("profiles/*/mcp.json"))
         paths += [folder / "settings.json", copilot / "mcp-config.json"]
     return paths
@@ -144,7 +144,7 @@ def _user_files(app: ClientApp, environ: Mapping[str, str], platform: str) -> li
     home = folders.home
 
     def folder(variable: str, usual: Path) -> Path:
-        return Path(environ.get(variable) or usual)
+        return Path(as_apps_see_it(environ).get(variable) or usual)
 
     named = [folders.support / name for name in folders.spellings("Claude")]
     claude = [*folders.of_store_app("Claude"), *named]

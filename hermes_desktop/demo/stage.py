@@ -1,6 +1,5 @@
-"""The demo's temporary home, and the calls that give it something to show."""
+"""The demo's temporary home."""
 
-import asyncio
 import contextlib
 import os
 import socket
@@ -11,13 +10,15 @@ from collections.abc import Iterator
 import yaml
 
 from hermes_desktop.control import launch
-from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.model.views import WarningKind
+from hermes_desktop.model.messages import Json
+from hermes_desktop.platform.app_folders import APPS_HOME
 from hermes_desktop.platform.program import own_command, own_environment
 
-_NOTICE_SECONDS = 5
+_AGENTS = {
+    "claude-code": {"ask": "writes"},
+    "cursor": {"read_only": True, "servers": ["clock", "notes"]},
+}
 _WHITELIST = {"warehouse": ["run_query", "list_tables"]}
 
 
@@ -34,12 +35,17 @@ def demo_home() -> Iterator[Home]:
             "legacy": _sample("clock") | {"enabled": False},
         }
         # The home is thrown away, so its tokens must not stay behind in the user's keyring.
-        mcp = {"desktop": {"vault": "memory"}, "security": {"tool_whitelist": _WHITELIST}}
+        mcp = {
+            "desktop": {"vault": "memory", "agents": _AGENTS},
+            "security": {"tool_whitelist": _WHITELIST},
+        }
         config = {"mcp_servers": servers, "mcp": mcp}
         home.config.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+        os.environ[APPS_HOME] = os.path.join(folder, "account")
         try:
             yield home
         finally:
+            del os.environ[APPS_HOME]
             launch.stop_service(home)
 
 
@@ -65,22 +71,3 @@ def _sample(name: str) -> Json:
     command, *arguments = own_command()
     environment = {"env": needed} if (needed := own_environment({})) else {}
     return {"command": command, "args": [*arguments, "_sample", name], **environment}
-
-
-async def play(api: ControlApi) -> None:
-    """Use the samples as an agent would, which changes one's tools and trips another's breaker."""
-    await api.set_secret("weather/API_KEY", "a-sample-key-to-reveal")
-    await api.look(None, True)
-    calls: list[tuple[str, str, Json]] = [
-        ("clock", "current_time", {}),
-        ("notes", "create_note", {"text": "Draft the release plan"}),
-        *[("notes", "list_notes", {})] * 6,
-        *[("warehouse", "run_query", {"sql": "SELECT * FROM orders"})] * 3,
-    ]
-    for call in calls:
-        with contextlib.suppress(PanelError):
-            await api.call(*call)
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_NOTICE_SECONDS):
-            while not any(each.kind is WarningKind.TOOLS_CHANGED for each in await api.warnings()):
-                await asyncio.sleep(0.1)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 THIS_PLATFORM: str = sys.platform
+APPS_HOME = "HERMES_DESKTOP_APPS_HOME"
+"""A folder that stands for the user's account, so that the demo meets none of their apps."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,16 @@ class AppFolders:
         return self.dotted / (name if self.store else name.lower())
 
 
+def as_apps_see_it(environ: Mapping[str, str]) -> Mapping[str, str]:
+    other = environ.get(APPS_HOME)
+    return {"HOME": other, "USERPROFILE": other} if other else environ
+
+
 def app_folders(environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> AppFolders:
     def folder(variable: str, usual: Path) -> Path:
         return Path(environ.get(variable) or usual)
 
+    environ = as_apps_see_it(environ)
     home = Path(environ.get("USERPROFILE" if platform == "win32" else "HOME") or Path.home())
     if platform == "win32":
         roaming = folder("APPDATA", home / "AppData" / "Roaming")

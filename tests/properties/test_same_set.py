@@ -36,7 +36,9 @@ def uris(server):
 
 
 def described(name, **more):
-    return {"name": name, "description": HIDING if name.endswith("sly") else "Plain", **more}
+    hints = {"annotations": {"readOnlyHint": True}} if name == "a" else {}
+    text = HIDING if name.endswith("sly") else "Plain"
+    return {"name": name, "description": text, **hints, **more}
 
 
 def launch(server, folder):
@@ -66,6 +68,12 @@ class Settings:
         self.blocked = some(SERVERS, 0.3)
         self.unreadable_policy = chance.random() < 0.08
         self.other_toolsets = some(SERVERS, 0.15)
+        self.read_only = some((*SERVERS, "agent"), 0.2)
+        self.reads = {server: some(TOOLS, 0.3) for server in SERVERS}
+        self.writes = {server: some(TOOLS, 0.15) for server in SERVERS}
+        self.agents_servers = some(SERVERS, 0.85)
+        self.agents_exclude = {server: some(TOOLS, 0.2) for server in SERVERS}
+        self.agent_asks = chance.random() < 0.3
 
     def write(self, home, folder):
         servers = {
@@ -74,7 +82,13 @@ class Settings:
                 "enabled": server not in self.off,
                 "tools": {"include": self.include.get(server), "exclude": self.exclude[server]}
                 | dict.fromkeys(self.without[server], False),
-                "desktop": {"hold": server in self.hold, "ask": self.ask[server]},
+                "desktop": {
+                    "hold": server in self.hold,
+                    "ask": self.ask[server],
+                    "read_only": server in self.read_only,
+                    "reads": self.reads[server],
+                    "writes": self.writes[server],
+                },
             }
             for server in SERVERS
         }
@@ -84,9 +98,25 @@ class Settings:
             else {"blocked_domains": [f"{s}.test" for s in self.blocked]}
         )
         security = {"tool_whitelist": self.whitelist, "url_filters": urls}
-        write_config(
-            home, servers, mcp={"security": security}, tools={"disabled": self.other_toolsets}
-        )
+        agent = {
+            "servers": self.agents_servers,
+            "tools": {server: {"exclude": self.agents_exclude[server]} for server in SERVERS},
+            "read_only": "agent" in self.read_only,
+            "ask": "writes" if self.agent_asks else [],
+        }
+        mcp = {"security": security, "desktop": {"agents": {"raw": agent}}}
+        write_config(home, servers, mcp=mcp, tools={"disabled": self.other_toolsets})
+
+    def writing(self, server):
+        return set(TOOLS) - ({"a", *self.reads[server]} - set(self.writes[server]))
+
+    def agents_tools(self, server):
+        tools = self.tools(server) - set(self.agents_exclude[server])
+        tools -= self.writing(server) if "agent" in self.read_only else set()
+        return self.for_agent(server, tools)
+
+    def for_agent(self, server, items):
+        return items if server in self.agents_servers else set()
 
     def _open(self, server, tool):
         listed = tool in self.whitelist.get(server, [tool])
@@ -96,6 +126,7 @@ class Settings:
     def tools(self, server):
         chosen = self.include.get(server) or set(TOOLS) - set(self.exclude[server])
         held = ("sly", "new") if server in self.hold else ()
+        chosen = set(chosen) - (self.writing(server) if server in self.read_only else set())
         return {tool for tool in chosen if tool not in held and self._open(server, tool)}
 
     def helpers(self, server):
@@ -156,8 +187,11 @@ async def check_agent(world, settings, server, agent, *, merged):
         return {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
 
     called = await world.reached(server, "call", TOOLS, lambda name: agent.call(tool_prefix + name))
-    assert await listed("tools", "name", tool_prefix) == called == settings.tools(server)
-    assert set(world.asked) == called & set(settings.ask[server])
+    assert await listed("tools", "name", tool_prefix) == called == settings.agents_tools(server)
+    asks = set(settings.ask[server]) | (settings.writing(server) if settings.agent_asks else set())
+    assert set(world.asked) == called & asks
+    shown = await world.panel.agent_tools("raw", server)
+    assert {each.name for each in shown if each.enabled and not each.held} == called
     for helper in HELPERS:
         assert (await agent.call(tool_prefix + helper))["isError"]
 
@@ -165,7 +199,9 @@ async def check_agent(world, settings, server, agent, *, merged):
         server, "read", uris(server), lambda uri: agent.request("resources/read", uri=uri)
     )
     assert (
-        await listed("resources", "uri") & set(uris(server)) == read == settings.resources(server)
+        await listed("resources", "uri") & set(uris(server))
+        == read
+        == settings.for_agent(server, settings.resources(server))
     )
     assert len(world.asked) == len(read) * ("read_resource" in settings.ask[server])
 
@@ -178,7 +214,11 @@ async def check_agent(world, settings, server, agent, *, merged):
     filled = await world.reached(
         server, "prompt", PROMPTS, lambda n: agent.request("prompts/get", name=prompt_prefix + n)
     )
-    assert await listed("prompts", "name", prompt_prefix) == filled == settings.prompts(server)
+    assert (
+        await listed("prompts", "name", prompt_prefix)
+        == filled
+        == settings.for_agent(server, settings.prompts(server))
+    )
     assert len(world.asked) == len(filled) * ("get_prompt" in settings.ask[server])
 
 

@@ -1,9 +1,13 @@
 """Each agent gets its own tools."""
 
 import asyncio
+import contextlib
 
 import pytest
 
+from hermes_desktop.control.client import connect
+from hermes_desktop.demo.script import Script
+from hermes_desktop.demo.stage import demo_home
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
 from tests.support.agents import raw_agent
@@ -199,3 +203,68 @@ async def test_overridden_roots_are_shown(start, home):
         assert await eventually(overridden) == ("raw",)
         (agent,) = await panel.agents()
         assert "desktop.roots" in agent.servers[0].note.text
+
+
+async def test_plain_names_are_for_the_relay_that_asks(start, home):
+    await start({"p": puppet({"tools": ["echo", "info"]})})
+    async with raw_agent(home, "--all", "--plain-names") as new, raw_agent(home, "--all") as old:
+        assert await new.tool_names() == ["p_echo", "p_info"]
+        assert await old.tool_names() == ["mcp_p_echo", "mcp_p_info"]
+        assert (await new.data("p_info"))["pid"] == (await old.data("mcp_p_info"))["pid"]
+
+
+async def test_with_routing_chosen_added_servers_are_routed_and_others_offered(start, home):
+    panel = await start({"elsewhere": puppet()})
+
+    async def offered():
+        servers = [each.name for each in await panel.servers() if each.offer_routing]
+        assert servers == [
+            w.server for w in await panel.warned("config") if w.message.code == "route"
+        ]
+        return servers
+
+    assert await offered() == []
+    await panel.set_option(None, "route_new", True)
+    await panel.add("added", puppet())
+    await panel.save([Draft("saved", puppet())])
+    assert [each.name for each in await panel.servers() if each.routed] == ["added", "saved"]
+    assert await offered() == ["elsewhere"]
+    await panel.unroute(["added"])
+    await asyncio.to_thread(cli_json, home, "unroute", "elsewhere")
+    assert await offered() == []
+
+
+def test_the_commands_set_what_an_agent_gets(home):
+    write_config(home, {"p": puppet({"tools": TOOLS}), "q": puppet({"tools": ["x"]})})
+    for command in (
+        "disable q --agent a",
+        "disable p --tool get_a --agent a",
+        "set read_only true --agent a",
+        "set ask writes --agent a",
+        "mark p put_a reads",
+    ):
+        assert cli_json(home, *command.split())["changed"]
+    assert read_config(home)["mcp"]["desktop"]["agents"]["a"] == {
+        "servers": ["*", "!q"],
+        "tools": {"p": {"exclude": ["get_a"]}},
+        "read_only": True,
+        "ask": "writes",
+    }
+    tools = cli_json(home, "tools", "--agent", "a")["tools"]
+    assert [each["name"] for each in tools if each["enabled"]] == ["get_secret", "put_a"]
+    assert all(bool(each["reason"]) != each["enabled"] for each in tools)
+
+
+async def test_the_demo_has_two_agents_and_a_waiting_approval(nobodys_account):
+    (nobodys_account / ".gemini").mkdir()
+    with demo_home() as home, contextlib.closing(Script(home)) as script:
+        async with await connect(home) as client:
+            await client.api.subscribe(True)
+            await script.play(client.api)
+            agents, (question,) = await client.api.agents(), await eventually(client.api.pending)
+    assert [(each.name, each.attached) for each in agents] == [
+        ("claude-code", True),
+        ("cursor", True),
+    ]
+    assert agents[0].tool_count > agents[1].tool_count > 0
+    assert (question.asked_by, question.text) == ("claude-code", "create_note")

@@ -98,3 +98,19 @@ def test_we_know_the_toolsets_of_hermes_and_suggest_none_as_a_name():
     theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert {name for name in theirs if not name.startswith("hermes-")} == OWN_TOOLSETS
     assert OWN_TOOLSETS.isdisjoint(offer.draft.name for offer in bundled())
+
+
+def test_hermes_puts_the_question_to_its_user_and_its_no_is_not_stored(home, tmp_path):
+    log = tmp_path / "journal"
+    servers = {"p": puppet({"journal": log}), "q": puppet()}
+    write_config(home, servers, mcp={"desktop": {"agents": {"hermes": {"ask": "writes"}}}})
+    cli(home, "route", "--all", "--yes")
+    agents = []
+    calls = [("mcp__p__echo", {"id": word}) for word in ("no", "yes", "unasked")]
+    steps = [lambda: agents.extend(cli_json(home, "agents")["agents"]), *calls]
+    seen = chat(home, steps, typed="d\no\n")
+    assert 'Hermes Desktop: allow echo on p?\nid: "no"' in seen.screen
+    assert ["declined" in each for each in seen.results] == [True, False, True]
+    assert journal(log, "call") == ["echo yes"]
+    assert [(each["name"], each["attached"]) for each in agents] == [("hermes", True)]
+    assert cli_json(home, "trust", "list") == {"grants": []}

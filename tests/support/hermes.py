@@ -56,12 +56,14 @@ class Chat:
     """The MCP tools that it was offered at each turn."""
     definitions: dict[str, dict] = field(default_factory=dict)
     """How they were described to it at the first turn."""
+    screen: str = ""
 
 
-def chat(home, steps, **environment):
+def chat(home, steps, typed="", **environment):
     """Run `hermes chat -q` with a model that takes these steps.
 
-    A step is `(tool name, arguments)`, or a function to run before the next one.
+    A step is `(tool name, arguments)`, or a function to run before the next one. `typed` is what
+    the user answers to its prompts.
     """
     steps, seen = list(steps), Chat([], [])
 
@@ -85,6 +87,6 @@ def chat(home, steps, **environment):
         settings = _OFFLINE | {"model": model | {"context_length": 128000}}
         config = read_config(home) | settings
         home.config.write_text(yaml.safe_dump(config, sort_keys=False, width=10**6))
-        hermes(home, "chat", "-Q", "-q", "go", **environment)
+        seen.screen = hermes(home, "chat", "-Q", "-q", "go", stdin=typed, **environment)
     assert not steps, f"Hermes ended the chat early: {seen}"
     return seen

@@ -26,6 +26,7 @@ from hermes_desktop.config.yaml.nodes import Path, same
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, PanelError, say
+from hermes_desktop.model.selection import WRITES
 from hermes_desktop.model.settings import Policy
 
 _MAX_NAME = 100
@@ -122,6 +123,7 @@ def _check_option(name: str | None, key: str, value: Any) -> None:
         )
     if key in ENTRY_LISTS:
         valid = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
+        valid = valid or (key, value) == ("ask", WRITES)
         problem = say("{key} must be a list of text", "Write it as [one, two].", key=key)
     elif key == "vault":
         valid = value in VAULTS

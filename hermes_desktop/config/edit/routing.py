@@ -10,6 +10,7 @@ from hermes_desktop.config.edit import relay_settings, routed_layout
 from hermes_desktop.config.edit.typed_filter import merged
 from hermes_desktop.config.read.entry import RoutedEntry
 from hermes_desktop.config.read.entry_keys import FOR_HERMES, unknown
+from hermes_desktop.config.read.reader import parse
 from hermes_desktop.config.read.server_places import OUTSIDE_KEYS, Place, locate
 from hermes_desktop.config.read.variables import references
 from hermes_desktop.config.yaml import splice
@@ -291,3 +292,10 @@ def unrouting_notes(
     dormant = entry.notes_if_direct if isinstance(entry, RoutedEntry) else ()
     misread = [note for note in dormant if note.code is not Code.ROUTE]  # Those are said above.
     return (*(message for applies, message in losses if applies), *misread)
+
+
+def route_if_chosen(text: str, name: str, command: Sequence[str], home: Home) -> str:
+    """For a server that has just been added."""
+    config = parse(text)
+    wanted = config.preferences.route_new and not config.list_form
+    return route(text, name, command, home) if wanted else text

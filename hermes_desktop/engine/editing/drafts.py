@@ -100,6 +100,7 @@ class Drafts:
         for draft in drafts:
             if replacing is None:
                 text = edits.add_server(text, draft.name, draft.settings)
+                text = routing.route_if_chosen(text, draft.name, own_command(), self._home)
             else:
                 text = edits.replace_settings(text, replacing, draft.settings)
                 if draft.name != replacing:

@@ -9,6 +9,7 @@ from typing import Any
 from hermes_desktop.config.edit import edits
 from hermes_desktop.config.edit.file import ConfigFile, Edit
 from hermes_desktop.config.edit.model_key import dropped_key_note
+from hermes_desktop.config.edit.routing import route_if_chosen
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.editing.added_switches import AddedSwitches
@@ -22,6 +23,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Policy
 from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.program import own_command
 from hermes_desktop.vault.redaction import MASK, Redactor
 
 # The lines around a change may hold Hermes' own credentials.
@@ -130,9 +132,12 @@ class Editor:
 
     async def add(self, name: str, settings: Json, preview: bool) -> EditResult:
         label = say("Add {server}", server=name)
-        return await self.apply(
-            lambda text: edits.add_server(text, name, settings), label, preview=preview
-        )
+
+        def edit(text: str) -> str:
+            added = edits.add_server(text, name, settings)
+            return route_if_chosen(added, name, own_command(), self._home)
+
+        return await self.apply(edit, label, preview=preview)
 
     async def remove(self, name: str, preview: bool) -> EditResult:
         self._fleet.server(name)

@@ -27,6 +27,8 @@ class RoutingOffers:
         return config.preferences.route_new and routable and server.name not in self._declined
 
     def decline(self, servers: Iterable[Server]) -> None:
+        if not (servers := list(servers)):
+            return
         for server in servers:
             self._declined.add(server.name)
             server.mark(Aspect.VIEW)

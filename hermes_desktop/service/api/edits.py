@@ -66,7 +66,13 @@ class Edits(ApiArea):
         )
 
     async def unroute(self, names: Names = None, preview: bool = False) -> EditResult:
-        return await self._engine.router.unroute(names, preview)
+        engine = self._engine
+        result = await engine.router.unroute(names, preview)
+        if not preview:
+            engine.routing_offers.decline(
+                filter(engine.routing_offers.stands, engine.fleet.chosen(names))
+            )
+        return result
 
     async def stop_auto_reload(self, preview: bool = False) -> EditResult:
         return await self._engine.editor.stop_auto_reload(preview)

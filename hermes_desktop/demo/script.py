@@ -1,0 +1,62 @@
+"""What happens in the demo, so that the window has something to show."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Awaitable, Callable
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.demo.agents import SampleAgent
+from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.views import WarningKind
+
+_NOTICE_SECONDS = 5
+
+
+class Script:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._agents: list[SampleAgent] = []
+
+    async def play(self, api: ControlApi) -> None:
+        """This changes one sample's tools, trips another's breaker, and leaves a question open."""
+        if self._agents:  # The window has been built afresh.
+            return
+        await api.set_secret("weather/API_KEY", "a-sample-key-to-reveal")
+        await api.look(None, True)
+        writer, reader = [await self._agent(name) for name in ("claude-code", "cursor")]
+        await asyncio.to_thread(reader.call, "clock_current_time", {})
+        with contextlib.suppress(PanelError):
+            await api.call("notes", "create_note", {"text": "Draft the release plan"})
+        for _ in range(6):
+            await asyncio.to_thread(reader.call, "notes_list_notes", {})
+        await asyncio.to_thread(reader.call, "notes_create_note", {"text": "It is read-only."})
+        for _ in range(3):
+            await asyncio.to_thread(
+                writer.call, "warehouse_run_query", {"sql": "SELECT * FROM orders"}
+            )
+        writer.keep_calling("notes_create_note", {"text": "Release on Friday.\nTell the testers."})
+
+        async def tools_changed() -> bool:
+            return any(each.kind is WarningKind.TOOLS_CHANGED for each in await api.warnings())
+
+        await _until(tools_changed)
+        await _until(api.pending)
+
+    def close(self) -> None:
+        for agent in self._agents:
+            agent.close()
+
+    async def _agent(self, name: str) -> SampleAgent:
+        self._agents.append(
+            await asyncio.to_thread(SampleAgent, self._home, name, dict(os.environ))
+        )
+        return self._agents[-1]
+
+
+async def _until(holds: Callable[[], Awaitable[object]]) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_NOTICE_SECONDS):
+            while not await holds():
+                await asyncio.sleep(0.1)
