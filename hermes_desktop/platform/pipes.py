@@ -1,4 +1,4 @@
-"""Telling whether a process that has exited read all that was sent to it."""
+"""Telling whether a process that has exited read any of what was sent to it."""
 
 import asyncio
 import os
@@ -13,14 +13,15 @@ class InputWatch:
         if sys.platform == "linux" and not stdin.is_closing():
             self._copy = os.dup(stdin.get_extra_info("pipe").fileno())
 
-    def has_unread(self) -> bool:
-        """False also where the system cannot tell, and after `close`."""
+    def unread_bytes(self) -> int:
+        """0 also where the system cannot tell, and after `close`."""
         if sys.platform == "linux" and self._copy is not None:
             import fcntl
             import termios
 
-            return any(fcntl.ioctl(self._copy, termios.FIONREAD, bytes(4)))
-        return False
+            count = fcntl.ioctl(self._copy, termios.FIONREAD, bytes(4))
+            return int.from_bytes(count, sys.byteorder)
+        return 0
 
     def close(self) -> None:
         """The child sees the end of its input only after this."""

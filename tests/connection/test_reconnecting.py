@@ -3,6 +3,7 @@ import itertools
 import json
 import os
 import signal
+import sys
 
 import pytest
 
@@ -78,6 +79,22 @@ async def test_a_server_that_dies_of_the_probe_gets_the_handshake_from_then_on(s
     await panel.restart("p")
     await panel.look(None, True)
     assert ((await panel.server("p")).state, len(journal(log, "start"))) == ("connected", 3)
+
+
+async def test_so_does_one_that_leaves_a_later_request_unread_as_it_dies(start, tmp_path):
+    code = """
+import os, select, sys
+if os.path.exists(sys.argv[1]):
+    os.execv(sys.argv[2], sys.argv[2:])
+open(sys.argv[1], "w").close()
+while os.read(0, 1) != b"\\n":
+    pass
+select.select([0], [], [])
+"""
+    then = puppet({"dies_of_unknown": True})
+    command = [sys.executable, "-S", "-c", code, str(tmp_path / "died"), then["command"]]
+    panel = await start({"p": entry([*command, *then["args"]])})
+    assert (await panel.server("p")).state == "connected"
 
 
 @pytest.mark.slow

@@ -64,6 +64,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
         self._backlog: deque[_Line] = deque()
         """A long line that is being parsed in a thread, and those that wait behind it."""
         self._ended = False
+        self._written = 0
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[PeerDispatcher]:
@@ -146,6 +147,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
 
     def _write(self, line: bytes) -> None:
         if not self._stdin.is_closing():
+            self._written += len(line)
             self._stdin.write(line)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -157,7 +159,9 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
     def process_exited(self) -> None:
         if not self._stopping:
             self._exit_code = self._process.get_returncode()
-        self.request_was_read = self.request_was_read and not self._input.has_unread()
+        # One that dies of the first request leaves the later ones unread.
+        if 0 < self._written <= self._input.unread_bytes():
+            self.request_was_read = False
         self._input.close()  # A start that is cancelled never comes to `_stop`.
         self._exited.set()
         # A grandchild may hold the pipes open for ever, so their end is not waited for.
