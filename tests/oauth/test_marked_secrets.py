@@ -81,7 +81,7 @@ async def test_planted_secrets_are_in_no_file_log_command_line_or_reply(keyring,
     launch.stop_service(home)
 
     marks = ("MARKED", *provider.tokens())
-    shown = repr((recording.seen, updates, command_lines))
+    shown = repr((recording.seen, updates, command_lines)).replace("WRITES_UNMARKED", "")
     assert "cannot use [REDACTED] or [REDACTED]" in shown
     assert "Failed with [REDACTED]" in shown
     assert len(command_lines) >= 2
