@@ -114,15 +114,17 @@ async def beside_a_flood():
 
 
 def big_jobs():
-    words = "plain words " * (16 * 2**20 // 12)
+    words = bulky.WORDS * (times := 16 * 2**20 // len(bulky.WORDS))
     links = " ".join(f"https://h{number}.test/" for number in range(60_000))
     tools = [
         {"name": f"t{n}", "description": f"Reads record {n} of the shop. " * 8, "inputSchema": {}}
         for n in range(5000)
     ]
     return {
-        "a 16 MB error": ("fail", {"text": words}),
-        "a 16 MB log message": ("emit", {"log": words}),
+        "a 16 MB argument and error": ("fail", {"text": words}),
+        "a 16 MB argument and log": ("emit", {"log": words}),
+        "a 16 MB error": ("send", {"shape": "failed words", "count": times}),
+        "a 16 MB log message": ("send", {"shape": "logged words", "count": times}),
         "an error of 100,000 blocks": ("send", {"shape": "failed blocks", "count": 100_000}),
         "a result of 100,000 blocks": ("send", {"shape": "blocks", "count": 100_000}),
         "a result of 400,000 rows": ("send", {"shape": "rows", "count": 400_000}),

@@ -3,6 +3,8 @@
 import json
 import sys
 
+WORDS = "plain words "
+
 
 def text(words):
     return {"type": "text", "text": words}
@@ -35,6 +37,8 @@ def sent(request, shape, count):
 
     done = reply(content=[text("done")])
     return {
+        "failed words": lambda: [reply(content=[text(WORDS * count)], isError=True)],
+        "logged words": lambda: [notice("message", level="info", data=WORDS * count), done],
         "blocks": lambda: [reply(content=blocks(count))],
         "odd blocks": lambda: [reply(content=[*blocks(count), {"type": "text", "text": 5}])],
         "failed blocks": lambda: [reply(content=blocks(count), isError=True)],
