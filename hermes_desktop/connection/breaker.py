@@ -42,8 +42,9 @@ class Breaker:
             raise PanelError(
                 say(
                     "The breaker of {server} is open after {failures} failures in a row",
-                    "Do not retry this tool now. Find another way, or ask the user to check the "
-                    "server. A trial call is allowed in {seconds} s.",
+                    "Check the server and reset the breaker, or wait {seconds} s for a trial call.",
+                    model_advice="Do not retry this tool now. Find another way, or ask the user to "
+                    "check the server. A trial call is allowed in {seconds} s.",
                     code=Code.BREAKER,
                     server=server,
                     failures=self.failures,

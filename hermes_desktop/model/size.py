@@ -2,12 +2,13 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _LARGE_CHARACTERS = 50_000
 _CHARACTERS_PER_ITEM = 20
+_ITEMS_PER_SLICE = 200
 _CONTAINERS = (dict, list)
 
 
@@ -36,6 +37,16 @@ async def work_through(value: Any, work: Callable[[], _T]) -> _T:
     That frees the loop only between calls into C, so `work` must keep each of those short.
     """
     return await asyncio.to_thread(work) if has_many_items(value) else work()
+
+
+async def in_slices(items: Iterable[_T]) -> list[_T]:
+    """For items that are made as they are taken. Other calls go on between the slices."""
+    made = []
+    for number, item in enumerate(items, 1):
+        made.append(item)
+        if number % _ITEMS_PER_SLICE == 0:
+            await asyncio.sleep(0)
+    return made
 
 
 def start_of(value: Any, characters: int) -> Any:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from hermes_desktop.connection.backoff import Backoff
@@ -25,8 +27,9 @@ def opened():
 def test_three_failures_open_it_and_the_model_is_told_not_to_retry():
     breaker, clock = opened()
     clock.now += 19
-    with pytest.raises(PanelError, match=r"Do not retry.*Find another way.*41 s"):
+    with pytest.raises(PanelError, match=r"reset the breaker.*41 s") as refused:
         breaker.admit("db")
+    assert re.search(r"Do not retry.*Find another way.*41 s", refused.value.message.for_model)
     assert (breaker.view().cause.title, breaker.view(clock).trial_at) == ("It hung", 1060)
 
 

@@ -59,7 +59,7 @@ async def test_three_failures_open_the_breaker_until_it_is_reset(start, tmp_path
     breaker = (await panel.server("p")).breaker
     assert (breaker.state, breaker.failures) == ("open", 3)
     assert cause in breaker.cause.text
-    assert "Do not retry" in await failing(panel, "echo")
+    assert "reset the breaker" in await failing(panel, "echo")
     assert journal(tmp_path / "journal", "call") == [tool] * 3
     await panel.reset_breaker("p")
     assert await panel.text("p", "echo") == "echo"

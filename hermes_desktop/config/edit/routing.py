@@ -202,7 +202,7 @@ def routing_notes(entry: ServerEntry) -> tuple[Message, ...]:
     if has_relative_path(launch):
         notes.append(
             say(
-                "{name} uses a relative path, which would no longer follow the agent's folder",
+                "{name} uses a relative path, which may no longer follow the agent's folder",
                 "Write the path in full, or set desktop.share to false.",
                 code=Code.SHARE,
                 name=entry.name,

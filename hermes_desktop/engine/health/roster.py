@@ -19,6 +19,7 @@ from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.selection import WRITES
 from hermes_desktop.model.settings import AgentRules, Config
+from hermes_desktop.model.size import in_slices
 from hermes_desktop.model.views import ToolView
 from hermes_desktop.vault.redaction import Redactor
 
@@ -54,19 +55,19 @@ class Roster:
         self._counted = {key: each for key, each in self._counted.items() if key in in_use}
         return found
 
-    def tools(self, agent: str, server: Server, apps: Sequence[AppView]) -> list[ToolView]:
+    async def tools(self, agent: str, server: Server, apps: Sequence[AppView]) -> list[ToolView]:
         """Its own tools: an agent has the protocol's methods in place of the helpers."""
         catalog = self._catalog(agent, server)
         if (inventory := catalog.inventory(server)) is None:
             return []
-        return [
+        return await in_slices(
             replace(
                 self._views.judged_tool(server, inventory, each),
                 switched_on=Reason.OFF_FOR_AGENT not in by_rules.reasons,
                 barred=not is_enabled(each.verdict) and _has_other_cause(each.verdict),
             )
             for each, by_rules in self._judged(agent, server, apps)
-        ]
+        )
 
     def restart_note(self, agent: str, apps: Sequence[AppView]) -> Message | None:
         attached = any(each.name == agent for each in self._fleet.agents)

@@ -19,6 +19,7 @@ from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.settings import AgentRules, Config, Policy
+from hermes_desktop.model.size import in_slices
 from hermes_desktop.model.views import (
     AgentView,
     ListingView,
@@ -91,10 +92,11 @@ class Views:
             hint=GIVES_WAY if connection.gives_way and connection.is_second_copy else server.hint,
         )
 
-    def tools(self, server: Server) -> list[ToolView]:
-        inventory = server.inventory()
+    async def tools(self, server: Server) -> list[ToolView]:
+        if (inventory := server.inventory()) is None:
+            return []
         judged = self.catalog.judged_tools(server)
-        return [self.judged_tool(server, inventory, each) for each in judged if inventory]
+        return await in_slices(self.judged_tool(server, inventory, each) for each in judged)
 
     def tool(self, server: Server, name: str) -> ToolDetail:
         inventory = server.inventory()

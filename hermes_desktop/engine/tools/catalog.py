@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.connection import Connection
@@ -29,6 +30,9 @@ class Catalog:
         self._caller = caller
         self._config = config
         self._through = through
+        self._judged: WeakKeyDictionary[Server, tuple[object, list[JudgedTool]]] = (
+            WeakKeyDictionary()
+        )
 
     def connection(self, server: Server) -> Connection:
         """An agent sees its own connection, and the panel that of the agents."""
@@ -49,13 +53,19 @@ class Catalog:
         facts, config = self._facts(server), self._config()
         if (inventory := facts.inventory) is None:
             return []
-        return [
-            JudgedTool(
-                tool, helper, access(self._caller, facts, items.tool(name, inventory), config)
-            )
-            for helper, tools in ((False, inventory.tools), (True, inventory.helpers))
-            for name, tool in tools.items()
-        ]
+        # All that `access` is given. Judging thousands of tools again would hold up calls.
+        basis = (self._caller.agent_name, facts._replace(grants=dict(facts.grants)), config)
+        known, judged = self._judged.get(server, (None, []))
+        if known != basis:
+            judged = [
+                JudgedTool(
+                    tool, helper, access(self._caller, facts, items.tool(name, inventory), config)
+                )
+                for helper, tools in ((False, inventory.tools), (True, inventory.helpers))
+                for name, tool in tools.items()
+            ]
+        self._judged[server] = (basis, judged)
+        return judged
 
     def tools(self, server: Server) -> list[Json]:
         judged = self.judged_tools(server)
@@ -78,8 +88,13 @@ class Catalog:
         return inventory.listing.instructions if inventory and allowed else ""
 
     def _allowed(self, server: Server, field: str, item: Callable[[Json], Item]) -> list[Json]:
+        inventory = self.inventory(server)
+        return self.allowed_of(server, getattr(inventory.listing, field) if inventory else (), item)
+
+    def allowed_of(
+        self, server: Server, listed: Iterable[Json], item: Callable[[Json], Item]
+    ) -> list[Json]:
         facts, config = self._facts(server), self._config()
-        listed: Iterable[Json] = getattr(facts.inventory.listing, field) if facts.inventory else ()
         return [
             each
             for each in listed

@@ -18,7 +18,9 @@ class Agents(ApiArea):
     async def agent_tools(self, agent: str, server: str | None = None) -> list[ToolView]:
         name, apps = _name(agent), await self._apps()
         servers = self._engine.fleet.chosen(None if server is None else [server])
-        return [tool for each in servers for tool in self._engine.roster.tools(name, each, apps)]
+        return [
+            tool for each in servers for tool in await self._engine.roster.tools(name, each, apps)
+        ]
 
     async def set_agent_server(self, agent: str, server: str, enabled: bool) -> EditResult:
         result = await self._engine.guard_switches.set_server(_name(agent), server, enabled)

@@ -38,9 +38,9 @@ class ApiArea:
         engine = self._engine
         return [] if preview else await check_codex(settings, engine.variables.environ, engine.home)
 
-    def flush(self) -> None:
+    async def flush(self) -> None:
         if self._publisher:
-            self._publisher.flush()
+            await self._publisher.flushed()
 
     def leave(self) -> None:
         if self._publisher:

@@ -11,7 +11,8 @@ import msgspec
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.activity import TracedMessage
 from hermes_desktop.model.changes import PANEL, Aspect
-from hermes_desktop.model.views import Update
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.model.views import ToolView, Update
 
 _GATHER_SECONDS = 0.05
 _TOOLS_PER_UPDATE = 500
@@ -27,6 +28,9 @@ class Publisher:
         self._dirty[PANEL] = Aspect.VIEW | Aspect.QUESTIONS | Aspect.CALLS
         self._sent: dict[tuple[str, Aspect], object] = {}
         self._traced: list[TracedMessage] = []
+        self._tools_due: dict[str, None] = {}
+        self._sending = Tasks()
+        self._sender: asyncio.Task[None] | None = None
         self._numbers = itertools.count(1)
         self._timer: asyncio.TimerHandle | None = None
         engine.changes.listeners.append(self._changed)
@@ -36,6 +40,7 @@ class Publisher:
         self._engine.changes.listeners.remove(self._changed)
         self._engine.live.watchers.discard(self)
         self.trace(False)
+        self._sending.cancel()
         if self._timer:
             self._timer.cancel()
 
@@ -57,7 +62,14 @@ class Publisher:
         }
         if (dirty or panel or self._traced) and (news := self._overview(dirty, panel)) != Update():
             self._send(news)
-        self._send_tools([name for name, aspect in dirty.items() if Aspect.TOOLS in aspect])
+        self._tools_due |= {name: None for name, aspect in dirty.items() if Aspect.TOOLS in aspect}
+        if self._tools_due and (self._sender is None or self._sender.done()):
+            self._sender = self._sending.spawn(self._send_tools(), "publish tools")
+
+    async def flushed(self) -> None:
+        self.flush()
+        if self._sender and not self._sender.done():
+            await asyncio.wait([self._sender])
 
     def _overview(self, dirty: dict[str, Aspect], panel: Aspect) -> Update:
         engine = self._engine
@@ -103,18 +115,26 @@ class Publisher:
             traced=traced,
         )
 
-    def _send_tools(self, names: list[str]) -> None:
+    async def _send_tools(self) -> None:
         """In portions, so that the window never stalls on one huge message."""
         portion = {}
-        for name in names:
-            tools = tuple(self._engine.views.tools(self._engine.fleet.by_name[name]))
+        while self._tools_due:
+            del self._tools_due[name := next(iter(self._tools_due))]
+            if (server := self._engine.fleet.find(name)) is None:
+                continue
+            tools = tuple(await self._engine.views.tools(server))
             if self._is_news(name, Aspect.TOOLS, tools):
                 portion[name] = tools
             if sum(map(len, portion.values())) >= _TOOLS_PER_UPDATE:
-                self._send(Update(tools=portion))
+                self._send_portion(portion)
                 portion = {}
-        if portion:
-            self._send(Update(tools=portion))
+                await asyncio.sleep(0)
+        self._send_portion(portion)
+
+    def _send_portion(self, portion: dict[str, tuple[ToolView, ...]]) -> None:
+        """A server may have been removed meanwhile."""
+        if present := {k: tools for k, tools in portion.items() if k in self._engine.fleet.by_name}:
+            self._send(Update(tools=present))
 
     def _is_news(self, name: str, aspect: Aspect, value: object) -> bool:
         digest = hash(msgspec.json.encode(value))

@@ -54,7 +54,7 @@ async def serve_control(
         except OSError as error:
             message = file_failure(error)
         finally:
-            served.flush()  # So that the client has the new state when the reply arrives.
+            await served.flush()  # So that the client has the new state when the reply arrives.
         raise RpcError(_FAILED, message.text, message)
 
     peer, tasks = Peer(streams, handle, lambda method, params: None), Tasks()

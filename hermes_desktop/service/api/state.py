@@ -67,7 +67,7 @@ class Reading(ApiArea):
 
     async def tools(self, server: str | None = None) -> list[ToolView]:
         servers = self._engine.fleet.chosen(None if server is None else [server])
-        return [tool for each in servers for tool in self._engine.views.tools(each)]
+        return [tool for each in servers for tool in await self._engine.views.tools(each)]
 
     async def tool(self, server: str, name: str) -> ToolDetail:
         return self._engine.views.tool(self._engine.fleet.server(server), name)

@@ -144,7 +144,7 @@ class Listings:
         def item(each: Json) -> items.Item:
             return items.prompt(each["name"]) if key == "prompts" else items.resource(uri_of(each))
 
-        return {**page, key: [e for e in page[key] if self._catalog.allows(server, item(e))]}
+        return {**page, key: self._catalog.allowed_of(server, page[key], item)}
 
     def tool_owner(self, name: str) -> tuple[Server, str]:
         if self._agent.server is not None:
