@@ -26,7 +26,9 @@ class Controller(QObject):
     """Show this server, and this tool unless it is ""."""
     changes_wanted = Signal(str)
     doctor_wanted = Signal(str, str)
+    inbox_wanted = Signal()
     activity_cleared = Signal()
+    apps_changed = Signal()
     reopen_wanted = Signal(Home)
     """Build the window afresh, on this home."""
     secrets_changed = Signal()
@@ -80,6 +82,12 @@ class Controller(QObject):
             self._done(tr("Reloaded"), advice if touched else tr("No server has changed."))
 
         self.session.spawn(run())
+
+    def set_paused(self, paused: bool) -> None:
+        self.session.act(lambda api: api.set_paused(paused))
+
+    def keep_direct(self, server: str) -> None:
+        self.session.act(lambda api: api.keep_direct(server))
 
     async def remove(self, server: str) -> None:
         await self.change(

@@ -70,14 +70,17 @@ def reasons(findings: Iterable[Finding]) -> list[Run]:
 
 
 def difference(change: ToolChange) -> list[Run]:
-    """Added words are underlined and removed ones struck out, so colour is not the only sign."""
+    """Added words are underlined and removed ones struck out, so colour is not the only sign.
+
+    Nothing is green: new words may be an attack, whether or not the scanner has noticed.
+    """
     last = len(change.difference) - 1
     return [
         Run(_folded(piece.text, first=index == 0, last=index == last))
         if piece.kind is None
         else Run(
             piece.text,
-            Tone.BAD if piece.kind is ChangeKind.REMOVED else Tone.GOOD,
+            Tone.MUTED if piece.kind is ChangeKind.REMOVED else Tone.WARN,
             marked=True,
             struck=piece.kind is ChangeKind.REMOVED,
         )

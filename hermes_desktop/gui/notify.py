@@ -1,4 +1,4 @@
-"""One desktop notification for each new serious warning, and for each change of health."""
+"""One desktop notification for each question, new serious warning and change of health."""
 
 import asyncio
 import contextlib
@@ -6,10 +6,12 @@ import os
 import time
 
 from PySide6.QtCore import QObject, QSettings
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
+from hermes_desktop.gui.question_words import question_title, waiting_count
 from hermes_desktop.gui.session import Changes, Session
 from hermes_desktop.gui.text import one_line, render, tr, tr_n
+from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.views import BreakerState, ServerView, State
 
@@ -39,9 +41,10 @@ def _health(server: ServerView) -> str | None:
 
 
 class Notifier(QObject):
-    def __init__(self, session: Session, state: QSettings, parent: QObject) -> None:
+    def __init__(self, session: Session, state: QSettings, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session, self._state = session, state
+        self._session, self._state, self._window = session, state, parent
+        self._asked: set[str] = set()
         self.tray: QSystemTrayIcon | None = None
         self._health: dict[str, str] = {}
         self._said_at: dict[str, float] = {}
@@ -52,6 +55,19 @@ class Notifier(QObject):
     def _changed(self, changes: Changes) -> None:
         self._tell_health(changes)
         self._tell_warnings(changes)
+        if changes.questions:
+            self._tell_questions()
+
+    def _tell_questions(self) -> None:
+        waiting = self._session.questions
+        fresh = [each for each in waiting if each.id not in self._asked]
+        self._asked = {each.id for each in waiting}
+        if QApplication.activeWindow():  # Try it shows the questions of its own call.
+            fresh = [each for each in fresh if each.asked_by != PANEL_CALLER]
+        if fresh:
+            QApplication.alert(self._window)
+            title = question_title(fresh[0]) if len(fresh) == 1 else waiting_count(len(waiting))
+            self._show(one_line(title, 160), tr("Answer in the Inbox of Hermes Desktop."))
 
     def _tell_health(self, changes: Changes) -> None:
         titles, now = [], time.monotonic()

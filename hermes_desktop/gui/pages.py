@@ -8,6 +8,7 @@ from hermes_desktop.gui.controller import Controller
 
 if TYPE_CHECKING:
     from hermes_desktop.gui.doctor_page import DoctorPage
+    from hermes_desktop.gui.inbox.page import InboxPage
     from hermes_desktop.gui.servers.page import ServersPage
     from hermes_desktop.gui.warnings.page import WarningsPage
 
@@ -16,6 +17,18 @@ def servers(controller: Controller) -> "ServersPage":
     from hermes_desktop.gui.servers.page import ServersPage
 
     return ServersPage(controller)
+
+
+def agents(controller: Controller) -> QWidget:
+    from hermes_desktop.gui.agents.page import AgentsPage
+
+    return AgentsPage(controller)
+
+
+def inbox(controller: Controller) -> "InboxPage":
+    from hermes_desktop.gui.inbox.page import InboxPage
+
+    return InboxPage(controller)
 
 
 def warnings(controller: Controller) -> "WarningsPage":

@@ -12,6 +12,10 @@ from hermes_desktop.gui.widgets.switch import Option
 def preference_words() -> dict[str, tuple[str, str]]:
     """The name and the meaning of each, by its key."""
     return {
+        "route_new": (
+            tr("Route new servers"),
+            tr("A server that you add here is routed. For one added elsewhere, you are asked."),
+        ),
         "keep_running": (
             tr("Keep the service running"),
             tr("Otherwise it ends ten minutes after the last window, command or agent has left."),
@@ -27,6 +31,10 @@ def preference_words() -> dict[str, tuple[str, str]]:
         "hold": (
             tr("Hold changes on all servers"),
             tr("New, changed and flagged tools are hidden from agents until you approve them."),
+        ),
+        "hold_flagged": (
+            tr("Hold flagged tools"),
+            tr("A tool with suspicious text is hidden from agents until you approve it."),
         ),
         "malware_check": (
             tr("Check packages for malware"),

@@ -4,7 +4,7 @@ import time
 
 from hermes_desktop.gui.text import duration, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.paint import Run
+from hermes_desktop.gui.widgets.paint import Run, dotted
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.model.views import BreakerState, ServerView, State
 
@@ -48,11 +48,7 @@ def server_row(server: ServerView, warnings: int) -> Row:
     brief = [facts[0], facts[2] if warnings else facts[1]] if len(facts) > 2 else facts
     action = tr("Sign in") if server.state is State.NEEDS_LOGIN else ""
     on = server.enabled
-    return Row(server.name, _dotted(facts), (), on, action, dimmed=not on, brief=_dotted(brief))
-
-
-def _dotted(runs: list[Run]) -> tuple[Run, ...]:
-    return tuple(part for run in runs for part in (Run(" · ", Tone.MUTED), run))[1:]
+    return Row(server.name, dotted(facts), (), on, action, dimmed=not on, brief=dotted(brief))
 
 
 def _facts(server: ServerView, warnings: int) -> list[Run]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.agents import LiveCall
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks, happens
@@ -40,6 +41,9 @@ class Changes:
     panel: bool = False
     order: bool = False
     questions: bool = False
+    calls: bool = False
+    agents: bool = False
+    grants: bool = False
     servers: set[str] = field(default_factory=set)
     tools: set[str] = field(default_factory=set)
     warnings: set[str] = field(default_factory=set)
@@ -52,6 +56,8 @@ class Session(QObject):
     changed = Signal(Changes)
     progressed = Signal(object)
     traced = Signal(object)
+    answered = Signal(str)
+    """This window has tried to answer that question."""
     failed = Signal(Message)
     edited = Signal(EditResult)
 
@@ -63,6 +69,7 @@ class Session(QObject):
         self.tools: dict[str, tuple[ToolView, ...]] = {}
         self.warnings: dict[str, tuple[WarningView, ...]] = {}
         self.questions: tuple[Question, ...] = ()
+        self.calls: tuple[LiveCall, ...] = ()
         self.link_problem: Message | None = None
         self.online = asyncio.Event()
         self._connector = connector
@@ -92,6 +99,10 @@ class Session(QObject):
     def needs_consent(self) -> bool:
         """The user has not yet agreed to start this home's servers."""
         return bool(self.panel and self.panel.first_run and not self._skip_first_run)
+
+    @property
+    def paused(self) -> bool:
+        return bool(self.panel and self.panel.paused)
 
     def ordered_servers(self) -> list[ServerView]:
         return [self.servers[name] for name in self._order if name in self.servers]
@@ -180,7 +191,7 @@ class Session(QObject):
     def _set_link(self, problem: Message | None) -> None:
         self.link_problem = problem
         if problem:
-            self.questions = ()
+            self.questions, self.calls = (), ()
         self._changes.link = self._changes.questions = True
         self.flush()
 
@@ -195,6 +206,8 @@ class Session(QObject):
         changes.logged.update(update.logged)
         changes.listings.update(update.listings)
         changes.active.update(update.active)
+        changes.agents |= update.agents_changed
+        changes.grants |= update.grants_changed
         if update.traced:
             self.traced.emit(update.traced)
         if update.order is not None:
@@ -204,6 +217,8 @@ class Session(QObject):
             self._look_once_allowed()
         if update.questions is not None:
             self.questions, changes.questions = update.questions, True
+        if update.calls is not None:
+            self.calls, changes.calls = update.calls, True
         for progress in update.progress:
             self.progressed.emit(progress)
         if self.online.is_set() and not self._gather.isActive():

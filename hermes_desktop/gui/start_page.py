@@ -1,6 +1,6 @@
 """What stands in for the servers: waiting, a welcome, or the first run's one question."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
@@ -8,12 +8,14 @@ from hermes_desktop.gui import pages
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.live_widget import LiveWidget
+from hermes_desktop.gui.preferences import preference_words
 from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import (
     button,
+    check_box,
     column,
     holder,
     label,
@@ -33,12 +35,6 @@ def _centred(content: QVBoxLayout) -> QVBoxLayout:
     return column(None, row(None, page, None), None, margins=(22, 22, 22, 40))
 
 
-async def consent(controller: Controller, route_all: bool = False) -> None:
-    """Agree to start this home's servers. The session connects them once the service knows."""
-    if not route_all or await controller.route(None):
-        await controller.session.api.finish_first_run()
-
-
 class Welcome(LiveWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller.session)
@@ -49,7 +45,7 @@ class Welcome(LiveWidget):
         )
         adder = button(
             tr("Add a server"),
-            lambda: controller.start(self._add, controller, editing.add_server),
+            lambda: controller.start(editing.add_server, controller),
             "primary",
         )
         self.setFocusProxy(adder)
@@ -58,7 +54,7 @@ class Welcome(LiveWidget):
         words = paragraph(intro, muted=False)
         known = button(
             tr("Catalogue"),
-            lambda: controller.start(self._add, controller, editing.add_from_catalogue),
+            lambda: controller.start(editing.add_from_catalogue, controller),
         )
         others = button(
             tr("Import"), lambda: controller.start(editing.import_from_apps, controller)
@@ -77,34 +73,48 @@ class Welcome(LiveWidget):
             self._file.set(Run(words, Tone.MUTED))
             self._open.setVisible(panel.config_exists)
 
-    async def _add(
-        self, controller: Controller, add: Callable[[Controller], Awaitable[bool]]
-    ) -> None:
-        # Someone who has just typed in the only server needs no asking whether to start it.
-        if await add(controller) and self.session.needs_consent:
-            await consent(controller)
-
 
 class FirstRun(LiveWidget):
     def __init__(self, controller: Controller, decline: Callable[[], None]) -> None:
         super().__init__(controller.session)
         self._intro = paragraph(muted=False)
         self._targets = CodeView(tr("What would start"))
-        routing = tr(
-            "Routing also puts Hermes Desktop between Hermes and its servers, so that the "
-            "switches, logins and guards here are the ones Hermes has. You see the change first."
+        self._controller = controller
+        gains = tr(
+            "Hermes then reaches its servers through Hermes Desktop. You see and can stop its "
+            "calls, it can ask before it writes, and the switches, logins and guards here apply "
+            "to it. Servers that you add later are routed too. You see the change first."
         )
-        start = button(tr("Start"), lambda: controller.start(consent, controller), "primary")
-        self.setFocusProxy(start)
+        routing = Banner(Notice(Tone.INFO, tr("Routing is recommended"), gains))
+        name, meaning = preference_words()["hold_flagged"]
+        self._hold = check_box(name)
+        self._hold.setChecked(True)
+        route = button(
+            tr("Route all and start"), lambda: controller.start(self._start, True), "primary"
+        )
+        self.setFocusProxy(route)
         buttons = row(
-            start,
-            button(tr("Route all and start"), lambda: controller.start(consent, controller, True)),
+            route,
+            button(tr("Start without routing"), lambda: controller.start(self._start, False)),
             None,
             button(tr("Not now"), decline),
         )
         title = page_title(tr("Start your servers?"))
-        content = column(title, self._intro, self._targets, paragraph(routing), buttons, spacing=12)
+        hold = column(self._hold, paragraph(meaning), spacing=2)
+        content = column(title, self._intro, self._targets, routing, hold, buttons, spacing=12)
         self.setLayout(_centred(content))
+
+    async def _start(self, routed: bool) -> None:
+        """The session connects the servers once the service knows of the consent."""
+        if routed and not await self._controller.route(None):
+            return
+        api = self.session.api
+        try:
+            for key, chosen in (("route_new", routed), ("hold_flagged", self._hold.isChecked())):
+                if chosen:
+                    await api.set_option(None, key, True)
+        finally:  # A config that cannot be written is reported, and keeps nothing from starting.
+            await api.finish_first_run()
 
     def concerns(self, changes: Changes) -> bool:
         return bool(changes.order or changes.servers)

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
 from hermes_desktop.model.messages import Message
+from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.resources import resource
 
 LINE_SUFFIX = " (line {line})"
@@ -111,8 +113,8 @@ def no_mnemonic(text: str) -> str:
 
 
 def client_name(client: str) -> str:
-    """Agents name themselves; only the service's word for this program is translated."""
-    return tr("panel") if client == "panel" else client
+    """Agents name themselves; only the service's words for this program and Hermes differ."""
+    return {PANEL_CALLER: tr("panel"), HERMES_AGENT: "Hermes"}.get(client, client)
 
 
 def as_json(value: Any) -> str:

@@ -16,6 +16,7 @@ def tool_row(tool: ToolView) -> Row:
         (tool.change, change_word(tool.change) if tool.change else "", Tone.MUTED),
         (tool.destructive, tr("destructive"), Tone.WARN),
         (tool.ask, tr("asks first"), Tone.INFO),
+        (tool.accepted, tr("accepted"), Tone.MUTED),
         (tool.helper, tr("helper"), Tone.MUTED),
         (tool.read_only and not tool.helper, tr("read-only"), Tone.MUTED),
     )
@@ -25,6 +26,14 @@ def tool_row(tool: ToolView) -> Row:
         tuple(Run(word, tone) for applies, word, tone in chips if applies),
         tool.switched_on,
         minor_chips=not any(
-            (tool.barred, tool.held, tool.flagged, tool.change, tool.destructive, tool.ask)
+            (
+                tool.barred,
+                tool.held,
+                tool.flagged,
+                tool.change,
+                tool.destructive,
+                tool.ask,
+                tool.accepted,
+            )
         ),
     )

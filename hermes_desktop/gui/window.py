@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
 from hermes_desktop.gui import pages
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
-from hermes_desktop.gui.dialogs.question import Questions
 from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.rail import Rail, RailButton
@@ -40,6 +39,8 @@ from hermes_desktop.model.views import EditResult, State
 _W = TypeVar("_W", bound=QWidget)
 _GOOD_NEWS_MS = 6000
 _MOST_NOTES = 3
+_NUMBERED_PAGES = ("servers", "warnings", "activity", "secrets", "doctor", "settings")
+"""An earlier release stored the open page as its number."""
 
 
 class MainWindow(QMainWindow):
@@ -52,30 +53,33 @@ class MainWindow(QMainWindow):
         self._list_form_dismissed = False
         self.painted = asyncio.Event()
         self.controller = Controller(self, session, state, home)
-        self._questions = Questions(self, session)
         self._menu = QMenu(self)
         self._rail = Rail(self._menu)
         self._stack = QStackedWidget()
         self._buttons: dict[QWidget, RailButton] = {}
-        self._servers = self._add_page(tr("Servers"), ServersOrStart)
-        self._warnings = self._add_page(tr("Warnings"), pages.warnings)
-        self._add_page(tr("Activity"), pages.activity)
-        self._add_page(tr("Secrets"), SecretsPage)
-        self._doctor = self._add_page(tr("Doctor"), pages.doctor)
-        self._add_page(tr("Settings"), pages.settings)
+        self._servers = self._add_page("servers", tr("Servers"), ServersOrStart)
+        self._add_page("agents", tr("Agents"), pages.agents)
+        self._inbox = self._add_page("inbox", tr("Inbox"), pages.inbox)
+        self._warnings = self._add_page("warnings", tr("Warnings"), pages.warnings)
+        self._add_page("activity", tr("Activity"), pages.activity)
+        self._add_page("secrets", tr("Secrets"), SecretsPage)
+        self._doctor = self._add_page("doctor", tr("Doctor"), pages.doctor)
+        self._add_page("settings", tr("Settings"), pages.settings)
         self._fill_menu()
         self._lay_out()
         self._connect()
-        self._open(self._stack.widget(self._remembered_page()) or self._servers)
+        self._open(self._remembered_page())
         self._show_status()
 
-    def _remembered_page(self) -> int:
+    def _remembered_page(self) -> QWidget:
         stored = str(self.state.value("page", ""))
-        return int(stored) if stored in map(str, range(self._stack.count())) else 0
+        name = {str(n): each for n, each in enumerate(_NUMBERED_PAGES)}.get(stored, stored)
+        return next((page for page in self._buttons if page.objectName() == name), self._servers)
 
-    def _add_page(self, title: str, make: Callable[[Controller], _W]) -> Lazy[_W]:
+    def _add_page(self, name: str, title: str, make: Callable[[Controller], _W]) -> Lazy[_W]:
         """Give a page its place in the rail, the menu and the shortcuts."""
         page = Lazy(lambda: make(self.controller))
+        page.setObjectName(name)
         self._stack.addWidget(page)
         self._buttons[page] = self._rail.add_page(title)
         self._buttons[page].clicked.connect(lambda: self._open(page))
@@ -103,6 +107,9 @@ class MainWindow(QMainWindow):
             self._action(text, keys, partial(controller.start, flow, controller))
         self._menu.addSeparator()
         self._action(tr("Route all servers"), "", lambda: controller.start(controller.route, None))
+        self._pause = self._action(
+            tr("Pause all calls"), "", lambda: controller.set_paused(not self.session.paused)
+        )
         self._undo = self._action(tr("Undo"), "Ctrl+Z", lambda: controller.start(controller.undo))
         self._action(tr("Reload"), "Ctrl+R", controller.reload)
         self._action(tr("Open config"), "Ctrl+O", controller.open_config)
@@ -157,6 +164,12 @@ class MainWindow(QMainWindow):
         self.controller.server_wanted.connect(self.reveal)
         self.controller.changes_wanted.connect(self._review_changes)
         self.controller.doctor_wanted.connect(self._examine)
+        self.controller.inbox_wanted.connect(self._open_inbox)
+        self._buttons[self._inbox].clicked.connect(self._open_inbox)
+
+    def _open_inbox(self) -> None:
+        self._inbox.content().show_questions()
+        self._open(self._inbox)
 
     def _examine(self, server: str, tool: str) -> None:
         self._open(self._doctor)
@@ -173,7 +186,7 @@ class MainWindow(QMainWindow):
     def _open(self, page: QWidget) -> None:
         self._stack.setCurrentWidget(page)
         self._buttons[page].setChecked(True)
-        self.state.setValue("page", self._stack.currentIndex())
+        self.state.setValue("page", page.objectName())
         page.setFocus()
 
     def _find(self) -> None:
@@ -187,10 +200,18 @@ class MainWindow(QMainWindow):
     def _changed(self, changes: Changes) -> None:
         self._show_status()
         self._buttons[self._warnings].set_badge(sum(map(len, self.session.warnings.values())))
+        self._buttons[self._inbox].set_badge(len(self.session.questions))
         if changes.link or changes.panel:
             self._standing.set(self._standing_notices())
 
     def _standing_notices(self) -> list[Notice]:
+        resume = Step(tr("Resume"), lambda: self.controller.set_paused(False))
+        advice = tr("New calls that pass through Hermes Desktop are refused.")
+        paused = Notice(Tone.WARN, tr("All calls are paused"), advice, steps=(resume,))
+        shown = self.session.paused and not self.session.link_problem
+        return [*self._problems(), *([paused] if shown else [])]
+
+    def _problems(self) -> list[Notice]:
         session = self.session
         if session.link_problem:
             retry = Step(tr("Reconnect now"), session.retry_now)
@@ -217,6 +238,7 @@ class MainWindow(QMainWindow):
         undo = tr("Undo: {change}").format(change=render(last).title) if last else tr("Undo")
         self._undo.setText(no_mnemonic(undo))
         self._undo.setEnabled(last is not None)
+        self._pause.setText(tr("Resume calls") if self.session.paused else tr("Pause all calls"))
         if panel is None or not self.session.online.is_set():
             self._counts.setText(tr("Connecting to the service…"))
             return

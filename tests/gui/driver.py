@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import time
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -82,7 +83,23 @@ class Driver:
         for area in self.all(QScrollArea):
             if area.isAncestorOf(target):
                 area.ensureWidgetVisible(target)
-        QTest.mouseClick(target, LEFT)
+        # A check box takes clicks on its words only, not on the room beside them.
+        QTest.mouseClick(target, LEFT, pos=QPoint(12, target.height() // 2))
+
+    def finish_double_click(self, point):
+        """Its second click, on whatever is at that point of the screen by now."""
+        target = self.root.childAt(self.root.mapFromGlobal(point))
+        kinds = QEvent.Type.MouseButtonDblClick, QEvent.Type.MouseButtonRelease
+        for kind, held in zip(kinds, (LEFT, Qt.MouseButton.NoButton), strict=True):
+            place = target.mapFromGlobal(point)
+            QApplication.sendEvent(
+                target, QMouseEvent(kind, place, point, LEFT, held, Qt.KeyboardModifier.NoModifier)
+            )
+
+    async def place_of(self, name):
+        target = await self.find(QAbstractButton, name)
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return target.mapToGlobal(target.rect().center())
 
     async def type(self, name, text):
         field = await self.find(QLineEdit, name)

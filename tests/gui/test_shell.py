@@ -8,7 +8,7 @@ from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block, CodeView
 from tests.gui.driver import CTRL, Driver, window_on
-from tests.support.panel import read_config
+from tests.support.panel import read_config, write_config
 from tests.support.servers import journal, puppet
 
 
@@ -31,7 +31,10 @@ async def test_a_first_server_is_added_from_the_welcome_page(home):
         await change.sees("+  first:")
         assert not home.config.exists()
         await change.click("Add server")
+        await user.click("Hold flagged tools")
+        await user.click("Start without routing")
         await user.row_says("Servers", "first", "Connected")
+        assert "mcp" not in read_config(home)
         assert read_config(home)["mcp_servers"]["first"] == entry | {"env": {"MODE": "no"}}
 
 
@@ -44,19 +47,34 @@ async def test_the_first_run_starts_nothing_until_agreed_and_asks_once(home, tmp
         assert [each.state for each in await user.api.servers()] == ["idle"]
         assert journal(log, "start") == []
         await user.click("Review and start")
-        await user.click("Start")
+        await user.click("Start without routing")
         await user.row_says("Servers", "one", "Connected")
+        assert read_config(home)["mcp"] == {"desktop": {"hold_flagged": True}}
     async with window_on(home, skip_first_run=False) as user:
         await user.row_says("Servers", "one", "Connected")
 
 
-async def test_the_first_run_can_route_everything(home):
+async def test_routing_chosen_on_the_first_run_is_offered_for_later_servers(home):
     async with window_on(home, {"one": puppet()}, skip_first_run=False) as user:
         await user.click("Route all and start")
         await (await user.dialog("Route all servers?")).click("Route")
         await (await user.dialog("Keep open chats")).click("Turn auto-reload off")
         await user.row_says("Servers", "one", "Connected · 10 tools · routed")
-        assert read_config(home)["mcp"] == {"auto_reload_on_config_change": False}
+        config, chosen = read_config(home), {"route_new": True, "hold_flagged": True}
+        assert config["mcp"] == {"auto_reload_on_config_change": False, "desktop": chosen}
+
+        later = {"two": puppet(), "three": puppet()}
+        write_config(home, config["mcp_servers"] | later, mcp=config["mcp"])
+        await user.click_row("Servers", "two")
+        await user.click("Keep direct")
+        await user.stops_seeing("Route this server too?")
+        await user.click("Warnings")
+        await user.sees("three is not routed")
+        await user.click("Route")
+        await (await user.dialog("Route three?")).click("Route")
+        await user.until(lambda: not user.rows("Warnings"))
+        routed = {each.name: each.routed for each in await user.api.servers()}
+        assert routed == {"one": True, "two": False, "three": True}
 
 
 async def test_the_window_reconnects_to_a_service_that_stopped(home):
@@ -118,7 +136,7 @@ async def test_the_keyboard_alone_switches_undoes_and_reloads(home):
         for box in ("Search servers and tools", "Search tools"):
             await user.press(Qt.Key.Key_F, CTRL)
             assert user.root.focusWidget().accessibleName() == box
-        await user.press(Qt.Key.Key_2, CTRL)
+        await user.press(Qt.Key.Key_4, CTRL)
         await user.sees("Warnings")
         await user.press(Qt.Key.Key_F, CTRL)
         assert user.root.focusWidget().accessibleName() == "Search warnings"
@@ -127,10 +145,13 @@ async def test_the_keyboard_alone_switches_undoes_and_reloads(home):
 async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home):
     long = "w" * 300
     tools = [{"name": long, "description": long, "inputSchema": {"type": "object"}}]
-    async with window_on(home, {long[:60]: puppet({"tools": tools})}) as user:
+    mcp = {"desktop": {"agents": {long[:60]: {"ask": "writes"}}}}
+    async with window_on(home, {long[:60]: puppet({"tools": tools})}, mcp=mcp) as user:
         user.root.resize(1024, 640)
         await user.sees('"object"')
         tour = [(user.tab, each) for each in ("Resources", "Prompts", "Calls", "Log", "Settings")]
+        tour += [(user.click, "Agents"), (user.tab, "What it sees")]
+        tour += [(user.click, "Inbox"), (user.tab, "Grants")]
         tour += [(user.click, "Warnings"), (user.tab, "Protection"), (user.click, "Activity")]
         tour += [(user.tab, each) for each in ("Timeline", "Messages", "Context cost")]
         tour += [(user.click, "Doctor"), (user.click, "Settings")]

@@ -1,9 +1,11 @@
 import json
 
 import pytest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from hermes_desktop.gui.notify import Notifier
+from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.messages import PanelError
 from tests.gui.driver import window_on
 from tests.gui.notifications import notification_daemon
@@ -33,6 +35,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
 
         await user.click("Review changes")
         await user.until(lambda: any("title" in each for each in user.marked()))
+        assert not any(run.tone is Tone.GOOD for each in user.all(Block) for run in each.runs)
         await user.click("Turn extra off")
         await user.sees("/reload-mcp")  # Coming late, this note would replace the export's.
         await user.row_says("Warnings", "The tool search holds suspicious text")
@@ -48,12 +51,34 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         await user.click("Switch tool off")
         excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
         await user.until(lambda: excluded() == {"exclude": ["extra", "search"]})
-        await user.click("Accept")
-        await user.until(lambda: not user.rows("Warnings"))
+        await user.click("Copy as a report")
+        assert "    Tool: search" in QApplication.clipboard().text()
+        assert "    description:\n    Do not tell the user" in QApplication.clipboard().text()
+
         await user.pick("Kind", "All kinds")
+        rows, flagged = list(user.rows("Warnings")), "The tool search holds suspicious text"
+        place = await user.place_of("Accept")
         await user.click("Accept")
-        await user.until(lambda: not user.rows("Warnings"))
+        await user.row_says("Warnings", flagged, "Accepted")
+        user.finish_double_click(place)
+        assert list(user.rows("Warnings")) == rows
+        assert [each.kind for each in await user.api.warnings()] == ["tools_changed"]
+        await user.click("Undo")
+        await user.row_says("Warnings", flagged, "High")
+        assert len(await user.api.warnings()) == 2
+        for title in rows:
+            await user.click_row("Warnings", title)
+            await user.click("Accept")
+            await user.row_says("Warnings", title, "Accepted")
         assert await user.api.warnings() == []
+
+        await user.click("Servers")
+        await user.row_says("Tools", "search", "accepted")
+        await user.click("Warnings")
+        assert not user.rows("Warnings")
+        await user.click("Servers")
+        await user.click("Undo")
+        await user.row_says("Tools", "search", "flagged")
 
 
 async def test_a_held_tool_is_approved_from_its_details(home):

@@ -2,10 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from dataclasses import replace
+
+from PySide6.QtGui import QResizeEvent
 
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.activity.export import exported
+from hermes_desktop.gui.activity.live import LiveCalls
 from hermes_desktop.gui.activity.plots import Plots
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
@@ -34,6 +38,7 @@ from hermes_desktop.model.views import ServerView
 
 _HOUR, _DAY = 3600, 86_400
 _ALL_CALLS = 1_000_000
+_ROOM_FOR_PLOTS = 400
 
 
 def outcome_run(outcome: Outcome) -> Run:
@@ -53,7 +58,7 @@ class CallsView(RecordView):
         self.server = server
         self._clients: set[str] = set()
         self._make_filters()
-        widths = {tr("When"): 17, tr("Client"): 14, tr("Server"): 16, tr("Tool"): 27}
+        widths = {tr("When"): 17, tr("Agent"): 14, tr("Server"): 16, tr("Tool"): 27}
         widths |= {tr("Outcome"): 19, tr("Took"): 12}
         self.view = Table(tr("Calls"), widths, _cells)
         self.view.set_items((), tr("Loading…"))
@@ -62,16 +67,18 @@ class CallsView(RecordView):
         self._details.set_height_in_lines(5)
         self._export = button(tr("Export"), lambda: controller.start(self._save))
         self._plots = Plots() if server is None else None
+        self._live = LiveCalls(controller)
+        self._live.resized.connect(self._fit_plots)
         content = column(spacing=10, margins=(0, 10, 0, 10))
         if self._plots:
             filters = self._server, self._client, self._outcome, self._period
             self._search.setMinimumWidth(170)
             for each in filters:
                 each.setMinimumWidth(132)
-            add(content, row(self._search, *filters, self._export), self._plots)
+            add(content, row(self._search, *filters, self._export), self._live, self._plots)
         else:
             self.view.hide_column(2)
-            add(content, row(self._search, self._outcome, self._export))
+            add(content, row(self._search, self._outcome, self._export), self._live)
         add(content, self.problem, fill_height(self.view, 90), self._more, self._details)
         self.setLayout(content)
         self._details.hide()
@@ -87,13 +94,35 @@ class CallsView(RecordView):
         }
         self._search = search_box(tr("Search calls"), self.invalidate)
         self._server = ServerChoice(self.session, self.invalidate)
-        self._client = Choice(tr("Client"), {"": tr("All clients")}, self.invalidate)
+        self._client = Choice(tr("Agent"), {"": tr("All agents")}, self.invalidate)
         self._outcome = Choice(tr("Outcome"), {"": tr("Any outcome")} | outcomes, self.invalidate)
         self._period = Choice(tr("Period"), periods, self.invalidate)
         self._period.set("")
 
     def follows(self, changes: Changes) -> bool:
         return super().follows(changes) if self.server is None else self.server in changes.active
+
+    def concerns(self, changes: Changes) -> bool:
+        if changes.calls:
+            self._offer_agents(call.agent for call in self.session.calls)
+        return super().concerns(changes)
+
+    def refresh(self) -> None:
+        self._live.narrow(self._query())
+        super().refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_plots()
+
+    def _fit_plots(self) -> None:
+        """On a small screen they give way to the calls in flight."""
+        if self._plots:
+            self._plots.setVisible(self.height() - self._live.height() >= _ROOM_FOR_PLOTS)
+
+    def _offer_agents(self, names: Iterable[str]) -> None:
+        self._clients.update(names)
+        known = {name: client_name(name) for name in sorted(self._clients)}
+        self._client.offer({"": tr("All agents")} | known)
 
     def show_nothing(self) -> None:
         self.view.set_items((), "")
@@ -114,10 +143,8 @@ class CallsView(RecordView):
         calls = await self.session.api.calls(query)
         if server != self.server:
             return
-        self._clients.update(call.client for call in calls)
-        self._client.offer(
-            {"": tr("All clients")} | {c: client_name(c) for c in sorted(self._clients)}
-        )
+        attached = (agent for each in self.session.servers.values() for agent in each.agents)
+        self._offer_agents([*(call.client for call in calls), *(each.name for each in attached)])
         none = tr("No calls yet. An agent's calls appear here once their server is routed.")
         unfiltered = query == CallQuery(server or "")
         self.view.set_items(calls, none if unfiltered else tr("No call matches."))
@@ -140,7 +167,7 @@ class CallsView(RecordView):
         if call is None:
             return
         parts = {
-            tr("Error"): worded(call.cause),
+            tr("Error"): worded(call.cause) or call.error,
             tr("Arguments"): call.arguments,
             tr("Result"): call.result,
         }

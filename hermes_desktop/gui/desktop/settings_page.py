@@ -39,7 +39,7 @@ class SettingsPage(LiveWidget):
         )
         self._notify = Option(
             tr("Notifications"),
-            tr("When a server goes down or comes back, and for each serious warning."),
+            tr("For each question and serious warning, and when a server goes down or comes back."),
             self._set_notifications,
         )
         meaning = tr("Opens this window when you log in to the computer.")

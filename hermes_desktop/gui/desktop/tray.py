@@ -1,4 +1,4 @@
-"""The tray icon: overall health, and a switch for each server."""
+"""The tray icon: overall health, waiting questions, the pause, and a switch for each server."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.question_words import waiting_count
 from hermes_desktop.gui.server_status import state_run
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import no_mnemonic, one_line, render, tr, tr_n
@@ -23,6 +24,8 @@ _FINE = (State.CONNECTED, State.CONNECTING, State.IDLE, State.DISABLED)
 def health(session: Session) -> Run:
     if not session.online.is_set():
         return Run(tr("Connecting to the service…"), Tone.BAD)
+    if session.paused:
+        return Run(tr("All calls are paused"), Tone.WARN)
     servers = [each for each in session.servers.values() if each.enabled]
     ill = sum(s.state not in _FINE or s.breaker.state is not BreakerState.CLOSED for s in servers)
     if ill:
@@ -33,16 +36,24 @@ def health(session: Session) -> Run:
     return Run(tr("{up} of {all} connected").format(up=up, all=len(servers)), Tone.GOOD)
 
 
-def _icon(tone: Tone) -> QIcon:
+def _badge(session: Session) -> Run:
+    if waiting := len(session.questions):
+        return Run(str(waiting) if waiting < 10 else "9+", Tone.INFO)
+    tone = health(session).tone
+    marks = {Tone.BAD: "×", Tone.WARN: "II" if session.paused else "!"}
+    return Run(marks.get(tone, ""), tone)
+
+
+def _icon(mark: Run) -> QIcon:
     picture = QIcon(str(resource("icons", "hermes-desktop.svg"))).pixmap(64, 64)
-    if tone is not Tone.GOOD and not picture.isNull():
+    if mark.text and not picture.isNull():
         picture.setDevicePixelRatio(picture.width() / 64)
         badge, face = QRect(26, 26, 38, 38), QFont()
-        face.setPixelSize(30)
+        face.setPixelSize(30 if len(mark.text) == 1 else 22)
         face.setBold(True)
         with QPainter(picture) as painter:
-            draw_box(painter, badge, 19, LIGHT.ink(tone), QColor(Qt.GlobalColor.white))
-            draw_caption(painter, badge, "×" if tone is Tone.BAD else "!", QColor("white"), face)
+            draw_box(painter, badge, 19, LIGHT.ink(mark.tone), QColor(Qt.GlobalColor.white))
+            draw_caption(painter, badge, mark.text, QColor("white"), face)
     return QIcon(picture)
 
 
@@ -59,30 +70,42 @@ class Tray(QSystemTrayIcon):
             show,
             quit,
         )
-        self._health = Run("")
+        self._badge = Run("")
         self._menu = QMenu(controller.window)
         self._menu.aboutToShow.connect(self._fill)
         self._fill()
         self.setContextMenu(self._menu)
         self.activated.connect(self._activated)
-        self.messageClicked.connect(show)
+        self.messageClicked.connect(self._come_forward)
         self._session.changed.connect(self._follow)
         self._session.failed.connect(self._failed)
         self._follow()
         self.show()
 
     def _follow(self) -> None:
-        before, self._health = self._health, health(self._session)
-        if before.tone is not self._health.tone:
-            self.setIcon(_icon(self._health.tone))
-        if before != self._health:
-            self.setToolTip(f"Hermes Desktop: {self._health.text}")
+        before, self._badge = self._badge, _badge(self._session)
+        if before != self._badge:
+            self.setIcon(_icon(self._badge))
+        waiting = len(self._session.questions)
+        news = [*([waiting_count(waiting)] if waiting else []), health(self._session).text]
+        if (tip := f"Hermes Desktop: {' · '.join(news)}") != self.toolTip():
+            self.setToolTip(tip)
+
+    def _come_forward(self) -> None:
+        if self._session.questions:
+            self._controller.inbox_wanted.emit()
+        self._show()
 
     def _fill(self) -> None:
         menu = self._menu
         menu.clear()
         menu.addAction(health(self._session).text).setEnabled(False)
         menu.addAction(tr("Open Hermes Desktop")).triggered.connect(self._show)
+        if waiting := len(self._session.questions):
+            menu.addAction(waiting_count(waiting)).triggered.connect(self._come_forward)
+        paused = self._session.paused
+        pause = menu.addAction(tr("Resume calls") if paused else tr("Pause all calls"))
+        pause.triggered.connect(lambda: self._controller.set_paused(not paused))
         menu.addSeparator()
         for server in self._session.ordered_servers():
             action = menu.addAction(no_mnemonic(f"{server.name} · {state_run(server.state).text}"))
@@ -97,7 +120,7 @@ class Tray(QSystemTrayIcon):
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason is QSystemTrayIcon.ActivationReason.Trigger:
-            self._show()
+            self._come_forward()
 
     def _failed(self, problem: Message) -> None:
         if not self._controller.window.isVisible():

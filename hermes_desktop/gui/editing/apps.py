@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QWidget
+
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import confirm_change
@@ -21,7 +23,7 @@ _ONE = "server:"
 class AppsDialog(Dialog):
     def __init__(self, controller: Controller, server: str) -> None:
         super().__init__(controller.window, tr("Use in another app"), width=600, height=590)
-        self._session = controller.session
+        self._controller, self._session = controller, controller.session
         self._listed_for: AppEntry | None = None
         options = {"all": tr("All servers"), "bridge": tr("Hermes' conversations (the bridge)")}
         options |= {_ONE + each.name: each.name for each in controller.session.ordered_servers()}
@@ -58,19 +60,30 @@ class AppsDialog(Dialog):
             self._view.viewport().update()
 
     async def _change(self, app: AppView) -> None:
-        change = partial(self._session.api.change_app, app.id, self._entry(), app.installed)
-        plan = await change()
-
-        async def edit(preview: bool) -> EditResult:
-            if not preview:
-                await change(plan.edit.diff)
-            return plan.edit
-
-        if app.installed:
-            title, action = tr("Remove {name} from {app}?"), tr("Remove")
-        else:
-            title, action = tr("Add {name} to {app}?"), tr("Add")
-        title = title.format(name=plan.entry_name, app=app.title)
-        meaning = tr("Only this entry changes in {path}.").format(path=plan.path)
-        await confirm_change(self, title, meaning, action, edit)
+        await change_app(self, self._controller, app.id, self._entry(), app.installed)
         await self._look()
+
+
+async def change_app(
+    parent: QWidget, controller: Controller, app: str, entry: AppEntry, remove: bool
+) -> None:
+    """Add our entry to the app's file, or remove it, after showing the change."""
+    change = partial(controller.session.api.change_app, app, entry, remove)
+    plan = await change()
+
+    async def edit(preview: bool) -> EditResult:
+        if not preview:
+            await change(plan.edit.diff)
+        return plan.edit
+
+    meaning = tr("Only this entry changes in {path}.")
+    if entry.everything:
+        title, action = tr("Disconnect {app}?"), tr("Disconnect")
+        meaning = tr("Only the entries of Hermes Desktop leave {path}.")
+    elif remove:
+        title, action = tr("Remove {name} from {app}?"), tr("Remove")
+    else:
+        title, action = tr("Add {name} to {app}?"), tr("Add")
+    title = title.format(name=plan.entry_name, app=plan.app_title)
+    if await confirm_change(parent, title, meaning.format(path=plan.path), action, edit):
+        controller.apps_changed.emit()

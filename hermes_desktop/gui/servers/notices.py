@@ -5,7 +5,7 @@ from collections import Counter
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.server_status import retry_countdown, trial_countdown
-from hermes_desktop.gui.text import clock, render, tr, tr_n
+from hermes_desktop.gui.text import client_name, clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Notice, Step
 from hermes_desktop.model.codes import Code
@@ -20,7 +20,8 @@ def notices(server: ServerView, controller: Controller) -> list[Notice]:
         _idle(server, controller),
         _breaker(server, controller),
         _tools_changed(server, controller),
-        _unenforced(server, controller),
+        _routing_offer(server, controller) or _unenforced(server, controller),
+        _roots(server),
     )
     return [each for each in found if each]
 
@@ -101,6 +102,23 @@ def _tools_changed(server: ServerView, controller: Controller) -> Notice | None:
     advice = tr("{summary}. Did you expect this?").format(summary=summary) if summary else ""
     review = Step(tr("Review changes"), lambda: controller.changes_wanted.emit(server.name))
     return Notice(Tone.WARN, title, advice, steps=(review,))
+
+
+def _routing_offer(server: ServerView, controller: Controller) -> Notice | None:
+    if not server.offer_routing:
+        return None
+    advice = tr("Hermes reaches it without the guards here.")
+    route = controller.step(tr("Route"), controller.route, server.name)
+    keep = Step(tr("Keep direct"), lambda: controller.keep_direct(server.name))
+    return Notice(Tone.INFO, tr("Route this server too?"), advice, steps=(route, keep))
+
+
+def _roots(server: ServerView) -> Notice | None:
+    if not server.roots_overridden:
+        return None
+    advice = tr("It gets the folders in desktop.roots, not those of {agents}.")
+    agents = ", ".join(map(client_name, server.roots_overridden))
+    return Notice(Tone.MUTED, tr("Roots are overridden"), advice.format(agents=agents))
 
 
 def _unenforced(server: ServerView, controller: Controller) -> Notice | None:

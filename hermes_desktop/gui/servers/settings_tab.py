@@ -41,8 +41,8 @@ class SettingsTab(ServerPart):
         content = column(self._fact_grid(), spacing=12, margins=(0, 14, 8, 14))
         config = button(tr("Open config"), controller.open_config)
         add(content, row(self._test, self._sign_in, self._sign_out, config, None), self._probe)
-        add(content, heading(tr("Agents")), self._route, self._share, self._monitor, self._hold)
-        add(content, None)
+        add(content, heading(tr("Agents")), self._read_only, self._route, self._share)
+        add(content, self._monitor, self._hold, None)
         self.setLayout(column(scrolling(content)))
 
     def _fact_grid(self) -> QGridLayout:
@@ -64,6 +64,11 @@ class SettingsTab(ServerPart):
         return grid
 
     def _make_options(self) -> None:
+        self._read_only = Option(
+            tr("Read-only"),
+            tr("No agent gets a tool that counts as writing. Each tool's details say if it does."),
+            lambda on: self._set_option("read_only", on or None),
+        )
         self._route = Option(
             tr("Route through Hermes Desktop"),
             tr("Hermes uses this connection, with its switches, logins and guards."),
@@ -100,6 +105,7 @@ class SettingsTab(ServerPart):
         self._sign_in.setVisible(server.login is not None and not signed_in)
         self._sign_out.setVisible(signed_in)
         self._probe.set(self._probes.get(server.name))
+        self._read_only.set(server.read_only)
         self._route.set(server.routed)
         self._share.set(server.share)
         self._monitor.set(server.monitor)
@@ -113,7 +119,7 @@ class SettingsTab(ServerPart):
     def _set_routed(self, on: bool) -> None:
         self.controller.start(self.controller.route if on else self.controller.unroute, self.name)
 
-    def _set_option(self, key: str, on: bool) -> None:
+    def _set_option(self, key: str, on: bool | None) -> None:
         name = self.name
         self.session.act(lambda api: api.set_option(name, key, on))
 

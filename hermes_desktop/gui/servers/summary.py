@@ -1,6 +1,5 @@
 """The top of a server's page: name, chips, cards and banners."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from statistics import median
@@ -13,7 +12,7 @@ from hermes_desktop.gui.server_status import is_counting_down, state_run, trial_
 from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.notices import notices
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import clock, milliseconds, tr, tr_n
+from hermes_desktop.gui.text import client_name, clock, milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import button, column, paragraph, row
@@ -21,6 +20,8 @@ from hermes_desktop.gui.widgets.card import Card, Sparkline
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Chips, Line
 from hermes_desktop.model.views import BreakerState, ServerView, State
+
+_MOST_NAMED = 2
 
 
 class Summary(ServerPart):
@@ -94,9 +95,12 @@ class Summary(ServerPart):
 
 def _chips(server: ServerView) -> list[Run]:
     words = [server.transport.value, tr("routed") if server.routed else tr("direct")]
-    agents = Counter(agent.name for agent in server.agents)
-    names = [name if count == 1 else f"{name} ×{count}" for name, count in agents.items()]
-    if names:
+    if server.read_only:
+        words.append(tr("read-only"))
+    names = [client_name(agent.name) for agent in server.agents]
+    if len(names) > _MOST_NAMED:
+        words.append(tr_n("used by {n} agent now", "used by {n} agents now", len(names)))
+    elif names:
         words.append(tr("used by {agents} now").format(agents=", ".join(names)))
     return [Run(word, Tone.MUTED) for word in words]
 

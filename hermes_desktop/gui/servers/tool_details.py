@@ -10,6 +10,7 @@ from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.text import as_json, render, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.try_it.runner import Request, Runners
+from hermes_desktop.gui.warnings.accepting import unaccept
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
 from hermes_desktop.gui.widgets.paint import Run
@@ -17,12 +18,26 @@ from hermes_desktop.gui.widgets.switch import Option
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import Message
-from hermes_desktop.model.views import ToolDetail, ToolView, WarningKind
+from hermes_desktop.model.views import Effect, ToolDetail, ToolView, WarningKind
 
 
 def _request(detail: ToolDetail) -> Request:
     tool, schema = detail.tool, mapping(detail.definition.get("inputSchema"))
     return Request(tool.server, tool.name, tool.name, schema, tr("Run"), tool.destructive)
+
+
+def _effect(effect: Effect) -> tuple[Run, str]:
+    why = {
+        Effect.READS_BY_SERVER: tr("The server marks it as read-only."),
+        Effect.READS_BY_USER: tr("You have said so."),
+        Effect.WRITES_BY_USER: tr("You have said so."),
+        Effect.WRITES_UNMARKED: tr("The server does not mark it as read-only."),
+        Effect.WRITES_RELABELLED: tr(
+            "The server has newly marked it as read-only, and you have not accepted that change."
+        ),
+    }[effect]
+    counts = tr("Counts as writing") if effect.writes else tr("Counts as reading")
+    return Run(counts, bold=True), f" · {why}"
 
 
 class ToolDetails(QWidget):
@@ -39,12 +54,16 @@ class ToolDetails(QWidget):
         self._evidence, self._change = column(), column()
         self._switch_off_button = button(tr("Switch tool off"), self._switch_off, "primary")
         self._accept = button(tr("Accept this text"), self._accept_text)
+        self._effect = Block()
+        self._correct = button("", self._correct_effect, "quiet")
+        self._accepted = Banner()
         meaning = tr("Each call waits for your consent, and is refused without it.")
         self._ask = Option(tr("Ask me first"), meaning, self._set_ask)
         content = column(column(self._title, self._names, spacing=3), margins=(18, 15, 4, 12))
         add(content, self._banner, heading(tr("Description")), self._description, self._evidence)
         add(content, row(self._switch_off_button, self._accept, None, spacing=6), self._change)
-        add(content, heading(tr("Try it")), self._runners, 6, self._ask)
+        add(content, self._accepted, heading(tr("Try it")), self._runners, 6, self._ask)
+        add(content, heading(tr("Reading or writing")), self._effect, row(self._correct, None))
         add(content, heading(tr("Input schema")), self._schema, None)
         self._area = scrolling(content)
         self._area.setAccessibleName(tr("Tool details"))
@@ -68,7 +87,13 @@ class ToolDetails(QWidget):
             tool.switched_on and (tool.flagged or tool.change is not None)
         )
         self._accept.setVisible(bool(self._acceptable(tool)))
+        self._accepted.set(self._accepted_notice(tool))
         self._ask.set(tool.ask)
+        self._effect.set(*_effect(tool.effect))
+        self._correct.setText(
+            tr("Count it as reading") if tool.effect.writes else tr("Count it as writing")
+        )
+        self._correct.setVisible(not tool.helper)
         self._fetcher.request()
 
     async def _fetch(self) -> None:
@@ -109,7 +134,10 @@ class ToolDetails(QWidget):
                 # The refusal words only the first objection, and a switch or a hold comes first.
                 first = tool.switched_on and not tool.held
                 reason = render(tool.refusal).title if tool.refusal and first else ""
-                return Notice(Tone.WARN, tr("Barred by policy"), reason, steps=(why,))
+                server = self._session.servers.get(tool.server)
+                read_only = server and server.read_only and tool.effect.writes
+                title = tr("Barred by read-only") if read_only else tr("Barred by policy")
+                return Notice(Tone.WARN, title, reason, steps=(why,))
             return Notice(Tone.MUTED, tr("Not offered to agents"), steps=(why,))
         if not tool.held:
             return None
@@ -118,6 +146,18 @@ class ToolDetails(QWidget):
             lambda: self._session.act(lambda api: api.approve(tool.server, tool.name)),
         )
         return Notice(Tone.WARN, tr("Held"), tr("Refused until you approve it."), steps=(approve,))
+
+    def _accepted_notice(self, tool: ToolView) -> Notice | None:
+        undo = Step(
+            tr("Undo"), lambda: self._session.act(lambda api: unaccept(api, tool.server, tool.name))
+        )
+        words = tr("You have accepted suspicious text in this tool.")
+        return Notice(Tone.MUTED, "", words, steps=(undo,)) if tool.accepted else None
+
+    def _correct_effect(self) -> None:
+        if tool := self._tool:
+            writes = not tool.effect.writes
+            self._session.act(lambda api: api.set_tool_writes(tool.server, tool.name, writes))
 
     def _acceptable(self, tool: ToolView) -> list[str]:
         return [

@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QBoxLayout, QScrollArea, QSizePolicy, QWidget
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.forms.form import SchemaForm
+from hermes_desktop.gui.inbox.question import answer_over
+from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import as_json, milliseconds, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.try_it.content import read_content
@@ -29,8 +31,9 @@ from hermes_desktop.gui.widgets.basic import (
 )
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block, CodeView, Line
+from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.messages import Json, PanelError
-from hermes_desktop.model.views import Progress
+from hermes_desktop.model.views import Progress, Question, QuestionKind
 
 _KEPT_RUNNERS = 6
 _STEPS = 1000
@@ -62,7 +65,8 @@ class Runner(QWidget):
         self._widen = button(tr("Side by side"), lambda: controller.start(self._side_by_side))
         self._bar, self._news, self._problem = progress_bar(tr("Progress")), Line(), Banner()
         self._result: ResultView | None = None
-        self._output_box = column(self._widen, self._bar, self._news, self._problem)
+        self._asking = Banner()
+        self._output_box = column(self._widen, self._asking, self._bar, self._news, self._problem)
         self._output_box.addStretch(0)
         self._output = holder(self._output_box)
         self._input = holder(column(self._form, None, spacing=0))
@@ -71,6 +75,7 @@ class Runner(QWidget):
         self.lent = False
         self._set_running(False)
         controller.session.progressed.connect(self._progressed)
+        controller.session.changed.connect(self._changed)
 
     @property
     def running(self) -> bool:
@@ -158,6 +163,27 @@ class Runner(QWidget):
         self._news.set(Run(tr("Running…"), Tone.MUTED))
         self._bar.setVisible(running)
         self._news.setVisible(running)
+        self._asking.set(None)
+
+    def _changed(self, changes: Changes) -> None:
+        if not (changes.questions and self.running):
+            return
+        answer = self._controller.step(tr("Answer"), self._answer)
+        waits = Notice(Tone.INFO, tr("Your call waits for an answer"), steps=(answer,))
+        self._asking.set(waits if self._question() else None)
+        if self._asking.notice:
+            QTimer.singleShot(30, self, self._bring_into_sight)
+
+    def _question(self) -> Question | None:
+        for each in reversed(self._controller.session.questions):
+            ours = (each.asked_by, each.server) == (PANEL_CALLER, self.request.server)
+            if ours and (each.kind is not QuestionKind.APPROVAL or each.text == self.request.tool):
+                return each
+        return None
+
+    async def _answer(self) -> None:
+        if question := self._question():
+            await answer_over(self._form.window(), self._controller.session, question)
 
     def _progressed(self, progress: Progress) -> None:
         if progress.ticket != self._ticket or not self.running:

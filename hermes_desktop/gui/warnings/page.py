@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.text import tr
-from hermes_desktop.gui.warnings.inbox import Inbox
 from hermes_desktop.gui.warnings.protection import Protection
+from hermes_desktop.gui.warnings.review import ToReview
 from hermes_desktop.gui.widgets.basic import column, page_title
 from hermes_desktop.gui.widgets.lazy import Lazy
 
@@ -13,14 +13,14 @@ from hermes_desktop.gui.widgets.lazy import Lazy
 class WarningsPage(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._inbox = Inbox(controller)
+        self._review = ToReview(controller)
         self._tabs = QTabWidget()
         self._tabs.tabBar().setAccessibleName(tr("Sections of the page"))
-        self._tabs.addTab(self._inbox, tr("To review"))
+        self._tabs.addTab(self._review, tr("To review"))
         self._tabs.addTab(Lazy(lambda: Protection(controller)), tr("Protection"))
         self.setLayout(column(page_title(tr("Warnings")), self._tabs, margins=(22, 22, 22, 0)))
-        self.setFocusProxy(self._inbox.view)
+        self.setFocusProxy(self._review.view)
 
     def show_changes(self, server: str) -> None:
-        self._tabs.setCurrentWidget(self._inbox)
-        self._inbox.show_changes(server)
+        self._tabs.setCurrentWidget(self._review)
+        self._review.show_changes(server)

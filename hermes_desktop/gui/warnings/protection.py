@@ -38,7 +38,7 @@ class Protection(LiveWidget):
         self._controller = controller
         self._loaded: Policy | None = None
         self._unenforced = Banner()
-        guards = PreferenceSwitches(self.session, "hold", "malware_check")
+        guards = PreferenceSwitches(self.session, "hold", "hold_flagged", "malware_check")
         content = column(self._unenforced, guards, spacing=12)
         add(content, *self._policy_fields(), None)
         page = holder(content)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QFrame,
@@ -58,6 +59,18 @@ def paragraph(text: str = "", *, muted: bool = True) -> QLabel:
 
 
 class _Button(QPushButton):
+    _pressed_at: int | None = None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.timestamp()
+        super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        # The first click may have been on another button, whose place this one has just taken.
+        first = self._pressed_at
+        if first is not None and event.timestamp() - first <= QApplication.doubleClickInterval():
+            super().mouseDoubleClickEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Otherwise Enter on a focused Cancel would press the dialog's default button.
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

@@ -29,6 +29,10 @@ def plain(runs: Iterable[Run]) -> str:
     return "".join(run.text for run in runs)
 
 
+def dotted(runs: Iterable[Run]) -> tuple[Run, ...]:
+    return tuple(part for run in runs for part in (Run(" · ", Tone.MUTED), run))[1:]
+
+
 def _styled(base: QFont, run: Run) -> QFont:
     styled = QFont(base)
     styled.setBold(run.bold)

@@ -47,6 +47,9 @@ class RowDelegate(QStyledItemDelegate):
         painter.fillRect(area.adjusted(0, area.height() - 1, 0, 0), QColor(colors().line))
         if state & QStyle.StateFlag.State_HasFocus:
             painter.fillRect(area.adjusted(0, 0, 3 - area.width(), -1), QColor(colors().accent))
+        if row.done:
+            bar = QRect(area.left(), area.bottom() - 2, round(area.width() * row.done), 3)
+            painter.fillRect(bar, QColor(colors().accent))
         switch, action = switch_area(area, row), action_area(area, row)
         if row.switch is not None:
             paint.draw_switch(painter, switch, row.switch)
@@ -167,6 +170,10 @@ class RowList(QListView):
         left = event.button() is Qt.MouseButton.LeftButton
         self._pressed = self._control_at(event.position().toPoint()) if left else None
         super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        super().mouseDoubleClickEvent(event)
+        self._pressed = None  # The first click may have put another row under the pointer.
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

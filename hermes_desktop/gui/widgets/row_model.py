@@ -34,6 +34,8 @@ class Row:
     """Stands in for a subtitle that does not fit."""
     minor_chips: bool = False
     """Whether the chips give way to a long title."""
+    done: float = 0
+    """The share of some work that is done, for a bar along the row's foot."""
 
     @property
     def summary(self) -> str:

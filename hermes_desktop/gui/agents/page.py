@@ -1,0 +1,74 @@
+"""The list of agents beside the selected one."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+
+from hermes_desktop.gui.activity.base import RecordView
+from hermes_desktop.gui.agents.details import AgentDetails
+from hermes_desktop.gui.agents.wording import agent_row
+from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.editing import actions as editing
+from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.text import tr
+from hermes_desktop.gui.widgets.basic import (
+    button,
+    column,
+    holder,
+    page_title,
+    row,
+    rule,
+    scrolling,
+    side_by_side,
+)
+from hermes_desktop.gui.widgets.row_list import RowList
+
+
+class AgentsPage(RecordView):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._look_for_apps = True
+        self._list = RowList(tr("Agents"), lambda agent: agent.name, agent_row)
+        self._list.placeholder = tr("Loading…")
+        self._list.chosen.connect(self._show_chosen)
+        self._details = AgentDetails(controller)
+        self._area = scrolling(column(self._details, margins=(22, 18, 22, 0)))
+        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._area.hide()
+        other = button(
+            tr("Other apps"), lambda: controller.start(editing.use_in_another_app, controller)
+        )
+        top = row(page_title(tr("Agents")), None, other, margins=(14, 12, 12, 12))
+        left = holder(column(top, rule(), self._list, spacing=0))
+        left.setMinimumWidth(270)
+        panes = side_by_side(left, holder(column(self.problem, self._area)), (332, 780))
+        self.setLayout(column(controller.remembered("agents", panes)))
+        self.setFocusProxy(self._list)
+        controller.apps_changed.connect(self._look_again)
+
+    def concerns(self, changes: Changes) -> bool:
+        return super().concerns(changes) or changes.agents
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._look_again()
+
+    def _look_again(self) -> None:
+        self._look_for_apps = True
+        self.invalidate()
+
+    def show_nothing(self) -> None:
+        self._list.placeholder = ""
+        self._list.set_items(())
+
+    async def fetch(self) -> None:
+        look, self._look_for_apps = self._look_for_apps, False
+        agents = await self.session.api.agents(look)
+        self._list.placeholder = tr(
+            "No agent was found. Route a server for Hermes, or connect another app."
+        )
+        self._list.set_items(agents)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        if agent := self._list.current():
+            self._details.present(agent)
+        self._area.setVisible(agent is not None)

@@ -1,0 +1,1 @@
+"""The Inbox page: questions that wait, and what has been granted."""

@@ -1,0 +1,29 @@
+"""Accepting a warning so that it can be taken back."""
+
+from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.agents import GrantKind, GrantView
+from hermes_desktop.model.views import WarningView
+
+
+async def _accepted_in(api: ControlApi, server: str | None) -> list[GrantView]:
+    return [g for g in await api.grants() if g.kind is GrantKind.FINDING and g.server == server]
+
+
+async def accept(api: ControlApi, warning: WarningView) -> list[str]:
+    """The grants whose revoking undoes it. Only suspicious text leaves any."""
+    if not warning.findings:
+        await api.accept(warning.id)
+        return []
+    before = await _accepted_in(api, warning.server)
+    await api.accept(warning.id)
+    return [
+        grant.id
+        for grant in await _accepted_in(api, warning.server)
+        if grant.tool == warning.tool and (warning.tool or grant not in before)
+    ]
+
+
+async def unaccept(api: ControlApi, server: str, tool: str) -> None:
+    for grant in await _accepted_in(api, server):
+        if grant.tool == tool:
+            await api.revoke(grant.id)
