@@ -108,11 +108,11 @@ class FirstRun(LiveWidget):
         """The session connects the servers once the service knows of the consent."""
         if routed and not await self._controller.route(None):
             return
-        api = self.session.api
+        api, panel = self.session.api, self.session.panel
         try:
             for key, chosen in (("route_new", routed), ("hold_flagged", self._hold.isChecked())):
-                if chosen:
-                    await api.set_option(None, key, True)
+                if panel and chosen != getattr(panel.preferences, key):
+                    await api.set_option(None, key, chosen or None)
         finally:  # A config that cannot be written is reported, and keeps nothing from starting.
             await api.finish_first_run()
 

@@ -18,6 +18,7 @@ from hermes_desktop.__main__ import GC_THRESHOLD
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.table import Table
 from tests.bench.harness import compare, npm_servers, pss, scratch_home, service_of
 from tests.gui.driver import window_on
 from tests.support.panel import PROGRAM, cli, write_config
@@ -118,7 +119,8 @@ class Stalls:
 
 async def under_load(home):
     servers = {f"s{number}": puppet({"generate": 50}) for number in range(200)}
-    write_config(home, servers)
+    rules = {f"a{n}": {"tools": {f"s{n}": {"exclude": ["tool_1*"]}}} for n in range(20)}
+    write_config(home, servers, mcp={"desktop": {"agents": rules}})
     async with window_on(home, in_process=False) as user:
         stalls = Stalls()
         await user.api.look(None, True)
@@ -134,6 +136,29 @@ async def under_load(home):
             QTest.keyClick(search, key)
             await asyncio.sleep(0.1)
         await stalls.report("searching")
+        await agents_page(user, stalls)
+
+
+async def agents_page(user, stalls):
+    async def until(condition):
+        """The driver's waits read the whole window each time, which would count as a stall."""
+        while not condition():
+            await asyncio.sleep(0.02)
+
+    await user.click("Agents")
+    agents = await user.find(RowList, "Agents")
+    await until(agents.current)
+    await stalls.report("opening the Agents page with 20 agents")
+    await user.tab("What it sees")
+    table = await user.find(Table, "What it sees")
+    await until(lambda: len(table.source.items) == 10_000)
+    await user.click("Read-only")
+    await until(lambda: not any(each.offered for each in table.source.items[-1:]))
+    search = await user.find(QLineEdit, "Search its list")
+    for key in [*"tool_49", *[Qt.Key.Key_Backspace] * 7]:
+        QTest.keyClick(search, key)
+        await asyncio.sleep(0.1)
+    await stalls.report("listing, changing and searching what an agent sees")
 
 
 async def large_result(home):

@@ -5,7 +5,7 @@ from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.widgets.table import Table
 from tests.gui.driver import window_on
 from tests.support.agents import raw_agent
-from tests.support.panel import read_config, text_of
+from tests.support.panel import text_of
 from tests.support.servers import journal, puppet
 
 READS = {"inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
@@ -69,7 +69,14 @@ async def test_an_agent_gets_what_its_switches_say(home, nobodys_account):
         await user.click("Count it as reading")
         await user.sees("Counts as reading · You have said so")
         assert await coder.tool_names() == ["mcp_one_get", "mcp_one_put"]
-        assert read_config(home)["mcp_servers"]["one"]["desktop"]["read_only"] is True
+
+        await user.api.route(["one"])
+        await user.click("Agents")
+        await user.click_row("Agents", "Hermes")
+        await user.sees("It reaches 1 server directly")
+        await user.tab("Servers and tools")
+        await user.click_row("Its servers", "two")
+        await user.sees("Hermes reaches two directly")
 
 
 async def test_calls_in_flight_are_shown_filtered_cancelled_and_paused(home, tmp_path):

@@ -5,8 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QAbstractItemModelTester, QTest
 
 from hermes_desktop.gui.widgets.paint import Run
-from hermes_desktop.gui.widgets.row_list import RowList
+from hermes_desktop.gui.widgets.row_list import RowList, switch_area
 from hermes_desktop.gui.widgets.row_model import Row
+from tests.gui.driver import LEFT, Driver
 
 
 @pytest.fixture
@@ -58,6 +59,18 @@ def test_space_asks_to_flip_the_current_switch(view):
     for key in (Qt.Key.Key_Space, Qt.Key.Key_Down, Qt.Key.Key_Space):
         QTest.keyClick(view, key)
     assert asked == [("a", False), ("b", True)]
+
+
+def test_a_double_click_does_not_work_the_row_that_slid_into_place(view):
+    asked = []
+    view.switched.connect(lambda item, _: asked.append(item[0]))
+    view.set_items([("a", True), ("b", True)])
+    index = view.rows.index(0, 0)
+    spot = switch_area(view.visualRect(index), view.rows.row_at(index)).center()
+    QTest.mouseClick(view.viewport(), LEFT, pos=spot)
+    view.set_items([("b", True)])
+    Driver(view).finish_double_click(view.viewport().mapToGlobal(spot))
+    assert asked == ["a"]
 
 
 def test_only_the_rows_in_sight_are_worded(qtbot):

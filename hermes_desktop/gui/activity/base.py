@@ -19,7 +19,7 @@ class RecordView(LiveWidget):
         super().__init__(controller.session)
         self.controller = controller
         self.problem = Banner()
-        self._fetcher = Fetcher(self.session, self._fetch, self._failed)
+        self.fetcher = Fetcher(self.session, self._fetch, self._failed)
         self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
         self._calm.timeout.connect(self.invalidate)
         controller.activity_cleared.connect(self.invalidate)
@@ -41,7 +41,7 @@ class RecordView(LiveWidget):
         return not self.isVisible()
 
     def refresh(self) -> None:
-        self._fetcher.request()
+        self.fetcher.request()
 
     async def _fetch(self) -> None:
         await self.fetch()

@@ -117,7 +117,9 @@ class CallsView(RecordView):
     def _fit_plots(self) -> None:
         """On a small screen they give way to the calls in flight."""
         if self._plots:
-            self._plots.setVisible(self.height() - self._live.height() >= _ROOM_FOR_PLOTS)
+            self._plots.setVisible(
+                self.height() - self._live.sizeHint().height() >= _ROOM_FOR_PLOTS
+            )
 
     def _offer_agents(self, names: Iterable[str]) -> None:
         self._clients.update(names)

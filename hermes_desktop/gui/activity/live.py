@@ -78,9 +78,11 @@ class LiveCalls(LiveWidget):
             and query.server in ("", call.server)
             and query.text in call.tool.casefold()
         ]
-        if not self.underMouse():  # Under the pointer, no other call's Cancel may slide in.
-            self._rows = Staying(lambda call: call.id)
-        self.view.set_items(self._rows.merge(calls))
+        # No other call's Cancel may slide under the pointer, or under the keyboard.
+        shown = self._rows.merge(calls)
+        if not self.underMouse():
+            shown = self._rows.sweep(self.view.current_key() if self.view.hasFocus() else None)
+        self.view.set_items(shown)
         some = tr_n("{n} call in flight", "{n} calls in flight", len(calls))
         self._count.setText(some if calls else tr("No call in flight"))
         self._pause.setEnabled(not self.session.paused)
@@ -92,7 +94,8 @@ class LiveCalls(LiveWidget):
         rows = min(len(self.view.source.items), _MOST_ROWS)
         if rows > self._room:
             self._room = rows
-            self.view.setFixedHeight(rows * self.view.sizeHintForRow(0))
+            self.view.setMinimumHeight(self.view.sizeHintForRow(0))
+            self.view.setMaximumHeight(rows * self.view.sizeHintForRow(0))
         self.view.setVisible(self._room > 0)
 
     def _present(self, call: LiveCall) -> Row:

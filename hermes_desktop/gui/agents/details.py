@@ -1,7 +1,11 @@
 """The selected agent: its figures, its two guards, and what it gets."""
 
+from dataclasses import replace
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from hermes_desktop.gui.agents.part import EditAgent
 from hermes_desktop.gui.agents.sees import WhatItSees
 from hermes_desktop.gui.agents.switches import Switches
 from hermes_desktop.gui.agents.wording import cost, presence
@@ -21,25 +25,24 @@ from hermes_desktop.model.relay_words import HERMES_AGENT
 
 
 class AgentDetails(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, edit: EditAgent) -> None:
         super().__init__()
+        self._edit = edit
         self._controller, self._session = controller, controller.session
         self._agent = AgentSummary("", "")
         self._title, self._banners = Line(scale=1.54), Banners()
         self._connect = button(tr("Connect"), lambda: self._change_app(remove=False), "primary")
         self._disconnect = button(tr("Disconnect"), lambda: self._change_app(remove=True))
         self._restart = paragraph(
-            tr("It may need a restart to list a change. Its calls follow a change at once.")
+            tr("After a change it may need a restart to list the right tools.")
         )
         self._since, self._last = Card(tr("Attached")), Card(tr("Last call"))
         self._count, self._cost = Card(tr("Tools")), Card(tr("Context cost"))
         self._read_only = Option(
             tr("Read-only"), tr("It gets no tool that writes."), self._set_read_only
         )
-        self._asks = Option(
-            tr("Ask before writes"), tr("Such calls wait for your consent."), self._set_asks
-        )
-        self._parts = Switches(controller), WhatItSees(controller)
+        self._asks = Option(tr("Ask before writes"), tr("Each waits for your yes."), self._set_asks)
+        self._parts = Switches(controller, edit), WhatItSees(controller)
         tabs = QTabWidget()
         tabs.tabBar().setAccessibleName(tr("Sections of the agent"))
         tabs.addTab(self._parts[0], tr("Servers and tools"))
@@ -59,7 +62,7 @@ class AgentDetails(QWidget):
     def present(self, agent: AgentSummary) -> None:
         self._agent = agent
         self._title.set(Run(agent.title, bold=True))
-        self._connect.setVisible(bool(agent.app) and not agent.connected)
+        self._connect.setVisible(bool(agent.app) and not (agent.connected or agent.attached))
         self._disconnect.setVisible(bool(agent.app) and agent.connected)
         self._restart.setVisible(agent.needs_restart)
         state = presence(agent)
@@ -97,8 +100,11 @@ class AgentDetails(QWidget):
 
     def _set_read_only(self, on: bool) -> None:
         name = self._agent.name
-        self._session.act(lambda api: api.set_agent_read_only(name, on))
+        self._edit(
+            name, lambda api: api.set_agent_read_only(name, on), partial(replace, read_only=on)
+        )
 
     def _set_asks(self, on: bool) -> None:
         name = self._agent.name
-        self._session.act(lambda api: api.set_agent_asks(name, on))
+        amend = partial(replace, asks_before_writes=on)
+        self._edit(name, lambda api: api.set_agent_asks(name, on), amend)

@@ -3,12 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
+from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.agents.details import AgentDetails
+from hermes_desktop.gui.agents.part import Amend
 from hermes_desktop.gui.agents.wording import agent_row
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
-from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.session import Changes, Work
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.widgets.basic import (
     button,
@@ -20,6 +22,7 @@ from hermes_desktop.gui.widgets.basic import (
     scrolling,
     side_by_side,
 )
+from hermes_desktop.gui.widgets.lazy import Lazy
 from hermes_desktop.gui.widgets.row_list import RowList
 
 
@@ -30,7 +33,7 @@ class AgentsPage(RecordView):
         self._list = RowList(tr("Agents"), lambda agent: agent.name, agent_row)
         self._list.placeholder = tr("Loading…")
         self._list.chosen.connect(self._show_chosen)
-        self._details = AgentDetails(controller)
+        self._details = Lazy(lambda: AgentDetails(controller, self._edit))
         self._area = scrolling(column(self._details, margins=(22, 18, 22, 0)))
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._area.hide()
@@ -68,7 +71,21 @@ class AgentsPage(RecordView):
         self._list.set_items(agents)
         self._show_chosen()
 
+    def _edit(self, name: str, work: Work, amend: Amend) -> None:
+        """The switch moves once the edit is made. Counting every agent's tools can take longer."""
+
+        async def edit(api: ControlApi) -> object:
+            result = await work(api)
+            self.fetcher.abandon()  # Its answer may be from before the edit.
+            shown = self._list.source.items
+            self._list.set_items([amend(each) if each.name == name else each for each in shown])
+            self._show_chosen()
+            self.invalidate()
+            return result
+
+        self.session.act(edit)
+
     def _show_chosen(self) -> None:
         if agent := self._list.current():
-            self._details.present(agent)
+            self._details.content().present(agent)
         self._area.setVisible(agent is not None)

@@ -1,9 +1,15 @@
 """The base of the tabs that show the selected agent."""
 
+from collections.abc import Callable
+
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.live_widget import Fetcher, LiveWidget
-from hermes_desktop.gui.session import Changes
+from hermes_desktop.gui.session import Changes, Work
 from hermes_desktop.model.agents import AgentSummary
+
+Amend = Callable[[AgentSummary], AgentSummary]
+EditAgent = Callable[[str, Work, Amend], None]
+"""Takes the agent's name, the request, and what its success means for the agent's summary."""
 
 
 class AgentPart(LiveWidget):

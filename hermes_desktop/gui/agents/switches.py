@@ -1,6 +1,8 @@
 """One agent's switches for servers, beside those for the chosen server's tools."""
 
-from hermes_desktop.gui.agents.part import AgentPart
+from dataclasses import replace
+
+from hermes_desktop.gui.agents.part import AgentPart, EditAgent
 from hermes_desktop.gui.agents.wording import server_row, tool_row
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.servers.tools_tab import searchable
@@ -17,13 +19,14 @@ from hermes_desktop.gui.widgets.basic import (
     side_by_side,
 )
 from hermes_desktop.gui.widgets.row_list import RowList
-from hermes_desktop.model.agents import AgentServer
+from hermes_desktop.model.agents import AgentServer, AgentSummary
 from hermes_desktop.model.views import ToolView
 
 
 class Switches(AgentPart):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, edit: EditAgent) -> None:
         super().__init__(controller)
+        self._edit = edit
         self._servers = RowList(tr("Its servers"), lambda server: server.name, server_row)
         self._servers.placeholder = tr("There are no servers yet.")
         self._servers.setMinimumWidth(200)
@@ -69,8 +72,13 @@ class Switches(AgentPart):
         self._tools.set_filter(lambda tool: not query or query in searchable(tool))
 
     def _switch_server(self, server: AgentServer, on: bool) -> None:
-        agent = self.agent.name
-        self.session.act(lambda api: api.set_agent_server(agent, server.name, on))
+        def amend(agent: AgentSummary) -> AgentSummary:
+            flipped = replace(server, switched_on=on, missing=None)
+            servers = (flipped if each.name == server.name else each for each in agent.servers)
+            return replace(agent, servers=tuple(servers))
+
+        name = self.agent.name
+        self._edit(name, lambda api: api.set_agent_server(name, server.name, on), amend)
 
     def _switch_shown(self, on: bool) -> None:
         self._switch([tool for tool in self._tools.rows.shown() if tool.switched_on != on], on)

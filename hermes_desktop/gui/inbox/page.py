@@ -18,10 +18,11 @@ class InboxPage(QWidget):
         self._tabs.tabBar().setAccessibleName(tr("Sections of the page"))
         self._tabs.addTab(self._waiting, tr("Waiting"))
         self._tabs.addTab(Lazy(lambda: Grants(controller)), tr("Grants"))
-        self._waiting.next.clicked.connect(self.show_questions)
+        self._waiting.next.clicked.connect(lambda: self._tabs.setCurrentWidget(self._waiting))
         top = row(page_title(tr("Inbox")), None, self._waiting.next)
         self.setLayout(column(top, self._tabs, spacing=4, margins=(22, 18, 22, 0)))
         self.setFocusProxy(self._waiting.view)
 
     def show_questions(self) -> None:
+        self._waiting.drop_settled()
         self._tabs.setCurrentWidget(self._waiting)

@@ -40,6 +40,9 @@ class Waiting(LiveWidget):
         return changes.questions
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.drop_settled()
+
+    def drop_settled(self) -> None:
         self._rows.merge(self.session.questions)
         self._rows.sweep()
         self.invalidate()

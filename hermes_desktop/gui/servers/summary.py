@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from statistics import median
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
@@ -43,7 +43,10 @@ class Summary(ServerPart):
         self._latency = Card(tr("Median call"), self._sparkline)
         self._cost = Card(tr("Context cost"))
         self._banners = Banners()
-        top = row(self._title, self._chips, None, self._restart, edit, self._more, spacing=8)
+        # The chips get the room that the name leaves.
+        self._chips.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        top = row(self._title, self._chips, self._restart, edit, self._more, spacing=8)
+        top.setStretch(1, 1)
         cards = row(self._connection, self._breaker, self._latency, self._cost, spacing=10)
         head = column(top, self._direct, spacing=4)
         self.setLayout(column(head, cards, self._banners, spacing=13))

@@ -17,8 +17,7 @@ class Staying(Generic[_T]):
 
     def merge(self, present: Iterable[_T], chosen: str | None = None) -> list[_T]:
         if len(self._gone) > _MOST_GONE:
-            self._gone -= {chosen}
-            self.sweep()
+            self.sweep(sparing=chosen)
         now = {self._key(each): each for each in present}
         self._items.update(now)
         self._gone = self._items.keys() - now.keys()
@@ -27,7 +26,9 @@ class Staying(Generic[_T]):
     def has_gone(self, item: _T) -> bool:
         return self._key(item) in self._gone
 
-    def sweep(self) -> None:
-        for key in self._gone:
+    def sweep(self, sparing: str | None = None) -> list[_T]:
+        """Drop those that have gone. Returns the rest."""
+        for key in [each for each in self._gone if each != sparing]:
+            self._gone.remove(key)
             del self._items[key]
-        self._gone = set()
+        return list(self._items.values())
