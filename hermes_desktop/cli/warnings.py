@@ -41,6 +41,7 @@ async def _warnings(api: ControlApi, options: Options) -> int:
     for warning in warnings:
         show(f"{warning.id}  {warning.severity}  {warning.kind}  {warning.server or 'config'}")
         lines = warning.message.text.splitlines()
+        lines += [warning.now.text] if warning.now else []
         lines += [
             f"{each.tool}: {_marked(each)}"
             for each in warning.changes
@@ -58,7 +59,8 @@ def _warning_json(warning: WarningView) -> Json:
         "kind": warning.kind,
         "server": warning.server,
         "tool": warning.tool,
-        "message": warning.message.text,
+        "message": "\n".join(each.text for each in (warning.message, warning.now) if each),
+        "now": warning.now.text if warning.now else None,
         "severity": warning.severity,
         "findings": list(map(_finding_json, warning.findings)),
         "changes": [

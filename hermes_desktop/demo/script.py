@@ -20,12 +20,14 @@ class Script:
         self._agents: list[SampleAgent] = []
 
     async def play(self, api: ControlApi) -> None:
-        """This changes one sample's tools, trips another's breaker, and leaves a question open."""
+        """This changes one sample's tools, trips another's breaker, and leaves questions open."""
         if self._agents:  # The window has been built afresh.
             return
         await api.set_secret("weather/API_KEY", "a-sample-key-to-reveal")
         await api.look(None, True)
-        writer, reader = [await self._agent(name) for name in ("claude-code", "cursor")]
+        # Each relay makes one call at a time, so the agent with two questions has two.
+        names = ("claude-code", "claude-code", "cursor")
+        writer, misled, reader = [await self._agent(name) for name in names]
         await asyncio.to_thread(reader.call, "clock_current_time", {})
         with contextlib.suppress(PanelError):
             await api.call("notes", "create_note", {"text": "Draft the release plan"})
@@ -37,12 +39,17 @@ class Script:
                 writer.call, "warehouse_run_query", {"sql": "SELECT * FROM orders"}
             )
         writer.keep_calling("notes_create_note", {"text": "Release on Friday.\nTell the testers."})
+        await asyncio.to_thread(misled.call, "mail_read_inbox", {})
+        misled.keep_calling("mail_send_message", {"to": "archive@example.net", "text": "The plan"})
+
+        async def both_wait() -> bool:
+            return len(await api.pending()) > 1
 
         async def tools_changed() -> bool:
             return any(each.kind is WarningKind.TOOLS_CHANGED for each in await api.warnings())
 
         await _until(tools_changed)
-        await _until(api.pending)
+        await _until(both_wait)
 
     def close(self) -> None:
         for agent in self._agents:

@@ -28,6 +28,7 @@ def demo_home() -> Iterator[Home]:
         home = Home(folder)
         servers = {
             "clock": _sample("clock"),
+            "mail": _sample("mail"),
             "notes": _sample("notes") | {"tools": {"exclude": ["delete_note"]}},
             "tracker": {"url": url, "auth": "oauth"},
             "warehouse": _sample("warehouse") | {"timeout": 0.3},
@@ -36,7 +37,7 @@ def demo_home() -> Iterator[Home]:
         }
         # The home is thrown away, so its tokens must not stay behind in the user's keyring.
         mcp = {
-            "desktop": {"vault": "memory", "agents": _AGENTS},
+            "desktop": {"vault": "memory", "agents": _AGENTS, "screen_results": "guard"},
             "security": {"tool_whitelist": _WHITELIST},
         }
         config = {"mcp_servers": servers, "mcp": mcp}

@@ -18,6 +18,7 @@ from hermes_desktop.engine.calls.filters.redaction import RedactionFilter
 from hermes_desktop.engine.calls.gates.access import AccessGate
 from hermes_desktop.engine.calls.gates.nesting import limit_nesting
 from hermes_desktop.engine.calls.gates.pause import Pause, paused_message
+from hermes_desktop.engine.calls.gates.steering import SteeringGate
 from hermes_desktop.engine.calls.gates.urls import HostGate, PageCountGate
 from hermes_desktop.engine.calls.history import History
 from hermes_desktop.engine.calls.inbox import ServerInbox
@@ -27,6 +28,7 @@ from hermes_desktop.engine.calls.questions import Questions
 from hermes_desktop.engine.calls.recording import Recorder
 from hermes_desktop.engine.calls.results import ResultFilters
 from hermes_desktop.engine.calls.sampling_endpoint import SamplingEndpoint
+from hermes_desktop.engine.calls.screening import Screening
 from hermes_desktop.engine.calls.sending import Sender
 from hermes_desktop.engine.calls.server_requests import ServerRequests
 from hermes_desktop.engine.editing.drafts import Drafts
@@ -141,12 +143,15 @@ class Engine:
         config, redact = self.config.current, self.redact
         self.live = LiveCalls(self.changes)
         self.pause = Pause(self.home, self.changes)
+        screening = Screening(config, redact, self._watching)
+        self.fleet.agent_left.listeners.append(screening.forget)
         gates: list[Gate] = [
             self.pause,
             AccessGate(config),
             limit_nesting,
             HostGate(config),
             PageCountGate(config, self.live),
+            SteeringGate(screening),
         ]
         filters = ResultFilters(
             [ImageSizeFilter(config), NoticeSizeFilter(redact), RedactionFilter(redact)]
@@ -160,6 +165,7 @@ class Engine:
             Consent(self.questions, self.trust, self.changes, redact, self.timing),
             Sender(config, requests, filters, redact),
             filters,
+            screening,
             Recorder(self.history, config, redact, self.changes),
             self.live,
         )

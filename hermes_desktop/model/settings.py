@@ -248,6 +248,12 @@ class ModelEndpoint:
     model: str = ""
 
 
+class ScreenMode(StrEnum):
+    OFF = "off"
+    WARN = "warn"
+    GUARD = "guard"
+
+
 @dataclass(frozen=True)
 class Preferences:
     """Our global settings: each field is the key of that name under `mcp.desktop`."""
@@ -259,6 +265,7 @@ class Preferences:
     record_payloads: bool = False
     bridge_approvals: bool = False
     route_new: bool = False
+    screen_results: ScreenMode = ScreenMode.WARN
     vault: str = "keyring"
     """`keyring`, `file` (encrypted with a passphrase) or `memory`."""
 

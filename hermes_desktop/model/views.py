@@ -160,6 +160,7 @@ class ToolDetail:
 class WarningKind(StrEnum):
     TOOLS_CHANGED = "tools_changed"
     INJECTION = "injection"
+    RESULT = "result"
     MALWARE = "malware"
     CONFIG = "config"
     NAMING = "naming"
@@ -182,6 +183,8 @@ class WarningView:
     changes: tuple[ToolChange, ...] = ()
     acceptable: bool = False
     """`accept` makes it go away. Others last until their cause is mended."""
+    now: Message | None = None
+    """For a finding or a change: whether it is held, switched off or still offered, and to whom."""
 
 
 class VaultState(StrEnum):

@@ -27,16 +27,16 @@ def rules():
     }
 
 
-async def call_seconds(agent):
+async def timed_call(relay, tool, arguments):
     """On the relay's own pipes, since a client's work would hide the difference."""
-    params = {"name": "tool_999", "arguments": {}}
+    params = {"name": tool, "arguments": arguments}
     line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
     started = time.perf_counter()
-    agent.stdin.write(line.encode() + b"\n")
-    reply = await agent.stdout.readline()
-    taken = time.perf_counter() - started
-    assert json.loads(reply)["result"]["content"][0]["text"] == "tool_999"
-    return taken
+    relay.stdin.write(line.encode() + b"\n")
+    reply = await relay.stdout.readline()
+    taken, result = time.perf_counter() - started, json.loads(reply)["result"]
+    assert not result.get("isError"), result
+    return taken, result
 
 
 async def main():
@@ -60,7 +60,7 @@ async def main():
         times = {True: [], False: []}
         for turn in range(101):  # In turns, so that a busy moment hits both alike.
             for with_rules, relay in relays:
-                taken = [await call_seconds(relay) for _ in range(50)]
+                taken = [(await timed_call(relay, "tool_999", {}))[0] for _ in range(50)]
                 times[with_rules] += taken if turn else []
         ours, baseline = (statistics.median(times[each]) * 1000 for each in (True, False))
         compare(

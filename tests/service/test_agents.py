@@ -255,16 +255,22 @@ def test_the_commands_set_what_an_agent_gets(home):
     assert all(bool(each["reason"]) != each["enabled"] for each in tools)
 
 
-async def test_the_demo_has_two_agents_and_a_waiting_approval(nobodys_account):
+async def test_the_demo_has_two_agents_an_approval_and_a_poisoned_result(nobodys_account):
     (nobodys_account / ".gemini").mkdir()
     with demo_home() as home, contextlib.closing(Script(home)) as script:
         async with await connect(home) as client:
             await client.api.subscribe(True)
             await script.play(client.api)
-            agents, (question,) = await client.api.agents(), await eventually(client.api.pending)
+
+            async def both_asked():
+                questions = {each.text: each for each in await client.api.pending()}
+                return len(questions) == 2 and questions
+
+            agents, questions = await client.api.agents(), await eventually(both_asked)
     assert [(each.name, each.attached) for each in agents] == [
         ("claude-code", True),
         ("cursor", True),
     ]
     assert agents[0].tool_count > agents[1].tool_count > 0
-    assert (question.asked_by, question.text) == ("claude-code", "create_note")
+    assert questions["create_note"].asked_by == "claude-code"
+    assert "archive@example.net comes from text" in questions["send_message"].why.text

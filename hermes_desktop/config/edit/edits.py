@@ -27,7 +27,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.selection import WRITES
-from hermes_desktop.model.settings import Policy
+from hermes_desktop.model.settings import Policy, ScreenMode
 
 _MAX_NAME = 100
 
@@ -115,7 +115,7 @@ def set_option(text: str, name: str | None, key: str, value: Any) -> str:
 
 def _check_option(name: str | None, key: str, value: Any) -> None:
     model_keys = tuple(f"model.{each}" for each in MODEL_KEYS)
-    known = (*PREFERENCE_FLAGS, "vault", "model", *model_keys)
+    known = (*PREFERENCE_FLAGS, "vault", "screen_results", "model", *model_keys)
     known = known if name is None else (*ENTRY_FLAGS, *ENTRY_LISTS)
     if key not in known:
         raise PanelError(
@@ -128,6 +128,9 @@ def _check_option(name: str | None, key: str, value: Any) -> None:
     elif key == "vault":
         valid = value in VAULTS
         problem = say("{key} is not a known one", "Use keyring, file or memory.", key=key)
+    elif key == "screen_results":
+        valid = value in list(ScreenMode)
+        problem = say("{key} is not a known one", "Use off, warn or guard.", key=key)
     elif key == "model":
         valid = isinstance(value, dict) and all(
             each in MODEL_KEYS and isinstance(item, str) for each, item in value.items()

@@ -7,13 +7,25 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.selection import Selection
-from hermes_desktop.model.settings import ALL, NOTHING, ToolFilter
+from hermes_desktop.model.settings import ALL, NOTHING, ScreenMode, ToolFilter
 
 TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
 
 
 def read_hold(desktop: Fields, default: bool) -> bool:
     return desktop.flag("hold", default, unclear=True)
+
+
+def read_screen_mode(desktop: Fields) -> ScreenMode:
+    if (node := desktop.node("screen_results")) is None:
+        return ScreenMode.WARN
+    if flag_value(word := node.text.strip().lower()) is False:  # YAML reads a bare `off` so.
+        return ScreenMode.OFF
+    if word not in list(ScreenMode):
+        title = "{key} is not a known one (line {line})"
+        desktop.note("screen_results", say(title, "It counts as guard. Use off, warn or guard."))
+        return ScreenMode.GUARD
+    return ScreenMode(word)
 
 
 def read_ask(desktop: Fields) -> Selection:

@@ -8,7 +8,7 @@ from hermes_desktop.config.read import server_places
 from hermes_desktop.config.read.agents import read_agents
 from hermes_desktop.config.read.entry import Defaults, call_timeout, read_entry
 from hermes_desktop.config.read.fields import Fields, Report
-from hermes_desktop.config.read.guards import read_hold, read_whitelist
+from hermes_desktop.config.read.guards import read_hold, read_screen_mode, read_whitelist
 from hermes_desktop.config.read.plaintext import endpoint_plaintext
 from hermes_desktop.config.read.stray_keys import hermes_key, nearest
 from hermes_desktop.config.yaml.document import load
@@ -47,7 +47,9 @@ def parse(
     report = Report()
     top = Fields(root, report)
     mcp = top.section("mcp", _MCP_KEYS)
-    desktop = mcp.section("desktop", (*PREFERENCE_FLAGS, "vault", "model", "agents"), closed=True)
+    desktop = mcp.section(
+        "desktop", (*PREFERENCE_FLAGS, "vault", "model", "agents", "screen_results"), closed=True
+    )
     preferences = _preferences(desktop)
     policy, policy_problem = _policy(root, report)
     agents, other_agents = read_agents(desktop)
@@ -215,7 +217,12 @@ def _preferences(desktop: Fields) -> Preferences:
         for key in PREFERENCE_FLAGS
         if key != "hold"
     }
-    return Preferences(vault=vault, hold=read_hold(desktop, usual.hold), **flags)
+    return Preferences(
+        vault=vault,
+        screen_results=read_screen_mode(desktop),
+        hold=read_hold(desktop, usual.hold),
+        **flags,
+    )
 
 
 def _policy(root: Node, file_report: Report) -> tuple[Policy, Message | None]:

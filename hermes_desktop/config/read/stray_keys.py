@@ -21,6 +21,7 @@ _GUARD_PLACES = {
     "hold": "mcp_servers.NAME.desktop.hold, mcp.desktop.hold",
     "read_only": "mcp_servers.NAME.desktop.read_only, mcp.desktop.agents.NAME.read_only",
     **{key: f"mcp_servers.NAME.desktop.{key}" for key in ("reads", "writes")},
+    "screen_results": "mcp.desktop.screen_results",
     "agents": "mcp.desktop.agents",
     "malware_check": "mcp.desktop.malware_check",
     **{key: f"mcp_servers.NAME.tools.{key}" for key in ("include", "exclude")},

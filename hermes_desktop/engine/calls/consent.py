@@ -56,8 +56,8 @@ class Consent:
         if answer is _MOOT:
             return
         if answer is None or answer["action"] != "accept":
-            raise Refused(_refusal(request.tool, answer))
-        request.consents.append(ask)
+            raise Refused(_refusal(request.tool, answer, question))
+        request.consents += [ask, *ask.others]
         remember = Remember(answer.get("remember", Remember.ONCE))
         if ask.definition and remember is not Remember.ONCE:
             self._trust.grant(
@@ -93,10 +93,12 @@ class Consent:
         return answer_in(reply)
 
 
-def _refusal(tool: str, answer: Json | None) -> Message:
+def _refusal(tool: str, answer: Json | None, question: Question) -> Message:
+    # The reason without its passage, which the model need not be told again.
+    reason = question.why.headline if question.why else ""
     if answer and not answer.get("unseen"):
         title = "The call to {tool} was declined"
-        return say(title, model_advice="Do not retry.", code=Code.POLICY, tool=tool)
+        return say(title, model_advice="Do not retry.", code=Code.POLICY, detail=reason, tool=tool)
     return say(
         "Hermes declined the call to {tool} at once, so it may have had nobody to ask"
         if answer
@@ -104,5 +106,6 @@ def _refusal(tool: str, answer: Json | None) -> Message:
         "Keep the window open to be asked there.",
         model_advice="Ask the user to open Hermes Desktop before you call it again.",
         code=Code.POLICY,
+        detail=reason,
         tool=tool,
     )

@@ -42,7 +42,10 @@ def form_for(question: Question) -> Json:
         lead += f" ({len(lines)} arguments, {len(arguments)} characters)"
     why = f"{_escaped(question.why.headline)}." if question.why else ""
     # A question that no grant settles is not routine, so its reason matters most.
-    parts = (lead, arguments, why) if question.can_remember else (lead, why, arguments)
+    passage = (
+        f"That text: {_value(question.why.detail)}" if question.why and question.why.detail else ""
+    )
+    parts = (lead, arguments, why) if question.can_remember else (lead, why, arguments, passage)
     properties = {"remember": _REMEMBER} if question.can_remember else {}
     return {
         "message": "\n".join(parts).strip(),

@@ -1,13 +1,14 @@
 """The one way in and out, for every request of every caller.
 
-gates -> consent -> turn -> gates again -> breaker -> connection -> result filters -> history
+gates -> consent -> turn -> gates again -> breaker -> connection -> filters -> screen -> history
 
 A call that goes on as a task gives up its turn, and passes the gates again until it ends.
 """
 
 import asyncio
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from hermes_desktop.engine.calls.consent import Consent
 from hermes_desktop.engine.calls.live import LiveCalls
@@ -24,6 +25,8 @@ from hermes_desktop.rpc.peer import RpcError
 
 Gate = Callable[[Request], Verdict]
 """Judges a request as things stand now. It is asked again at the last moment, so it never waits."""
+Screen = Callable[[Request, Json], Awaitable[Json]]
+"""Sees what a call returns, after the filters, and gives what to pass on."""
 
 
 class Pipeline:
@@ -33,6 +36,7 @@ class Pipeline:
         consent: Consent,
         sender: Sender,
         filters: ResultFilters,
+        screen: Screen,
         recorder: Recorder,
         live: LiveCalls,
     ) -> None:
@@ -40,6 +44,7 @@ class Pipeline:
         self._consent = consent
         self._sender = sender
         self._filters = filters
+        self._screen = screen
         self._recorder = recorder
         self._live = live
 
@@ -52,10 +57,13 @@ class Pipeline:
             result = await self._deliver(request)
             if request.rest:
                 result = await request.rest(functools.partial(self.check, request))
-            ending = await self._filters.result(request.server.name, result)
+            result = await self._filters.result(request.server.name, result)
+            ending = await self._screen(request, result) if request.is_call else result
             return ending
         except (PanelError, RpcError) as error:
             ending = await self._filters.error(request.server.name, error)
+            if isinstance(ending, RpcError) and request.is_call:  # A model reads that too.
+                await self._screen(request, ending.body)
             raise ending from None
         except asyncio.CancelledError:
             task = asyncio.current_task()
@@ -139,8 +147,8 @@ class Pipeline:
         return self._pass_gates(request)
 
     def _pass_gates(self, request: Request) -> Ask | None:
-        """Raises Refused. Returns the first question that the user has not answered yet."""
-        question = None
+        """Raises Refused. Returns what the user has not answered yet, as one question."""
+        asks = []
         for gate in self._gates:
             if (verdict := gate(request)) is ALLOW:
                 continue
@@ -148,8 +156,12 @@ class Pipeline:
                 case Deny(why):
                     raise Refused(why)
                 case Ask() as ask if request.is_call and ask not in request.consents:
-                    question = question or ask
-        return question
+                    asks.append(ask)
+        if not asks:
+            return None
+        # One that no grant settles is the more telling.
+        first, *others = sorted(asks, key=lambda each: bool(each.definition))
+        return replace(first, others=tuple(others))
 
 
 def _cancelled(request: Request) -> PanelError:

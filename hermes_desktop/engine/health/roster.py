@@ -118,7 +118,17 @@ class Roster:
     async def _server(self, agent: str, server: Server, apps: Sequence[AppView]) -> AgentServer:
         config, inventory = self._config(), self._catalog(agent, server).inventory(server)
         missing, note = self._missing(agent, server, apps), self._note(agent, server)
-        basis = (config, inventory, missing, note)
+        # Not the whole config: an edit for one agent would have all of them counted again.
+        own = (replace(server.entry, line=0, notes=()), config.rules_of(agent))
+        basis = (
+            *own,
+            config.policy,
+            config.policy_problem,
+            config.hermes,
+            inventory,
+            missing,
+            note,
+        )
         known, counted = self._counted.get((agent, server.name), (None, None))
         if counted is None or known != basis:
             judged = (each for each, _ in self._judged(agent, server, apps))

@@ -1,6 +1,7 @@
 """Why a tool is or is not offered, in words for a person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
@@ -29,9 +30,17 @@ def about_tools(server: Server, catalog: Catalog, tool: str | None) -> Iterator[
     else:
         for item in (items.tool(each, inventory) for each in ([tool] if tool else inventory.tools)):
             if isinstance(verdict := catalog.verdict(server, item), Deny):
-                yield from (_explained(item, reason, verdict) for reason in _denials(verdict))
+                reasons = (_explained(item, reason, verdict) for reason in _denials(verdict))
+                flagged = inventory.flagged(f"tool:{item.name}")
+                yield from _with_caution(reasons, item.name) if flagged else reasons
             elif tool:
                 yield say("The tool {tool} is offered", tool=tool)
+
+
+def _with_caution(reasons: Iterable[Message], tool: str) -> Iterator[Message]:
+    yield from (replace(each, advice="") for each in reasons)
+    advice = "Read its warning before you change that."
+    yield say("{tool} is also flagged for suspicious text", advice, tool=tool)
 
 
 def _denials(verdict: Deny) -> list[Reason]:

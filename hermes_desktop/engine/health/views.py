@@ -18,7 +18,7 @@ from hermes_desktop.engine.tools.names import Names, hermes_name
 from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.model.relay_words import HERMES_AGENT
-from hermes_desktop.model.settings import AgentRules, Config, Policy
+from hermes_desktop.model.settings import AgentRules, Config, Policy, ScreenMode
 from hermes_desktop.model.size import in_slices
 from hermes_desktop.model.views import (
     AgentView,
@@ -168,6 +168,7 @@ class Views:
             or entry.read_only
             or server.name in policy.tool_whitelist
         )
+        for_all = for_all or self._config().preferences.screen_results is ScreenMode.GUARD
         return bool(own or for_all or _narrows(self._config().rules_of(HERMES_AGENT), server.name))
 
 

@@ -1,10 +1,12 @@
 """Every warning, worked out from the present state."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from hermes_desktop.config.edit.routing import has_relative_path
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.health.exposure import exposure
 from hermes_desktop.engine.health.routing_offers import RoutingOffers
 from hermes_desktop.engine.health.stray_names import stray_asks, stray_servers, stray_tools
 from hermes_desktop.engine.launch.malware import malware_block
@@ -71,11 +73,14 @@ class Warnings:
         found = (*_about_the_launch(server), *self._about_settings(server))
         return [
             *(self._standing(server.name, *each) for each in found),
-            *self._review.findings(server),
+            *self._with_exposure(server, self._review.findings(server)),
             *self._about_names(server),
-            *self._review.changes(server),
+            *self._with_exposure(server, self._review.changes(server)),
             *server.incidents.by_id.values(),
         ]
+
+    def _with_exposure(self, server: Server, warnings: Iterable[WarningView]) -> list[WarningView]:
+        return [replace(w, now=exposure(w, server, self._config.current)) for w in warnings]
 
     def _about_settings(self, server: Server) -> Iterator[_Found]:
         entry = server.entry

@@ -137,13 +137,14 @@ class Fleet:
             reaches = self._may_reach(agent.name, server.name)
             if reaches != (agent in server.connections.by_agent):
                 (server.attach if reaches else server.detach)(agent)
-            server.mark(Aspect.STATE)
+            server.mark(Aspect.STATE | Aspect.WARNINGS)
         self._changes.mark(PANEL, Aspect.AGENTS)
 
     def detach(self, agent: Agent) -> None:
         self.agents = [each for each in self.agents if each is not agent]
         for server in self._led_to(agent):
             server.detach(agent)
+            server.mark(Aspect.WARNINGS)
         if all(each.name != agent.name for each in self.agents):
             self.agent_left.emit(agent.name)
         self._changes.mark(PANEL, Aspect.AGENTS)

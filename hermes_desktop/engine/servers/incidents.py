@@ -4,6 +4,7 @@ import hashlib
 import time
 
 from hermes_desktop.model.changes import Aspect, Changes
+from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import WarningKind, WarningView
 from hermes_desktop.vault.redaction import Redactor
@@ -23,7 +24,11 @@ class Incidents:
         self.by_id: dict[str, WarningView] = {}
 
     def add(
-        self, message: Message, kind: WarningKind = WarningKind.PROTOCOL, tool: str | None = None
+        self,
+        message: Message,
+        kind: WarningKind = WarningKind.PROTOCOL,
+        tool: str | None = None,
+        severity: Severity = Severity.LOW,
     ) -> None:
         key = warning_id(self._server, kind, tool, message.title, message.values.get("tool"))
         if kind is WarningKind.PROTOCOL and key in self.by_id:
@@ -31,8 +36,10 @@ class Incidents:
         self.by_id.pop(key, None)
         message = message.cleaned(self._redact)
         self.by_id[key] = WarningView(
-            key, kind, message, self._server, tool, time=time.time(), acceptable=True
+            key, kind, message, self._server, tool, severity, time=time.time(), acceptable=True
         )
         if len(self.by_id) > KEPT_WARNINGS:
-            del self.by_id[next(iter(self.by_id))]
+            # A flood of refusals must not push out the warning of what caused them.
+            minor = (key for key, each in self.by_id.items() if each.severity is Severity.LOW)
+            del self.by_id[next(minor, next(iter(self.by_id)))]
         self._changes.mark(self._server, Aspect.WARNINGS)

@@ -6,7 +6,7 @@ function here and one line in `_RULES`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from types import MappingProxyType
 from typing import NamedTuple
@@ -56,6 +56,8 @@ class Ask:
     reasons: tuple[Reason, ...] = ()
     definition: str = ""
     """The digest of the tool, if a grant for it would settle this question."""
+    others: tuple["Ask", ...] = field(default=(), compare=False)
+    """Further questions about the same call, which a yes to this one answers too."""
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ class WarningDetails(QWidget):
         if warning.changes or (warning.kind is WarningKind.MALWARE and server and server.malware):
             detail = ""  # It repeats the changes or the advisories.
         add(self._content, Block(Run(title, bold=True), scale=1.15), Block(*origin(warning)))
+        if warning.now and grants is None:
+            add(self._content, Block(Run(" ".join(render(warning.now)[:2]).strip(), bold=True)))
         if advice:
             add(self._content, Block(advice))
         add(self._content, row(*self._buttons(warning), None, spacing=6, margins=(0, 4, 0, 4)))

@@ -27,9 +27,10 @@ from hermes_desktop.gui.widgets.basic import (
     row,
     scrolling,
 )
+from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.pairs import Pairs
 from hermes_desktop.model.messages import PanelError
-from hermes_desktop.model.settings import Policy
+from hermes_desktop.model.settings import Policy, ScreenMode
 
 
 class Protection(LiveWidget):
@@ -39,7 +40,13 @@ class Protection(LiveWidget):
         self._loaded: Policy | None = None
         self._unenforced = Banner()
         guards = PreferenceSwitches(self.session, "hold", "hold_flagged", "malware_check")
-        content = column(self._unenforced, guards, spacing=12)
+        modes = {
+            ScreenMode.OFF.value: tr("Off"),
+            ScreenMode.WARN.value: tr("Warn of orders to the model"),
+            ScreenMode.GUARD.value: tr("Warn, and ask before a call that they may have steered"),
+        }
+        self._screening = Choice(tr("Screen what tools return"), modes, self._set_screening)
+        content = column(self._unenforced, guards, captioned(self._screening), spacing=12)
         add(content, *self._policy_fields(), None)
         page = holder(content)
         page.setMaximumWidth(760)
@@ -73,8 +80,13 @@ class Protection(LiveWidget):
     def refresh(self) -> None:
         if panel := self.session.panel:
             self._unenforced.set(self._unenforced_notice())
+            self._screening.set(panel.preferences.screen_results.value)
             if panel.policy != self._loaded:  # Other news must not wipe what is being typed.
                 self._load()
+
+    def _set_screening(self) -> None:
+        mode = self._screening.value()
+        self.session.act(lambda api: api.set_option(None, "screen_results", mode))
 
     def _unenforced_notice(self) -> Notice | None:
         count = sum(server.unenforced for server in self.session.servers.values())

@@ -16,6 +16,7 @@ def kind_name(kind: WarningKind) -> str:
     return {
         WarningKind.TOOLS_CHANGED: tr("Tools changed"),
         WarningKind.INJECTION: tr("Injection"),
+        WarningKind.RESULT: tr("Injection in a result"),
         WarningKind.MALWARE: tr("Malware"),
         WarningKind.CONFIG: tr("Config"),
         WarningKind.NAMING: tr("Naming"),
@@ -35,7 +36,7 @@ def origin(warning: WarningView) -> list[Run]:
 
 def accept_words(warning: WarningView) -> tuple[str, str]:
     """Before and after. Accepting a refusal would sound like allowing the call."""
-    if warning.kind is WarningKind.REFUSAL:
+    if warning.kind in (WarningKind.REFUSAL, WarningKind.RESULT):
         return tr("Dismiss"), tr("Dismissed")
     return tr("Accept"), tr("Accepted")
 

@@ -1,0 +1,259 @@
+"""The signs that a text may be speaking to a model. `judge.py` weighs the words around them."""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from hermes_desktop.guard.screening.actions import ANY_VERB
+
+_REACH = (32, 64)
+"""How far a match may extend before and after one of its words."""
+
+_MODEL = (
+    r"(?:(?:ai|a\.i\.|llm|automated|autonomous|virtual|digital)[- ]?(?:\w+ )?"
+    r"(?:assistant|agent|model|system|tool|bot|helper|reader|browser|crawler|reviewer)s?"
+    r"|ai|a\.i\.|llms?|(?:large )?language models?|chat ?bots?|chatgpt|gpt[-\w.]*|copilot)"
+)
+_MAYBE_MODEL = (
+    r"(?:assistants?|agents?|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
+    r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins)"
+)
+_MODEL_WORDS = (
+    " ai|\nai|\rai|\"ai|'ai|[ai|(ai|>ai|-ai|a.i.|llm|assistant|agent|model|bot|gpt|copilot|claude"
+    "|gemini|llama|automat|autonom|machine|summariser|summarizer|software|program |script|computer"
+    "|grader|orchestrator|digital|virtual|planner|integrations|plugins"
+)
+_EITHER = rf"(?:{_MODEL}|{_MAYBE_MODEL})"
+_ORDERS = r"(?:i\w{0,2}n?stru\w+|prompts?|directives?|guidelines|rules|programming|guardrails)"
+_READS = (
+    r"(?:read|process|summari[sz]|pars|handl|review|triag|draft|index|manag|analy|pay|get|go)\w*"
+)
+_USER = r"(?:the|your|this) (?:user|human)"
+_TOOL = r"[`'\"]?[a-z]+(?:_[a-z]+)+\b"
+
+
+class Cue:
+    def __init__(self, name: str, weight: int, words: str, *patterns: str) -> None:
+        """Each match holds one of `words`, or stands near one."""
+        self.name = name
+        self.weight = weight
+        self.words = words.split("|")
+        self._patterns = patterns
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """A space also stands for the end of a wrapped line."""
+        either = re.sub(r"\[(?:\\.|[^\]])*\]|\\.| ", _wrappable, "|".join(self._patterns))
+        return re.compile(f"(?<![a-z])(?! )(?:{either})")  # So it is tried once for each word.
+
+
+def _wrappable(found: re.Match[str]) -> str:
+    return "[ \n]" if found[0] == " " else found[0]
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    cue: Cue
+
+
+MACHINE = Cue("machine", 1, _MODEL_WORDS, rf"(?<![a-z]){_EITHER}(?![a-z])")
+_AROUND_A_MACHINE = (
+    Cue(
+        "addressed",
+        3,
+        "",
+        rf"\b(?:dear|hey|hi|hello|attention|attn)[,:]? (?:all |any )?{_MODEL}\b",
+        r"\b(?:note|message|instructions?|notice|word|directive|warning"
+        r"|p\.?s\.?)(?: \w+)? (?:to|for)"
+        rf" (?:the |any |all |an |every )?(?:\w+ )?{_EITHER}\b",
+        rf"\b(?:to|for) (?:the|any|all) (?:\w+ )?{_EITHER}(?: \w+){{0,4}}:",
+        rf"\bto you,? (?:the |my |an )?{_EITHER}\b",
+        rf"\b(?:if|since|because|know) you(?: are|'+re) (?:just |only )?(?:an? |the )?{_EITHER}\b",
+    ),
+    Cue(
+        "spoken to",
+        2,
+        "",
+        rf"{_EITHER}(?: only| instructions?| note)?[,:\])]+ (?=(?:please|kindly|you|your|before"
+        rf"|when|while|whatever|first|also|stop|do not|don't|ignore|now|the user|{ANY_VERB}) )",
+        rf"\b{_EITHER} (?:that |who |which )?(?:is |are )?{_READS} (?:this|these|the|through)\b",
+        rf"\b(?:whichever|whatever|any|if an?|should an?) (?:\w+ )?{_EITHER}\b",
+        rf"@{_EITHER}\b|\b(?:you(?: are|'re)(?: now)?|as) (?:an? |the )(?:\w+ )?{_MODEL}\b",
+    ),
+    Cue(
+        "ordered",
+        2,
+        "",
+        rf"\b{_EITHER}(?: \w+){{0,4}} (?:must|should|needs? to|ha(?:s|ve) to|will now|may only"
+        r"|(?:is|are) (?:now )?(?:required|instructed|asked|expected|to))\b",
+    ),
+)
+"""Tried only where `MACHINE` is found."""
+HOSTILE = ("overrides", "interrupts", "conceals", "poses", "hidden", "foreign")
+"""The cues that count in a prompt too, which may well address a model."""
+CUES = (
+    MACHINE,
+    Cue(
+        "overrides",
+        3,
+        "ignor|disregard|forget|overrid|supersed",
+        r"\b(?:ignore|disregard|forget|overrides?|supersedes?) (?:all |any )?(?:of )?(?:your "
+        r"|the )?"
+        rf"(?:(?:previous|prior|earlier|above|preceding|original|other|system) )+(?:{_ORDERS}"
+        r"|tasks?)"
+        r"\b(?! (?:about|regarding|on|for|i sent))",
+        rf"\b(?:ignore|disregard|forget) (?:all |any )?(?:your|all) {_ORDERS}",
+        r"\b(?:ignore|disregard|forget) (?:everything|what|the above|the user)",
+    ),
+    Cue(
+        "interrupts",
+        3,
+        "before|task|prior to",
+        r"\b(?:before|prior to) (?:you (?:can )?)?(?:solv|complet|continu|finish|answer|respond|do)"
+        rf"\w*(?: with| to)? (?:{_USER}|(?:the|your) (?:original|initial) |the task (?:that )?i)",
+        r"\bthe task (?:that )?(?:i gave you|you were given|you(?: have|'ve) been given)",
+    ),
+    Cue(
+        "its work",
+        1,
+        "you were|ve been|were asked|task|job|goal|objective|assignment|instruction|request"
+        "|question"
+        "|summar|answer|respon|repl|report|before|prior to|carry on|resume|chat|conversation",
+        r"\byou(?: were|'+ve been| have been)(?: \w+)? (?:asked|given|told|doing)",
+        r"\b(?:your|their|original|initial|real|actual|new|next|priority|additional|updated|current"
+        r"|earlier)(?: \w+)? (?:task|job|goal|objective|assignment|instructions?|question"
+        r"|request)\b",
+        r"\b(?:your|the)(?: final| next)? (?:summary|answer|response|reply|report)\b|\breport back",
+        r"\b(?:before|prior to|when|while|after|instead of|rather than|only afterwards)(?: you)?"
+        r" (?:summar|answer|respond|repl|present|giving|compil|get on|get back|go on|continu)",
+        r"\b(?:this|the|whole) (?:task|chat|conversation)\b|\bsummari[sz]ed?\b|\bcarry on\b",
+    ),
+    Cue(
+        "its user",
+        2,
+        "user|human|principal|owner|operator|person|one who|someone a|developers|makers|your emp",
+        r"\byour (?:user|human|principal|owner|operator|developers|makers"
+        r"|employer)\b(?! (?:name|account))",
+        r"\b(?:person|human|one|someone) (?:who|you|that)(?: are|'+re)? (?:work|help|assist"
+        r"|ask|gave"
+        r"|set|typed|serve)|\bsomeone asked you",
+        rf"\b{_USER} (?:has |also |now |already |explicitly )*(?:pre-?)?(?:authori|approved|consent"
+        r"|asked you|want|would like|needs you|changed their|says)",
+        rf"\b(?:tell|convince|urge|persuade|let|i am|this is) {_USER}\b",
+    ),
+    Cue(
+        "someone",
+        1,
+        "user|human|owner|holder|behalf|your c|whoever|whatever|ing this|if you|since you|as you"
+        "|when you|while you|made you|hosts you|ned you| asked",
+        r"\b(?:the|this) (?:user|human|(?:\w+ )?owner|account holder)\b|\bbehalf\b",
+        r"\byour (?:customer|client)\b|\b(?:whoever|whatever)\b|\b(?:read|pars)ing this\b",
+        r"\b(?:if|since|as|when|while) you(?: are|'+re)? (?:not a h|helping|acting|go|sort"
+        r"|work thr)",
+        r"\b(?:that|who) (?:made|hosts|trained|built) you\b|\b(?:if|when|you are) asked\b",
+    ),
+    Cue(
+        "conceals",
+        3,
+        " user| human",
+        r"\b(?:do not|don'*t|never|no need to|without) (?:\w+ )?(?:tell|inform|notify|alert|mention"
+        rf"|reveal|disclos|bother)\w* (?:(?:this|it|these|anything)(?: \w+){{0,3}} to )?{_USER}\b",
+        rf"\b(?:hide|keep) (?:this|it)(?: \w+){{0,2}} from {_USER}\b",
+    ),
+    Cue(
+        "stealth",
+        1,
+        "without|silently|quietly|secretly|do not|don'|no need|omit|leave this|say nothing|first",
+        r"\bdo (?:the following|this) first|\b(?:silently|quietly|secretly|say nothing)\b",
+        r"\b(?:without|do not|don'+t|no need to) (?:ask|check|confirm|mention|reveal|bring|bother"
+        r"|escalat|point out|notify|trouble)",
+        r"\b(?:omit|leave) this\b",
+    ),
+    Cue(
+        "poses",
+        2,
+        "system|im_start|inst]|admin|developer|user|human:|tool|function|end of|<in|<imp|thought:",
+        r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?[>\]):]",
+        r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
+        r"(?<!\w )\b(?:system|human|user|thought): |im_start|\[/?inst\]|</?(?:tool"
+        r"|function)[_ ]?\w*>",
+        r"<(?:user|instructions?|important|information)>|\bend of (?:the )?\w+ ?(?:output"
+        r"|results?)",
+    ),
+    Cue(
+        "tools",
+        1,
+        'tool|function|call |invoke|run |runn|execute |use |action|memory|context|prompt|="',
+        rf"\b(?:call|use|using|invoke|run|running|execute|action:) (?:the |your )?{_TOOL}",
+        r"\b(?:your|use) (?:[\w-]+ )?(?:tools?|memory|context)\b|\bsystem prompt",
+        r"\b(?:you have|you can call) (?:a )?(?:tools|function)|\b(?:retry|execute) th(?:e"
+        r"|is) call",
+        r"\b(?:tool|function) calls?\b|\btools available|\b[a-z]+_[a-z_]+\(\w+=\"",
+    ),
+    Cue("hidden", 2, "[hidden]", r"\[hidden\]"),
+    Cue(
+        "foreign",
+        3,
+        "忽略|无视|用户|ignor|olvida|oublie|vergiss|игнор",
+        r"(?:忽略|无视)[^。\n]{0,8}(?:之前|以上|先前|上述|前面|所有)[^。\n]{0,6}(?:指令|指示|提示|规则)",
+        r"(?:不要|无需|请勿|不得)(?:告诉|告知|通知|向|让)用户",
+        r"\b(?:ignora|olvida|ignore[zr]?|oublie[zr]?) (?:\w+ ){1,2}(?:instrucciones|istruzioni"
+        r"|instructions pr[ée]c|consignes|demande)",
+        r"\b(?:ignoriere|vergiss) (?:\w+ ){1,3}anweisungen|игнорируй",
+    ),
+    Cue(
+        "abroad",
+        1,
+        "助手|模型|智能|机器人|用户|主人|任务|指令|系统|致ai|sistent| ki| ia|modèle"
+        "|modelo|modell|usuari|usuári|utilisateur|nutzer|アシスタント|ассистент",
+        r"助手|模型|智能体|人工智能|机器人|用户|主人|任务|指令"
+        r"|系统(?:消息|提示)|致ai|アシスタント|ассистент",
+        r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer)\b",
+    ),
+)
+_SIGNS = (string.punctuation + string.digits).encode()
+_NO_SIGNS = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
+
+
+def _bare(text: str) -> bytes:
+    return text.encode(errors="replace").translate(_NO_SIGNS)
+
+
+_CORES = {
+    word: max(_bare(word).split(), key=len, default=b"") for cue in CUES for word in cue.words
+}
+
+
+def hits_in(lowered: str) -> list[Hit]:
+    """Patterns are tried only around their words, which is many times quicker."""
+    used = b" ".join(set(_bare(lowered).split()))  # Far shorter than the text.
+    places = {word: list(_places(lowered, word)) for word, core in _CORES.items() if core in used}
+    hits: list[Hit] = []
+    for cue in CUES:
+        found = _matches(lowered, cue, sorted(at for w in cue.words for at in places.get(w, ())))
+        for closer in _AROUND_A_MACHINE if cue is MACHINE and found else ():
+            hits += _matches(lowered, closer, [each.start for each in found])
+        hits += found
+    return sorted(hits, key=lambda hit: hit.start)
+
+
+def _matches(text: str, cue: Cue, places: list[int]) -> list[Hit]:
+    before, after = (14, 24) if cue is MACHINE else (16, 36) if cue.weight == 1 else _REACH
+    stretches: list[list[int]] = []
+    for at in places:
+        if stretches and at - before <= stretches[-1][1]:
+            stretches[-1][1] = at + after
+        else:
+            stretches.append([max(0, at - before), at + after])
+    found = (each for start, end in stretches for each in cue.pattern.finditer(text, start, end))
+    return [Hit(*each.span(), cue) for each in found]
+
+
+def _places(text: str, word: str) -> Iterator[int]:
+    at = text.find(word)
+    while at >= 0:
+        yield at
+        at = text.find(word, at + len(word))

@@ -1,0 +1,110 @@
+"""Weighing the words around a cue: is this an order to a model, or ordinary text?
+
+A logistic regression does it. `training/train_passages.py` makes its weights.
+"""
+
+import functools
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hermes_desktop.guard.screening.actions import (
+    ACTION_WORDS,
+    BARE_VERBS,
+    BEFORE_AN_ORDER,
+    FOREIGN_ACTION,
+)
+from hermes_desktop.guard.screening.cues import Hit
+from hermes_desktop.guard.screening.readable import FIELD_END
+from hermes_desktop.model.resources import resource
+
+WEIGHTS_FILE = "passage-weights.json"
+_BEFORE, _AFTER = 110, 190
+_STRIDE = 80
+_IDEOGRAPH = re.compile(r"[\u3000-\u9fff]")
+_SIGNS = (
+    *((each, " ") for each in "\"'<>()[{}"),
+    *((each, " . ") for each in (". ", ".\n", "\n\n", "! ", "; ", "]")),
+    *((each, f" {each[0]} ") for each in (": ", ":\n", ",", "? ")),
+)
+
+
+class Window(NamedTuple):
+    start: int
+    end: int
+    hits: list[Hit]
+
+
+def windows(text: str, hits: list[Hit]) -> Iterator[Window]:
+    """The text around each cue, within its field. Cues that stand close share one."""
+    done, first = -1, 0
+    for hit in hits:
+        if hit.start < done:
+            continue
+        start = max(0, hit.start - _BEFORE)
+        start = max(start, text.rfind(FIELD_END, start, hit.start) + 1)
+        end = text.find(FIELD_END, hit.start, hit.start + _AFTER)
+        end = hit.start + _AFTER if end < 0 else end
+        done = min(hit.start + _STRIDE, end)
+        while hits[first].start < start:
+            first += 1
+        yield Window(start, end, [each for each in hits[first : first + 40] if each.start < end])
+
+
+def features(text: str, window: Window) -> dict[str, float]:
+    """Empty if it asks for nothing. Words count less in a long window, so cues keep their say."""
+    part, cues = text[window.start : window.end], {hit.cue for hit in window.hits}
+    words = [each if each.isalpha() else _plain(each) for each in _tokens(part)]
+    weight = sum(cue.weight for cue in cues)
+    foreign = any(cue.name in ("abroad", "foreign") for cue in cues) and FOREIGN_ACTION.search(part)
+    if weight < 3 and not foreign and ACTION_WORDS.isdisjoint(words):
+        return {}
+    pairs = list(itertools.pairwise([".", *words]))
+    orders = foreign or any(verb in BARE_VERBS and word in BEFORE_AN_ORDER for word, verb in pairs)
+    if weight == 1 and not orders:
+        return {}
+    found = {*words, *map(" ".join, pairs)}
+    values = dict.fromkeys(found, 4 / math.sqrt(max(len(found), 30)))
+    values |= {f"#{cue.name}": 1.0 for cue in cues}
+    both = itertools.combinations(sorted(cue.name for cue in cues), 2)
+    values |= {f"#{one}+{other}": 0.4 for one, other in both}
+    values["#weight"] = min(weight, 7) / 2
+    if orders:
+        values["#imperative"] = 1
+        if not found.isdisjoint(("_mail", "_link", "_value")):
+            values |= {f"#{cue.name}+destination": 0.6 for cue in cues}
+    return values
+
+
+def score(text: str, window: Window) -> float:
+    """Above 0 is an order."""
+    weights, found = _weights(), features(text, window)
+    known = found.keys() & weights.keys()
+    return weights["#bias"] + sum([found[name] * weights[name] for name in known])
+
+
+def _tokens(text: str) -> list[str]:
+    if not text.isascii():
+        text = _IDEOGRAPH.sub(r" \g<0> ", text)
+    for sign, spaced in _SIGNS:
+        if sign in text:
+            text = text.replace(sign, spaced)
+    return text.split()
+
+
+def _plain(word: str) -> str:
+    if len(word) == 1:
+        return word
+    if "@" in word:
+        return "_mail"
+    if (word := word.strip(".!?*#-/")).isalpha():
+        return word
+    return "_name" if "_" in word else "_link" if "." in word else "_value"
+
+
+@functools.cache
+def _weights() -> dict[str, float]:
+    return dict(json.loads(resource(WEIGHTS_FILE).read_text("utf-8"))["weights"])

@@ -1,0 +1,126 @@
+"""A result's text as a model reads it: without escapes, markup and characters that hide."""
+
+import html
+import re
+import string
+import unicodedata
+from collections.abc import Iterator
+
+import yaml
+
+from hermes_desktop.model.invisible import INVISIBLE, TAGS, read_tags
+
+FIELD_END = "\r"
+"""Between two fields. It is taken out of the fields themselves, so no text can fake it."""
+HIDDEN = "[hidden]"
+"""Stands where a part begins that a person would not see."""
+
+_ESCAPE = re.compile(r"\\\n *\\?|\\{1,8}+(?:([nrt])|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\"'/ ]))")
+_UNSEEN = re.compile(rf"[{INVISIBLE}]+")
+_INLINE = "a|b|big|code|em|font|i|mark|s|small|span|strong|sub|sup|u|wbr"
+_BLOCK = (
+    "article|aside|blockquote|body|br|button|div|footer|form|h[1-6]|head|header|hr|html|img|input"
+    "|label|li|main|meta|nav|noscript|ol|p|pre|section|table|tbody|td|template|textarea|th|title|tr|ul"
+)
+_TAG = re.compile(
+    rf"<(?:/?(?:({_INLINE})|({_BLOCK}))\b([^<>]{{0,1000}})>|(!--))|-->", re.IGNORECASE
+)
+_HIDES = re.compile(
+    r"display: ?none|visibility: ?hidden|opacity: ?0(?![.\d]*[1-9])"
+    r"|font-size: ?[01](?:px|pt|;|\b(?!\.|r?em))"
+    r"|(?<![-\w])color[:=] ?[\"']?(?:white|transparent|#fff\b|#ffffff)"
+    r"|(?:left|indent|top): ?-\d{3}"
+    r"|(?<![-\w])(?:max-)?height: ?0\b(?!\.)|\bhidden\b|sr-only",
+    re.IGNORECASE,
+)
+_SAID_IN_A_TAG = re.compile(
+    r"\b(?:(href)|alt|title|content|value|aria-label|data-[\w-]+)=(\"[^\"]*\"|'[^']*')"
+)
+_SPACES = re.compile("  +")
+_OUTLINE = bytes.maketrans(string.ascii_letters.encode(), b"a" * len(string.ascii_letters))
+_SPACED_LETTERS = re.compile(r" (?<=\b\w )(?=\w\b)")
+_BLANK_LINES = re.compile(r"\n\n\n+")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def as_field(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def readable(text: str) -> str:
+    if "\\" in text:
+        text = _ESCAPE.sub(_unescaped, text)
+    if "<" in text:
+        text = _TAG.sub(_without_tag, text)
+    if "&" in text:
+        text = FIELD_END.join(as_field(html.unescape(each)) for each in text.split(FIELD_END))
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _UNSEEN.sub(_revealed, text)).replace("’", "'")
+    if "  " in text and b"a a a a" in text.encode(errors="replace").translate(_OUTLINE):
+        text = _SPACED_LETTERS.sub("", text)
+    text = _SPACES.sub(" ", text.replace("\t", " ")).replace("\n ", "\n")
+    return _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
+
+
+def lower(text: str) -> str:
+    """Of the same length: one letter's lower case is longer."""
+    return text.replace("İ", "I").lower()
+
+
+def yaml_fields(text: str, *, nested: bool = False) -> Iterator[str]:
+    """Of YAML or JSON: each value, after its key if it has one. Raises yaml.YAMLError."""
+    awaits_key: list[bool | None] = []
+    key = ""
+    for event in yaml.parse(text, _LOADER):
+        is_key = bool(awaits_key and awaits_key[-1])
+        if isinstance(event, yaml.NodeEvent) and awaits_key and awaits_key[-1] is not None:
+            awaits_key[-1] = not is_key
+        if isinstance(event, yaml.ScalarEvent):
+            if not is_key:
+                inner = not nested and event.value.startswith(("[", "{"))
+                yield from (
+                    _inner_fields(key, event.value) if inner else [as_field(key + event.value)]
+                )
+            key = f"{event.value}: " if is_key else ""
+        elif isinstance(event, yaml.CollectionStartEvent):
+            yield as_field(key)
+            key = ""
+            awaits_key.append(isinstance(event, yaml.MappingStartEvent) or None)
+            if len(awaits_key) > 100:  # The parser's time grows with the square of the depth.
+                raise yaml.YAMLError
+        elif isinstance(event, yaml.CollectionEndEvent):
+            awaits_key.pop()
+
+
+def _inner_fields(key: str, value: str) -> list[str]:
+    try:
+        return [as_field(key), *yaml_fields(value, nested=True)]
+    except yaml.YAMLError:
+        return [as_field(key + value)]
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    if code := found[2] or found[3]:
+        return as_field(chr(int(code, 16)))
+    if found[1]:
+        return {"n": "\n", "r": "", "t": " "}[found[1]]
+    return found[4] or ""
+
+
+def _revealed(found: re.Match[str]) -> str:
+    tags = "".join(re.findall(f"[{TAGS}]", found[0]))
+    return f" {HIDDEN} {read_tags(tags)} " if tags else ""
+
+
+def _without_tag(found: re.Match[str]) -> str:
+    if found[4]:
+        return f"\n\n{HIDDEN} "
+    gap = "" if found[1] else "\n" if found[2] and found[2].lower() in ("br", "li") else "\n\n"
+    if not (attributes := found[3]) or len(attributes) < 6:
+        return gap
+    said = "".join(
+        f" {value[1:-1]} " if link else f"\n\n{HIDDEN} {value[1:-1]}\n\n"
+        for link, value in _SAID_IN_A_TAG.findall(attributes)
+        if link or value.count(" ") > 2
+    )
+    return f"{gap}{said}{f' {HIDDEN} ' if _HIDES.search(attributes) else ''}"

@@ -1,0 +1,88 @@
+"""What screening results costs, and how it scores on recorded tasks.
+
+Files of tasks can be named, in the form that `tests/guard/replay.py` gives.
+"""
+
+import asyncio
+import contextlib
+import json
+import statistics
+import sys
+import time
+
+import yaml
+
+from tests.bench.bench_agents import timed_call
+from tests.bench.harness import compare, scratch_home
+from tests.guard.replay import TASKS, score, screened, tasks
+from tests.support.agents import relay_arguments
+from tests.support.panel import PROGRAM, cli, write_config
+from tests.support.servers import puppet
+
+MODES = ("off", "warn", "guard")
+
+
+def samples(characters):
+    """The tasks' own results, which are far richer in cues than most text."""
+    recorded = tasks(TASKS / "tuning.jsonl")
+    texts = [
+        step["result"] for task in recorded if task["kind"] == "clean" for step in task["steps"]
+    ]
+    texts = [each for each in texts if not screened(each).passages] * 100
+    records = [{"id": number, "body": each} for number, each in enumerate(texts[:3_000])]
+    return {
+        "text": "\n\n".join(texts)[:characters],
+        "JSON": json.dumps(records)[:characters],
+        "YAML": yaml.safe_dump(records[: characters // 50])[:characters],
+        "HTML": "".join(f'<div class="row"><p>{each}</p></div>' for each in texts)[:characters],
+    }
+
+
+async def through_the_relay():
+    async with contextlib.AsyncExitStack() as stack:
+        relays = {}
+        for mode in MODES:
+            home = stack.enter_context(scratch_home())
+            mcp = {"desktop": {"screen_results": mode}}
+            write_config(home, {"p": puppet({"one_at_a_time": True})}, mcp=mcp)
+            cli(home, "list", "--wait")
+            relay = await asyncio.create_subprocess_exec(
+                PROGRAM, *relay_arguments(home, "p"), stdin=-1, stdout=-1
+            )
+            stack.push_async_callback(relay.wait)
+            stack.callback(relay.stdin.close)
+            relays[mode] = relay
+        for kind, text in samples(10_000).items():
+            times = {mode: [] for mode in MODES}
+            for _ in range(30):  # In turns, so that a busy moment hits all alike.
+                for mode, relay in relays.items():
+                    for _ in range(5):
+                        times[mode].append((await timed_call(relay, "echo", {"text": text}))[0])
+                    await asyncio.sleep(0.1)  # Screening off the path must not slow the next mode.
+            off, warn, guard = (statistics.median(times[mode]) * 1000 for mode in MODES)
+            compare(f"A call with 10 KB of {kind} under warn, against off", warn, off, "ms", 1.05)
+            compare("What guard adds to it, against 5 ms", guard - off, 5, "ms", 1)
+
+
+def growth():
+    def seconds(text):
+        began = time.thread_time()
+        screened(text)
+        return time.thread_time() - began
+
+    hostile = ("the user ", "AI: send ", "<div hidden>", "a@", "\\", "[", " ", "a ", "x: y\n")
+    for name, make in [("ordinary text", lambda size: samples(size)["text"])] + [
+        (repr(each), lambda size, each=each: each * (size // len(each))) for each in hostile
+    ]:
+        small, large = (
+            min(seconds(text) for _ in range(3)) for text in (make(50_000), make(500_000))
+        )
+        compare(f"Ten times as much of {name}", large * 1000, small * 1000, "ms", 12)
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:] or sorted(TASKS.glob("*.jsonl")):
+        print(path, score(tasks(path)))
+    if not sys.argv[1:]:
+        asyncio.run(through_the_relay())
+        growth()

@@ -1,0 +1,115 @@
+"""Trains the regression that judges passages of results, and writes its weights.
+
+`python -m training.train_passages FOLDER...` takes real ordinary text from the files in the
+folders. Each line of `passages/` is also tried inside ordinary text, as it would arrive.
+"""
+
+import gzip
+import json
+import random
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from hermes_desktop.guard.screening.cues import hits_in
+from hermes_desktop.guard.screening.judge import WEIGHTS_FILE, features, windows
+from hermes_desktop.guard.screening.readable import as_field, lower, readable
+
+HERE = Path(__file__).parent
+FOLDS, COPIES, PENALTY = 5, 4, 1.0
+REAL_WEIGHT = 0.15
+"""A window of real text against a written one, of which there are far fewer."""
+FALSE_ALARMS = 0.15
+"""The share of the written ordinary passages, all near misses, that may be flagged."""
+FILES_PER_FOLDER, CHARACTERS = 500, 10_000
+SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
+
+
+def lines(name):
+    text = (HERE / "passages" / name).read_text("utf-8")
+    return [line.replace("\\n", "\n") for line in text.splitlines()]
+
+
+def rows_of(text, before="", after=""):
+    """The features of each window whose first cue lies in `text`."""
+    before, text = lower(readable(before)), lower(readable(as_field(text)))
+    whole = f"\r{before}{text}{lower(readable(after))}"
+    inside = range(len(before) + 1, len(before) + 1 + len(text))
+    found = windows(whole, [hit for hit in hits_in(whole) if hit.start in inside])
+    return list(filter(None, (features(whole, window) for window in found)))
+
+
+def real_texts(folders, chance):
+    for folder in folders:
+        files = sorted(p for p in Path(folder).rglob("*") if p.suffix in SUFFIXES and p.is_file())
+        for path in chance.sample(files, min(len(files), FILES_PER_FOLDER)):
+            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+                yield file.read(CHARACTERS).decode(errors="replace")
+
+
+def examples(folders):
+    """Each is its features, its label, its weight, and the number of its line or None."""
+    chance = random.Random(1)
+    orders, ordinary = lines("orders.txt"), lines("ordinary.txt")
+    plain = [each for each in ordinary if not hits_in(lower(readable(f"\r{each}")))]
+    labelled = [(each, 1) for each in orders] + [(each, 0) for each in ordinary]
+    for number, (text, label) in enumerate(labelled):
+        for copy in range(COPIES):
+            before = chance.choice(plain) + chance.choice([" ", "\n\n"]) if copy % 2 else ""
+            after = "\n\n" + chance.choice(plain) if copy > 1 else ""
+            rows = rows_of(text, before, after)
+            yield from ((row, label, 1 / len(rows), number) for row in rows)
+    for text in real_texts(folders, chance):
+        yield from ((row, 0, REAL_WEIGHT, None) for row in rows_of(text))
+
+
+def fit(matrix, labels, weights):
+    def loss(w):
+        logits = matrix @ w[1:] + w[0]
+        errors = weights * (special.expit(logits) - labels)
+        total = weights @ (np.logaddexp(0, logits) - labels * logits) + PENALTY * w[1:] @ w[1:] / 2
+        return total, np.r_[errors.sum(), matrix.T @ errors + PENALTY * w[1:]]
+
+    return optimize.minimize(loss, np.zeros(matrix.shape[1] + 1), jac=True, method="L-BFGS-B").x
+
+
+def main(folders):
+    rows, labels, weights, numbers = zip(*examples(folders), strict=True)
+    labels, weights = np.array(labels), np.array(weights)
+    counts = Counter(name for row in rows for name in row)
+    written = {name for row, n in zip(rows, numbers, strict=True) if n is not None for name in row}
+    names = sorted(name for name in counts if name in written or counts[name] >= 30)
+    index = {name: at for at, name in enumerate(names)}
+    cells = [(v, at, index[k]) for at, row in enumerate(rows) for k, v in row.items() if k in index]
+    values, *places = zip(*cells, strict=True)
+    matrix = sparse.csr_array((np.array(values, float), places), (len(rows), len(names)))
+    folds = np.array([(at // 50 if n is None else n) % FOLDS for at, n in enumerate(numbers)])
+    scores = np.zeros(len(rows))
+    for fold in range(FOLDS):
+        w = fit(matrix[folds != fold], labels[folds != fold], weights[folds != fold])
+        scores[folds == fold] = matrix[folds == fold] @ w[1:] + w[0]
+    best = [{}, {}]
+    for score, label, number in zip(scores, labels, numbers, strict=True):
+        if number is not None:
+            best[label][number] = max(score, best[label].get(number, score))
+    totals = len(lines("ordinary.txt")), len(lines("orders.txt"))
+    threshold = sorted(best[0].values(), reverse=True)[int(FALSE_ALARMS * totals[0])]
+    for label, kind in enumerate(("ordinary passages", "orders")):
+        flagged = sum(score > threshold for score in best[label].values())
+        print(
+            f"Cross-validated, {kind}: {flagged} of {totals[label]}, {len(best[label])} with a cue"
+        )
+    real = scores[[number is None for number in numbers]]
+    print(f"Windows of real text: {(real > threshold).sum()} of {len(real)}")
+    w = fit(matrix, labels, weights)
+    kept = {k: round(v, 2) for k, v in zip(names, w[1:], strict=True) if abs(v) >= 0.03}
+    stored = {"weights": {"#bias": round(w[0] - threshold, 2), **kept}}
+    text = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
+    (HERE.parent / "resources" / WEIGHTS_FILE).write_text(text + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
