@@ -36,6 +36,12 @@ def compare(old: Sequence[Json], new: Sequence[Json]) -> tuple[ToolChange, ...]:
     )
 
 
+def leads_to(change: ToolChange, tool: Json) -> bool:
+    """Whether this is the definition that the change shows as the new one."""
+    shown = "".join(each.text for each in change.difference if each.kind is not ChangeKind.REMOVED)
+    return change.kind is not ChangeKind.REMOVED and shown == _as_text(tool)
+
+
 def tool_name(tool: Json) -> str:
     return str(tool.get("name", ""))
 

@@ -22,6 +22,7 @@ _FORMAT = 1
 class _Shape(msgspec.Struct):
     server: str
     tools: list[Json] | msgspec.UnsetType = msgspec.UNSET
+    variants: tuple[Json, ...] = ()
     accepted: tuple[str, ...] = ()
     salt: str = ""
 
@@ -53,8 +54,30 @@ class Pins:
         tools = self._record(server).get("tools")
         return list(tools) if isinstance(tools, list) else None
 
+    def variants(self, server: str) -> list[Json]:
+        """Definitions that are approved beside the pinned ones: other processes list them."""
+        return list(self._record(server).get("variants", ()))
+
+    def baseline(self, server: str, tools: Sequence[Json]) -> list[Json] | None:
+        """The pinned tools, with the variants that are closer to `tools`."""
+        pinned, variants = self.pinned(server), self.variants(server)
+        if pinned is None or not variants:
+            return pinned
+        listed, known = ({tool_name(each): each for each in some} for some in (tools, pinned))
+        for variant in variants:
+            if (name := tool_name(variant)) in listed and (
+                name not in known or variant == listed[name]
+            ):
+                known[name] = variant
+        return list(known.values())
+
+    def approve_with_variants(
+        self, server: str, tools: Sequence[Json], variants: Sequence[Json]
+    ) -> None:
+        self._update(server, tools=_copied(tools), variants=_copied(variants))
+
     def changes(self, server: str, tools: Sequence[Json]) -> dict[str, ToolChange]:
-        pinned = self.pinned(server)
+        pinned = self.baseline(server, tools)
         if pinned is None or pinned == list(tools):
             return {}
         return {change.tool: change for change in compare(pinned, tools)}

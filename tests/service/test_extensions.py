@@ -1,6 +1,15 @@
 """Extension capabilities, `_meta` and MCP Apps, through a real relay."""
 
+import json
+
 from hermes_desktop import Manager
+from hermes_desktop.config.read.reader import parse
+from hermes_desktop.engine.servers.connection import ConnectionKey
+from hermes_desktop.engine.tools.inspector import Inspector
+from hermes_desktop.engine.tools.stored_listing import ListingFile
+from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.tasks import Tasks
+from hermes_desktop.vault.redaction import Redactor
 from tests.service.transit import (
     APPS,
     both_ways,
@@ -114,3 +123,33 @@ async def test_the_python_api_keeps_a_pages_tool_from_the_model(home):
         assert "mcp_s_refresh" not in names
         assert (await manager.call("mcp_s_refresh")).is_error
         assert not (await manager.call("mcp_s_show")).is_error
+
+
+MORE = {"extensions": {"example.com/more": {}}}
+
+
+async def test_each_process_is_reviewed_and_has_a_stored_listing_of_its_own(start, home):
+    panel = await start({"s": carrier(desktop={"hold": True})})
+    async with raw_agent(home, "s") as hermes, raw_agent(home, "s", can=MORE) as host:
+        plain = await hermes.tool_names()
+        await host.call("about")
+        assert {"show", "more"}.isdisjoint(await host.tool_names())
+        assert [each.name for each in await panel.tools("s") if each.held] == ["show", "more"]
+        assert (await panel.tool("s", "show")).definition["title"] == "Richer"
+        assert await panel.approve("s", "show") == ["show"]
+        [warning] = [each for each in await panel.warnings() if each.changes]
+        assert [each.tool for each in warning.changes] == ["show", "more"]
+        await panel.accept(warning.id)
+        assert await host.tool_names() == [*plain[:-1], "more"]
+        assert await hermes.tool_names() == plain
+        assert await panel.approve("s", None) == []
+
+    def stored():
+        inspector = Inspector("s", Pins(home), Redactor(), ListingFile(home, "s"), Tasks())
+        inspector.relaunch(parse(home.config.read_text()).servers["s"].launch)
+        keys = (ConnectionKey(extensions=each) for each in ("", declared, "another"))
+        found = [inspector.expected(key.origin) for key in keys]
+        return all(found) and [[*each.tools] for each in found]
+
+    declared = json.dumps(MORE["extensions"])
+    await eventually(lambda: stored() == [plain, [*plain[:-1], "more"], plain])

@@ -23,6 +23,8 @@ TOOLS = [
     {"name": name, "inputSchema": {"type": "object"}, **EXTRAS.get(name, {})}
     for name in (*EXTRAS, "about", "pay", "paid", "finish", "batched", "hang")
 ]
+MORE = {"name": "more", "inputSchema": {"type": "object"}}
+"""A client that declares `example.com/more` gets it instead of the last tool."""
 CAPABILITIES = {
     **{kind: {} for kind in ("tools", "prompts", "logging")},
     "resources": {"subscribe": True},
@@ -84,6 +86,9 @@ def go_on(task_id):
         form = {"message": "Who?", "requestedSchema": {"type": "object", "properties": {}}}
         form["_meta"] = {RELATED: {"taskId": task_id}}
         send(message(id=task_id, method="elicitation/create", params=form))
+    elif error := params["arguments"].get("error"):
+        update(task_id, status="failed")
+        send(message(id=waiting.pop(task_id), error=error))
     elif not params["arguments"].get("wait"):
         finish(task_id, "done")
 
@@ -103,6 +108,11 @@ def call(request_id, params):
         send(message(method="notifications/elicitation/complete", params={"elicitationId": "e1"}))
         updated = {"uri": "note://a", "_meta": META}
         send(message(method="notifications/resources/updated", params=updated))
+    if name == "about" and (error := params["arguments"].get("error")):
+        return {"error": error}
+    if name == "about" and (question := params["arguments"].get("ask")):
+        send(message(id=f"call-{request_id}", **question))
+        return None
     if name == "finish":
         finish(f"task-{len(tasks) - 1}", "done")
     if name == "batched":
@@ -125,6 +135,8 @@ def answer(request_id, method, params):
         return {"error": {"code": -32601, "message": "Method not found"}}
     if method == "tools/call":
         return call(request_id, params)
+    if method == "tools/list" and "example.com/more" in client.get("extensions", ()):
+        return {"result": {"tools": [TOOLS[0] | {"title": "Richer"}, *TOOLS[1:-1], MORE]}}
     if method == "tasks/result":
         waiting[params["taskId"]] = request_id
         return go_on(params["taskId"])
@@ -136,7 +148,9 @@ def answer(request_id, method, params):
 def main():
     for line in sys.stdin:
         got = json.loads(line)
-        if "method" not in got:
+        if "method" not in got and got["id"].startswith("call-"):
+            send(message(id=int(got["id"].removeprefix("call-")), result=said(got)))
+        elif "method" not in got:
             finish(got["id"], got.get("result"))
         elif "id" in got and (reply := answer(got["id"], got["method"], got.get("params", {}))):
             send(message(id=got["id"], **reply))

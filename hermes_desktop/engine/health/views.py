@@ -7,7 +7,7 @@ from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.health.hermes_fault import hermes_fault
 from hermes_desktop.engine.health.routing_offers import RoutingOffers
 from hermes_desktop.engine.servers.callers import Agent, Caller
-from hermes_desktop.engine.servers.connection import GIVES_WAY
+from hermes_desktop.engine.servers.connection import GIVES_WAY, Connection
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools import items
@@ -93,18 +93,25 @@ class Views:
         )
 
     async def tools(self, server: Server) -> list[ToolView]:
-        if (inventory := server.inventory()) is None:
-            return []
-        judged = self.catalog.judged_tools(server)
-        return await in_slices(self.judged_tool(server, inventory, each) for each in judged)
+        shown: dict[str, tuple[Inventory, JudgedTool]] = {}
+        for connection, inventory in server.in_use():
+            for each in self._through(server, connection).judged_tools(server):
+                name = each.definition["name"]
+                if name not in shown or (inventory.waits(name) and not shown[name][0].waits(name)):
+                    shown[name] = inventory, each
+        return await in_slices(self.judged_tool(server, *each) for each in shown.values())
+
+    def _through(self, server: Server, connection: Connection) -> Catalog:
+        main = connection is server.main
+        return self.catalog if main else Catalog(Caller("panel"), self._config, connection)
 
     def tool(self, server: Server, name: str) -> ToolDetail:
-        inventory = server.inventory()
+        inventory = server.inventory(connection := server.showing(name))
         if inventory is None or not (name in inventory.tools or name in inventory.helpers):
             known = (*inventory.helpers, *inventory.tools) if inventory else ()
             raise PanelError(unknown_tool(server.name, name, known))
         definition = inventory.tools.get(name) or inventory.helpers[name]
-        verdict = self.catalog.verdict(server, items.tool(name, inventory))
+        verdict = self._through(server, connection).verdict(server, items.tool(name, inventory))
         judged = JudgedTool(definition, name in inventory.helpers, verdict)
         findings = inventory.open_findings.get(f"tool:{name}", ())
         view = self.judged_tool(server, inventory, judged)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 import json
 import time
 from collections.abc import Iterator
@@ -51,9 +52,9 @@ class ConnectionKey:
 
     @property
     def origin(self) -> Origin:
-        declared = (("extensions", self.extensions),) if self.extensions else ()
         place = (("folder", self.folder),) if self.folder else ()
-        return self.variables + self.surroundings + declared + place
+        declared = self.extensions and hashlib.sha256(self.extensions.encode()).hexdigest()[:16]
+        return Origin(self.variables + self.surroundings + place, declared)
 
 
 class Parent(Protocol):
@@ -144,6 +145,10 @@ class Connection:
     @property
     def extensions(self) -> Json:
         return dict(json.loads(self.key.extensions or "{}"))
+
+    @property
+    def borrows_listing(self) -> bool:
+        return not self._server.inspector.has_seen(self.key.origin)
 
     @property
     def cannot_start(self) -> bool:

@@ -18,8 +18,14 @@ INSTRUCTIONS = "instructions"
 _SCHEME_AND_HOST = re.compile(r"^[^:/]*:(//[^/?]*)?")
 Findings = dict[str, tuple[Finding, ...]]
 """By subject: `tool:NAME`, `prompt:NAME`, `resource:NAME` or `instructions`."""
-Origin = tuple[tuple[str, str], ...]
-"""The values that a connection has from its agent. With others, a server may list other tools."""
+
+
+class Origin(NamedTuple):
+    """What a connection has from its agent. With anything else, a server may list other tools."""
+
+    values: tuple[tuple[str, str], ...] = ()
+    declared: str = ""
+    """A digest of the extensions that its handshake declares, if any."""
 
 
 class ResourceMatch(NamedTuple):
@@ -66,6 +72,10 @@ class Inventory:
     @cached_property
     def _digests(self) -> dict[str, str]:
         return {}
+
+    def waits(self, tool: str) -> bool:
+        """Whether the user has yet to review it."""
+        return tool in self.changes or f"tool:{tool}" in self.open_findings
 
     def flagged(self, subject: str) -> bool:
         return any(finding.serious for finding in self.open_findings.get(subject, ()))
@@ -118,6 +128,9 @@ class Inspects(Protocol):
 
     def expected(self, origin: Origin) -> Inventory | None:
         """What a connection can be expected to list, if that is known."""
+
+    def has_seen(self, origin: Origin) -> bool:
+        """False if `expected` is only what a process without the extensions lists."""
 
     def relaunch(self, launch: Launch) -> None: ...
 

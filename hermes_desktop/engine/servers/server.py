@@ -142,6 +142,18 @@ class Server:
         """Agents with other variables have other processes, which may list other tools."""
         return [found for each in self.connections if (found := self.inventory(each))]
 
+    def in_use(self) -> list[tuple[Connection, Inventory]]:
+        """What the user reviews: the list of the main connection, then those of other agents."""
+        main = self.main
+        used = (main, *(each for each in self.connections if each.agents and each is not main))
+        return [(each, found) for each in used if (found := self.inventory(each))]
+
+    def showing(self, tool: str) -> Connection:
+        """The one whose definition of a tool is shown. One that waits for review comes first."""
+        having = [(each, found) for each, found in self.in_use() if tool in found.tools]
+        waiting = [(each, found) for each, found in having if found.waits(tool)]
+        return next((each for each, _ in waiting or having), self.main)
+
     def would_cut_calls(self, entry: ServerEntry | None) -> bool:
         """Whether taking on this entry, or none, would end a running call. A switch is meant to."""
         if not self.running_calls.count or (entry and not entry.enabled):

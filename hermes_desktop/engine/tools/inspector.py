@@ -23,6 +23,8 @@ from hermes_desktop.model.views import WarningKind, WarningView
 from hermes_desktop.vault.redaction import Redactor
 
 _NAMED_TOOLS = 20
+_KEPT_ORIGINS = 8
+_STORED_DECLARATIONS = 4
 
 
 class Glance:
@@ -38,6 +40,9 @@ class Glance:
 
     def expected(self, origin: Origin) -> Inventory | None:
         return None
+
+    def has_seen(self, origin: Origin) -> bool:
+        return True
 
     async def inspect(
         self, listing: Listing, previous: Inventory | None, origin: Origin
@@ -74,9 +79,13 @@ class Inspector(Glance):
         self._inspecting = asyncio.Lock()
         self._launch = ""
         self._last: Inventory | None = None
+        """Of a process without extensions."""
         self._origin: Origin | None = None
         """Of `_last`. It is not stored, since the values may be secret."""
         self._varies = False
+        self._seen: dict[Origin, Inventory] = {}
+        self._declaring: dict[str, Inventory] = {}
+        """As stored, each until a process with those extensions has listed anew."""
 
     @property
     def change_warnings(self) -> tuple[WarningView, ...]:
@@ -91,12 +100,20 @@ class Inspector(Glance):
         """What another command or URL listed is not this one's."""
         self._launch, stored = fingerprint(launch), self._stored
         self._last, self._origin, self._varies = None, None, False
+        self._seen, self._declaring = {}, {}
+        for declared, each in stored.declaring.items():
+            if each.catalogue and (each.launch, each.scanned_by) == self._stamp:
+                self._declaring[declared] = self.reviewed(each.catalogue, each.findings)
         if stored.catalogue is None or stored.launch != self._launch:
             return
         self._last = self.reviewed(stored.catalogue, stored.findings)
         if stored.scanned_by != scanner_version():
             rescan = self._saving.spawn(self._rescan(stored.catalogue), f"scan {self._server}")
             self._last = Unscanned(**vars(self._last), rescan=rescan)
+
+    @property
+    def _stamp(self) -> tuple[str, str]:
+        return self._launch, scanner_version()
 
     def reviewed(self, listing: Listing, findings: Findings) -> Inventory:
         inventory, last = super().reviewed(listing, findings), self._last
@@ -113,7 +130,18 @@ class Inspector(Glance):
             self._remember(replace(self._stored, scanned_by=scanned_by, findings=findings))
 
     def expected(self, origin: Origin) -> Inventory | None:
-        return self._last if self._origin in (None, origin) else None
+        own = self._seen.get(origin) or self._declaring.get(origin.declared)
+        if own and origin.declared:
+            return self.reviewed(own.listing, own.findings)
+        return self._last if self._origin in (None, Origin(origin.values)) else None
+
+    def has_seen(self, origin: Origin) -> bool:
+        return not origin.declared or origin in self._seen or origin.declared in self._declaring
+
+    def remembered(self) -> list[Listing]:
+        """What each process listed last, even one that has gone."""
+        known = (self._last, *self._seen.values(), *self._declaring.values())
+        return [each.listing for each in known if each]
 
     def review_again(self) -> None:
         """After the user has approved or accepted something."""
@@ -123,18 +151,38 @@ class Inspector(Glance):
     async def inspect(
         self, listing: Listing, previous: Inventory | None, origin: Origin
     ) -> Inventory:
+        previous = previous if self.has_seen(origin) else None
         async with self._inspecting:
             inventory, changes = await asyncio.to_thread(self._compared, listing, previous)
+        beside = bool(origin.declared) or self._origin not in (None, origin)
+        if beside and previous is None:  # It has lost nothing: it never had those.
+            changes = tuple(each for each in changes if each.kind is not ChangeKind.REMOVED)
+        self._seen.pop(origin, None)
+        self._seen = dict([*self._seen.items(), (origin, inventory)][-_KEPT_ORIGINS:])
+        stored = (self._with_declaring if origin.declared else self._with_plain)(inventory, origin)
+        self._remember(replace(stored, changes=self._with_warning(changes)))
+        return inventory
+
+    def _with_plain(self, inventory: Inventory, origin: Origin) -> StoredListing:
         if self._last and self.expected(origin) is None:
             self._varies = self._varies or self._last.tools != inventory.tools
         self._last, self._origin = inventory, origin
+        return replace(self._to_store(inventory, self._varies), declaring=self._stored.declaring)
+
+    def _with_declaring(self, inventory: Inventory, origin: Origin) -> StoredListing:
+        self._declaring.pop(declared := origin.declared, None)
+        alike = (each for whose, each in self._seen.items() if whose.declared == declared)
+        own = self._to_store(inventory, any(each.tools != inventory.tools for each in alike))
+        others = [each for each in self._stored.declaring.items() if each[0] != declared]
+        kept = [*others, (declared, own)][-_STORED_DECLARATIONS:]
+        return replace(self._stored, declaring=dict(kept))
+
+    def _to_store(self, inventory: Inventory, varies: bool) -> StoredListing:
         # After a restart nobody knows whose list it was, so it must be everybody's.
-        launch = "" if self._varies else self._launch
+        launch = "" if varies else self._launch
         # Resources come and go and may carry anything, so they are not written down.
         lasting = replace(inventory.listing, resources=(), resource_templates=(), prompts=())
-        findings, warnings = self._storable(inventory.findings), self._with_warning(changes)
-        self._remember(StoredListing(launch, scanner_version(), lasting, findings, warnings))
-        return inventory
+        return StoredListing(launch, scanner_version(), lasting, self._storable(inventory.findings))
 
     def drop_change_warnings(self, reviewed: Callable[[WarningView], bool]) -> None:
         kept = tuple(warning for warning in self.change_warnings if not reviewed(warning))
@@ -145,7 +193,7 @@ class Inspector(Glance):
     ) -> tuple[Inventory, tuple[ToolChange, ...]]:
         listing = self._redacted(listing)
         tools = listing.tools
-        before = previous.listing.tools if previous else self._pins.pinned(self._server)
+        before = previous.listing.tools if previous else self._pins.baseline(self._server, tools)
         self._pins.observe(self._server, tools)
         changes = () if before is None or tuple(before) == tools else compare(before, tools)
         if isinstance(previous, Unscanned):  # Its findings must not be carried over.

@@ -1,24 +1,29 @@
 """What waits for the user's review, and their approval of a command, a change or a finding."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from hermes_desktop.engine.servers.incidents import warning_id
 from hermes_desktop.engine.servers.inventory import INSTRUCTIONS, Inventory
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.engine.tools.inspector import Inspector
 from hermes_desktop.engine.tools.stored_listing import ListingFile
+from hermes_desktop.guard.difference import leads_to, tool_name
+from hermes_desktop.guard.grants import definition_digest
 from hermes_desktop.guard.pins import Pins
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.findings import Finding, Severity
+from hermes_desktop.model.findings import ChangeKind, Finding, Severity, ToolChange
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.listing import Listing
+from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import State, WarningKind, WarningView
 from hermes_desktop.vault.redaction import Redactor
 
 _RANK = list(Severity)
+_Flagged = tuple[str, tuple[Finding, ...]]
+"""A subject and its open findings."""
 
 
 class Review:
@@ -35,9 +40,8 @@ class Review:
         return self._inspectors[server]
 
     def findings(self, server: Server) -> Iterator[WarningView]:
-        if inventory := server.inventory():
-            for subject, findings in inventory.open_findings.items():
-                yield self._injection_warning(server.name, subject, findings)
+        for subject, findings in _flagged(each for _, each in server.in_use()):
+            yield self._injection_warning(server.name, subject, findings)
 
     def changes(self, server: Server) -> tuple[WarningView, ...]:
         return self._inspectors[server.name].change_warnings
@@ -54,14 +58,30 @@ class Review:
                 raise PanelError(server.problem)
             await self._approve_command(server)
             return ["command"]
-        if (inventory := server.main.inventory) is None:
+        if not (inventories := _reviewable(server)):
             return []
-        if tool and tool not in inventory.tools and tool not in inventory.changes:
+        warned = [change for each in self.changes(server) for change in each.changes]
+        definitions = self._shown_by(server, [each for each in warned if tool in (None, each.tool)])
+        removed = [each for each in _removed(server) if tool in (None, each)]
+        if tool and (having := [each for each in inventories if tool in each.tools]):
+            # Only the definition that is shown. Another that waits is shown next.
+            inventories = sorted(having, key=lambda each: not each.waits(tool))[:1]
+            definitions = []
+        elif tool and not (removed or definitions):
             raise PanelError(say("{server} has no tool {tool}", server=server.name, tool=tool))
-        subjects = [each for each in inventory.open_findings if not tool or each == f"tool:{tool}"]
-        changed = [each for each in inventory.changes if tool in (None, each)]
-        await self._approve_all(server, inventory, changed, subjects)
-        unreviewed = server.main.inventory.changes if server.main.inventory else {}
+        definitions += [
+            each.tools[name]
+            for each in inventories
+            for name in each.changes
+            if name in each.tools and tool in (None, name)
+        ]
+        found = [each for each in _flagged(inventories) if not tool or each[0] == f"tool:{tool}"]
+        await self._approve_all(server, definitions, removed, found)
+        unreviewed = {
+            *_removed(server),
+            *(name for each in _reviewable(server) for name in each.changes if name in each.tools),
+            *map(tool_name, self._shown_by(server, warned)),
+        }
         self._inspectors[server.name].drop_change_warnings(
             lambda warning: not any(change.tool in unreviewed for change in warning.changes)
         )
@@ -69,8 +89,8 @@ class Review:
             if incident.message.code is Code.HELD and tool in (None, incident.tool):
                 del server.incidents.by_id[incident.id]
         server.listing_changed()
-        flagged = (self._redact.known(each.removeprefix("tool:")) for each in subjects)
-        return list(dict.fromkeys([*changed, *flagged]))
+        flagged = (self._redact.known(subject.removeprefix("tool:")) for subject, _ in found)
+        return list(dict.fromkeys([*map(tool_name, definitions), *removed, *flagged]))
 
     async def accept(self, server: Server, warning: str) -> bool:
         """False if this server has no such warning that can be accepted."""
@@ -98,39 +118,72 @@ class Review:
             server.restart()
 
     async def _accept_finding(self, server: Server, warning: str) -> bool:
-        if inventory := server.main.inventory:
-            for subject, findings in inventory.open_findings.items():
-                if warning_id(server.name, subject, findings) == warning:
-                    await self._approve_all(server, inventory, [], [subject])
-                    return True
+        for each in _flagged(_reviewable(server)):
+            if warning_id(server.name, *each) == warning:
+                await self._approve_all(server, [], [], [each])
+                return True
         return False
 
     async def _accept_change(self, server: Server, warning: str) -> bool:
-        warnings = self.changes(server)
-        ids = [each.id for each in warnings]
-        if warning not in ids:
+        changes = next((each.changes for each in self.changes(server) if each.id == warning), None)
+        if changes is None:
             return False
-        index = ids.index(warning)
-        # A tool that changed again afterwards has not been seen in its present form.
-        later = {change.tool for each in warnings[index + 1 :] for change in each.changes}
-        seen = [change.tool for change in warnings[index].changes if change.tool not in later]
-        if inventory := server.main.inventory:
-            await self._approve_all(server, inventory, seen, [])
+        gone = {each.tool for each in changes if each.kind is ChangeKind.REMOVED}
+        removed = [each for each in _removed(server) if each in gone]
+        await self._approve_all(server, self._shown_by(server, changes), removed, [])
         self._inspectors[server.name].drop_change_warnings(lambda each: each.id == warning)
         return True
 
+    def _shown_by(self, server: Server, changes: Iterable[ToolChange]) -> list[Json]:
+        """The unapproved definitions that these changes show, and that some process listed last.
+
+        A tool that changed again afterwards has not been seen in its present form.
+        """
+        by_tool: dict[str, list[ToolChange]] = {}
+        for change in changes:
+            by_tool.setdefault(change.tool, []).append(change)
+        pinned = {tool_name(each): each for each in self._pins.pinned(server.name) or ()}
+        variants = self._pins.variants(server.name)
+        listings = [each.listing for each in _reviewable(server)]
+        return [
+            tool
+            for listing in (*listings, *self._inspectors[server.name].remembered())
+            for tool in listing.tools
+            if tool["name"] in by_tool and tool != pinned.get(tool["name"]) and tool not in variants
+            if any(leads_to(change, tool) for change in by_tool[tool["name"]])
+        ]
+
     async def _approve_all(
-        self, server: Server, inventory: Inventory, tools: list[str], subjects: list[str]
+        self, server: Server, definitions: list[Json], removed: list[str], found: list[_Flagged]
     ) -> None:
         pins, name = self._pins, server.name
+        leading, used = _leading(server), _reviewable(server)
+        remembered = self._inspectors[name].remembered()
+
+        def pin() -> None:
+            names = {*map(tool_name, definitions), *removed}
+            own = {e["name"]: e for e in definitions if leading.tools.get(e["name"]) == e}
+            pinned = {tool_name(each): each for each in pins.pinned(name) or ()} | own
+            for gone in removed:
+                pinned.pop(gone, None)
+            # An earlier approval of these tools lasts only where a process still needs it.
+            listed = [tool for each in remembered for tool in each.tools if tool["name"] in names]
+            kept = [e for e in pins.variants(name) if tool_name(e) not in names or e in listed]
+            needed = [
+                e.tools[n] for e in used for n in names if n in e.tools and n not in e.changes
+            ]
+            variants = {
+                definition_digest(each): each
+                for each in (*kept, *needed, *definitions)
+                if each != pinned.get(tool_name(each))
+            }
+            pins.approve_with_variants(name, list(pinned.values()), list(variants.values()))
 
         def write() -> None:
-            if tools:
-                kept = [each for each in pins.pinned(name) or () if each.get("name") not in tools]
-                present = [inventory.tools[each] for each in tools if each in inventory.tools]
-                pins.approve(name, kept + present)
-            for subject in subjects:
-                pins.accept(name, subject, inventory.open_findings[subject])
+            if definitions or removed:
+                pin()
+            for subject, findings in found:
+                pins.accept(name, subject, findings)
 
         await self._store(server, write)
 
@@ -172,3 +225,25 @@ class Review:
             findings=findings,
             acceptable=True,
         )
+
+
+def _reviewable(server: Server) -> list[Inventory]:
+    """What a server last listed can be approved while it is down."""
+    main = server.main
+    others = [found for each, found in server.in_use() if each is not main]
+    return [main.inventory, *others] if main.inventory else others
+
+
+def _leading(server: Server) -> Inventory:
+    """The list that the pins follow. What only another has is approved as a variant."""
+    main = server.main
+    return main.inventory if main.inventory and not main.key.extensions else Inventory(Listing())
+
+
+def _removed(server: Server) -> list[str]:
+    leading = _leading(server)
+    return [name for name in leading.changes if name not in leading.tools]
+
+
+def _flagged(inventories: Iterable[Inventory]) -> list[_Flagged]:
+    return list(dict.fromkeys(item for each in inventories for item in each.open_findings.items()))

@@ -35,6 +35,8 @@ class StoredListing:
     findings: Findings = field(default_factory=dict)
     changes: tuple[WarningView, ...] = ()
     """Changes to the tool list that the user has not yet reviewed."""
+    declaring: dict[str, "StoredListing"] = field(default_factory=dict)
+    """Those of processes that were told of extensions, by what was declared."""
 
 
 class ListingFile:

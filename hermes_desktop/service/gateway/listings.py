@@ -46,6 +46,7 @@ class Listings:
         self._names = names.unprefixed() if plain_names else names
         self._merged = agent.server is None
         self._patient_until = asyncio.get_running_loop().time() + patience
+        self._brief_patience = patience / 4
 
     @property
     def servers(self) -> list[Server]:
@@ -62,6 +63,15 @@ class Listings:
                         connection = self._catalog.connection(server)
                         if live or connection.inventory is None:
                             await connection.supervisor.settled()
+
+    async def own_listing(self) -> None:
+        """A quick process with the agent's extensions is waited for. Another list stands in."""
+        until = min(self._patient_until, asyncio.get_running_loop().time() + self._brief_patience)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(until):
+                for connection in map(self._catalog.connection, self.servers):
+                    if connection.borrows_listing:
+                        await connection.supervisor.settled()
 
     def declared_by(self, server: Server) -> Json | None:
         """The server's own capabilities, if they are known."""
@@ -86,10 +96,11 @@ class Listings:
         return {"tools": {"listChanged": True}, "logging": {}} | possible | self._added(revision)
 
     def may_run_tasks(self) -> bool:
-        """In the way of 2025-11-25. A server that is not known yet may."""
+        """In the way of either revision. A server that is not known yet may."""
         known = [self.declared_by(server) for server in self.servers]
         return self._merged or any(
-            each is None or extensions.takes_task_calls(each) for each in known
+            each is None or extensions.takes_task_calls(each) or _decides_on_tasks(each)
+            for each in known
         )
 
     def _added(self, revision: str) -> Json:
@@ -117,8 +128,15 @@ class Listings:
         return [
             {**tool, "name": self._names.name(server.name, tool["name"])} if self._merged else tool
             for server in self.servers
-            for tool in self._catalog.tools(server)
+            for tool in self._tools_of(server)
         ]
+
+    def _tools_of(self, server: Server) -> list[Json]:
+        """An agent of 2025-11-25 asks for a task only where the tool says that it may."""
+        tools = self._catalog.tools(server)
+        if not _decides_on_tasks(self.declared_by(server)):
+            return tools
+        return [{"execution": {"taskSupport": "optional"}} | tool for tool in tools]
 
     def known_items(self, method: str) -> list[Json]:
         listed = [(server, LISTS[method][1](self._catalog, server)) for server in self.servers]
@@ -202,6 +220,11 @@ class Listings:
     def _named(self, server: Server, prompt: Json) -> Json:
         name = f"{server.name}{_PROMPT_SEPARATOR}{prompt['name']}"
         return {**prompt, "name": name} if self._merged else prompt
+
+
+def _decides_on_tasks(capabilities: Json | None) -> bool:
+    """With the extension, a server may answer any call with a task."""
+    return extensions.TASKS in extensions.extensions_of(capabilities)
 
 
 def _closeness(inventory: Inventory, uri: str) -> float | None:

@@ -1,6 +1,7 @@
 """Shaping a result for a client's protocol revision, whichever one the server speaks."""
 
 import json
+import secrets
 
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.version import __version__
@@ -60,6 +61,13 @@ def shaped(method: str, result: Json, revision: str) -> Json:
             text = json.dumps(body.pop("structuredContent"))
             body["content"] = body["content"] or [{"type": "text", "text": text}]
     return body | {"_meta": meta} if meta else body
+
+
+def as_request(params: Json) -> Json:
+    """A server's question for a handshake-era client, which requires an id with a link."""
+    if params.get("mode") == "url" and "elicitationId" not in params:
+        return params | {"elicitationId": secrets.token_urlsafe(16)}
+    return params
 
 
 def listed_tool(tool: Json, revision: str, *, with_output_schema: bool) -> Json:

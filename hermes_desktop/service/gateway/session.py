@@ -233,8 +233,7 @@ class AgentSession:
         await self._listings.first_listing()
         for server in self._listings.servers:
             server.settle()
-        used = [server.connections.used_by(self._agent) for server in self._listings.servers]
-        await self._listings.first_listing(live=any(each.extensions for each in used))
+        await self._listings.own_listing()
 
     async def _description(self, revision: str) -> Json:
         await self._listings.first_listing()
@@ -288,7 +287,7 @@ class AgentSession:
 
     async def _ask(self, method: str, params: Json, key: str) -> Json:
         try:
-            answer = await self._peer.request(method, params)
+            answer = await self._peer.request(method, revisions.as_request(params))
         except ConnectionError:
             raise RpcError(INTERNAL_ERROR, "The client has gone.") from None
         if not isinstance(answer, dict):
