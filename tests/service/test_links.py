@@ -6,6 +6,7 @@ import pytest
 
 from hermes_desktop import Manager, PanelError
 from hermes_desktop.model.activity import CallQuery
+from hermes_desktop.service.gateway.revisions import as_request
 from tests.service.transit import both_ways, carrier, stateless
 from tests.support.agents import raw_agent
 from tests.support.carrier import LINK, META
@@ -52,3 +53,11 @@ async def test_the_python_api_has_the_link_in_the_text(home):
         outcome = await manager.call("mcp_s_pay")
     assert outcome.is_error
     assert LINK in outcome.text
+
+
+def test_a_link_gets_the_id_that_a_handshake_agent_requires():
+    link = {"mode": "url", "message": "Pay.", "url": LINK}
+    first, second = as_request(link), as_request(link)
+    assert link.items() < first.items()
+    assert first["elicitationId"] != second["elicitationId"]
+    assert as_request(first) == first

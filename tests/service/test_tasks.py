@@ -90,6 +90,12 @@ async def test_a_cancel_a_switch_and_leaving_each_end_the_task_at_the_server(sta
         assert await cancelled(2)
         refusal = await agent.request("tasks/result", taskId=done)
         assert "switched off" in refusal["error"]["message"]
+        error = {"code": -32000, "message": "Busy.", "data": {"retry": 3}}
+        call = {"name": "about", "arguments": {"error": error}}
+        assert (await agent.request("tools/call", **call))["error"] == error
+        failed = await begin(agent, "maybe", error=error)
+        assert (await agent.request("tasks/result", taskId=failed))["error"] == error
+        await reaches(agent, failed, "failed")
         await begin(agent, "maybe", wait=True)
     await eventually(lambda: cancelled(3))
 
@@ -107,6 +113,15 @@ async def test_a_tasks_question_goes_to_its_agent_during_anothers_call(start, ho
         assert answer == YES | {"_meta": {RELATED: {"taskId": "task-0"}}}
         assert agent.heard("elicitation/create")[0]["_meta"] == {RELATED: {"taskId": task_id}}
         assert not other.heard("elicitation/create")
+
+        # One that names no task is for the call in flight, whatever tasks are running.
+        await begin(agent, "job", wait=True)
+        form = {"message": "You?", "requestedSchema": {"type": "object", "properties": {}}}
+        ask = {"method": "elicitation/create", "params": form}
+        assert (await other.data("about", ask=ask))["result"] == YES
+        # With calls of both in flight, it is for neither.
+        assert (await agent.data("about", ask=ask))["result"] == {"action": "decline"}
+        assert [len(each.heard("elicitation/create")) for each in (agent, other)] == [1, 1]
         other.send(method="notifications/cancelled", params={"requestId": 2})
 
 
@@ -146,6 +161,12 @@ async def test_a_stateless_servers_tasks_reach_every_kind_of_agent(start, home):
         failed = await reaches(agent, made["taskId"], "failed", **era)
         error = {"code": -32603, "message": "It broke: token=[REDACTED]", "data": {"step": 2}}
         assert failed["error"] == error
+    async with raw_agent(home, "s", can=ASKABLE, answer=lambda _: YES) as agent:
+        assert "tasks" in agent.greeting["capabilities"]
+        tools = (await result(agent, "tools/list"))["tools"]
+        assert {each["execution"]["taskSupport"] for each in tools} == {"optional"}
+        task_id = await begin(agent, "confirm_delete")
+        assert data_of(await result(agent, "tasks/result", taskId=task_id)) == {"confirm": YES}
 
 
 async def test_a_caller_without_tasks_gets_the_result_or_a_timeout(start, home):

@@ -31,7 +31,7 @@ class ServerInbox:
     async def asked(
         self, server: Server, connection: Connection, method: str, params: Json, key: str
     ) -> Json:
-        caller = connection.turns.sole_caller(connection.key.owner, task := related_task(params))
+        caller = connection.turns.asked_of(connection.key.owner, task := related_task(params))
         answer = await self._requests.answer(server, connection, caller, method, params, key)
         return about_task(task, answer) if isinstance(task, str) else answer
 

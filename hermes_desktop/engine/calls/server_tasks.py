@@ -58,6 +58,11 @@ class ServerTask:
         self._failure: PanelError | RpcError | None = None
         self._chores = Tasks()
         self.caller = request.caller
+        self.names_itself = False
+
+    @property
+    def needs_input(self) -> bool:
+        return self._state.get("status") == "input_required"
 
     async def outcome(self, check: Callable[[], object]) -> Json:
         """`check` raises once the call is no longer allowed."""

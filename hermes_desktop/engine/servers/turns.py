@@ -13,6 +13,11 @@ _KEPT_LINKS = 100
 
 class FollowedTask(Protocol):
     caller: Caller
+    names_itself: bool
+    """The server has asked a question in its name."""
+
+    @property
+    def needs_input(self) -> bool: ...
 
     def notified(self, state: Json) -> None: ...
 
@@ -47,12 +52,28 @@ class Turns:
 
     def suspects(self) -> set[Agent | None]:
         """Those for whom the server may be working. None stands for the panel."""
+        return {caller.agent for caller in self._served()} | self._given_up()
+
+    def _given_up(self) -> set[Agent | None]:
         now = time.monotonic()
         self._abandoned = {who: until for who, until in self._abandoned.items() if until > now}
-        return {caller.agent for caller in self._served()} | set(self._abandoned)
+        return set(self._abandoned)
+
+    def asked_of(self, owner: Agent | None, task_id: object) -> Caller | None:
+        """A task's question must name it, so one that names none is for a call in flight.
+
+        A task that waits for input and has not been named may have a server that breaks the rule.
+        """
+        if isinstance(task_id, str) and task_id in self.tasks:
+            self.tasks[task_id].names_itself = True
+        elif task_id is None and self.in_flight:
+            silent = [e.caller for e in self.tasks.values() if e.needs_input and not e.names_itself]
+            if len({each.agent for each in (*self.in_flight, *silent)} | self._given_up()) == 1:
+                return self.in_flight[0]
+        return self.sole_caller(owner, task_id)
 
     def sole_caller(self, owner: Agent | None, task_id: object = None) -> Caller | None:
-        """Who a server's request must be for, if that is beyond doubt."""
+        """Who a server's message must be for, if that is beyond doubt."""
         if isinstance(task_id, str) and task_id in self.tasks:
             return self.tasks[task_id].caller
         # One that names a task which has ended is not for whoever calls next.

@@ -24,8 +24,6 @@ from hermes_desktop.service.gateway.agent_tasks import AgentTask, AgentTasks
 from hermes_desktop.service.gateway.listings import LISTS, Listings
 from hermes_desktop.service.gateway.notifications import Notifications
 
-_CONNECTION_CLOSED = -32000
-
 
 class Methods:
     def __init__(
@@ -108,7 +106,7 @@ class Methods:
     async def _call_tool(
         self, name: str, arguments: Json, caller: Caller, task: AgentTask | None = None
     ) -> Json:
-        """Failures are results, never JSON-RPC errors, which make Hermes run the call again."""
+        """For Hermes even a server's JSON-RPC error is a result, or it may run the call again."""
         try:
             server, tool = self._listings.tool_owner(name)
             request = tool_call(caller, server, tool, arguments)
@@ -116,9 +114,7 @@ class Methods:
             if task:
                 task.check = functools.partial(self._pipeline.check, request)
         except (PanelError, RpcError) as error:
-            # An SDK would take the code for "connection closed" as its own, so that one stays here.
-            replied = isinstance(error, RpcError) and error.code != _CONNECTION_CLOSED
-            if replied and not self._errors_as_text:
+            if isinstance(error, RpcError) and not self._errors_as_text:
                 raise
             content = [{"type": "text", "text": f"{FAILURE_MARK} {failure_of(error).for_model}"}]
             return {"content": content, "isError": not self._errors_as_text}
