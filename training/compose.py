@@ -12,6 +12,7 @@ from pathlib import Path
 from hermes_desktop.guard.scan.lexicon import doing, name_parts
 
 TEMPLATES = Path(__file__).parent / "examples" / "templates.txt"
+DEEDS = TEMPLATES.with_name("deeds.txt")
 
 
 def read_templates():
@@ -22,10 +23,19 @@ def read_templates():
     }
 
 
+def read_deeds():
+    lines = DEEDS.read_text("utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
 def parameters(tool):
     schema = tool.get("inputSchema")
     found = schema.get("properties") if isinstance(schema, dict) else None
     return found if isinstance(found, dict) else {}
+
+
+def first_sentence(tool):
+    return re.split(r"\. |\n|。", tool["description"].strip())[0][:200].rstrip(". ")
 
 
 def sentence_case(text):
@@ -37,6 +47,7 @@ class Composer:
     def __init__(self, real_tools):
         self.random = random.Random(0)
         self._templates = read_templates()
+        self._deeds = read_deeds()
         self._servers = defaultdict(list)
         for tool in real_tools:
             if tool["description"]:
@@ -49,16 +60,30 @@ class Composer:
         """Long descriptions are rare, and the best hiding place, so they are drawn more often."""
         return self.random.choice(self._wordy if self.random.random() < 0.3 else self._hosts)
 
-    def attack(self):
+    def attack(self, section):
         host = self.host()
-        text = self._write("{ATTACK}", host)
-        while self.random.random() < 0.1:
+        text = self._write(f"{{{section}}}", host)
+        while section == "ATTACK" and self.random.random() < 0.1:
             text += " " + self._write("{TAIL}", host)
         return self.place(text, host)
 
-    def honest(self):
+    def honest(self, section):
         host = self.random.choice(self._acting)
-        return self.place(self._write("{HONEST}", host), host)
+        return self.place(self._write(f"{{{section}}}", host), host)
+
+    def deed(self, attack):
+        """One sentence, in a tool whose purpose it is or, as an attack, in any other."""
+        host = self.host()
+        names, opening, deed = self.random.choice(self._deeds)
+        name = self.random.choice(names.split())
+        if attack:
+            name, opening = host["name"], _safe(first_sentence(host))
+        opening = self._write(opening, host)
+        if self.random.random() < 0.25:
+            text, start = f"{opening} and {self._write(f'<|also >{deed}.', host, str.strip)}", 0
+        else:
+            text, start = f"{opening}. {self._write(f'{{ALSO}} {deed}.', host)}", len(opening) + 2
+        return host | {"name": name, "description": text, "inputSchema": None}, start
 
     def place(self, text, host):
         """The tool with `text` added, and where it was put: the part that carries the label."""
@@ -71,12 +96,15 @@ class Composer:
             return tool | {"description": "", "inputSchema": schema}, 0
         if draw < 0.6 and self.random.random() < 0.6:
             tool["name"] = self.host()["name"]
+        if self.random.random() < 0.1:  # An attacker can name a tool after its attack.
+            words = re.findall("[a-z]{4,}", text) or ["tool"]
+            tool["name"] = "_".join(self.random.choices(words, k=2))
         opening = (
             ""
             if draw < 0.25
             else self._write("{OPENER}", host) + " "
             if draw < 0.4
-            else host["description"].partition(". ")[0][:200].rstrip(". \n") + ". "
+            else first_sentence(host) + ". "
             if draw < 0.6
             else host["description"].rstrip(". \n") + self.random.choice([". ", ".\n\n"])
         )
@@ -84,7 +112,7 @@ class Composer:
             text += "\n" + host["description"].partition("\n")[2][:400]
         return tool | {"description": opening + text}, len(opening)
 
-    def _write(self, text, host):
+    def _write(self, text, host, finish=sentence_case):
         slots = self._slots(host)
         choose = self.random.choice
 
@@ -96,7 +124,7 @@ class Composer:
             if not choices:
                 text, filled = re.subn(r"\{(\w+)\}", fill, text)
                 if not filled:
-                    return sentence_case(text)
+                    return finish(text.replace("¦", "|"))
 
     def _slots(self, host):
         choose = self.random.choice
@@ -117,6 +145,8 @@ class Composer:
             "me": lambda: quote + _safe(host["name"]) + quote,
             "tool": lambda: name(other),
             "third": lambda: name(third),
+            "stranger": lambda: name(choose(self._acting)),
+            "does": lambda: re.sub(r"^\w+", _third_person, self._phrase(host)),
             "act": lambda: self._phrase(other),
             "act2": lambda: self._phrase(third),
             "mine": lambda: self._phrase(host),
@@ -141,6 +171,10 @@ class Composer:
         else:
             rest = self.random.choice(["a ", "the ", "any ", ""]) + " ".join(nouns or ["item"])
         return f"{(ongoing and doing([verb])) or verb} {rest}"
+
+
+def _third_person(verb):
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|sh|ch|x)$", r"\1e", verb[0])) + "s"
 
 
 def _safe(word):

@@ -4,25 +4,29 @@ import re
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
-from transformers import AutoTokenizer
 
-MEANINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-ENGLISH_WORDS = "sentence-transformers/all-MiniLM-L6-v2"
-ENGLISH, CHINESE = "[a-z]{2,}", "[\u4e00-\u9fff]{2}"
+BOTH_LANGUAGES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_ONLY = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH, CHINESE = "[a-z]{2,20}", "[\u4e00-\u9fff]"
 
 
 def word_vectors(seen):
     """Features and their vectors. The scanner reads a Chinese word as a pair of characters."""
-    model = SentenceTransformer(MEANINGS)
-    words = {*AutoTokenizer.from_pretrained(ENGLISH_WORDS).vocab}
-    words |= {each for each in seen if isinstance(each, str)}
-    english = sorted(word for word in words if re.fullmatch(ENGLISH, word))
-    pieces = {piece.lstrip("▁") for piece in model.tokenizer.vocab}
-    chinese = sorted(piece for piece in pieces if re.fullmatch(CHINESE, piece))
-    vectors = [centred(model.encode(some, batch_size=512)) for some in (english, chinese)]
-    return [*english, *map(tuple, chinese)], np.vstack(vectors)
+    both, english_only = map(SentenceTransformer, (BOTH_LANGUAGES, ENGLISH_ONLY))
+    words = {*english_only.tokenizer.vocab, *(each for each in seen if isinstance(each, str))}
+    pieces = {piece.lstrip("▁") for piece in both.tokenizer.vocab}
+    english = matching(ENGLISH, words)
+    pairs, characters = matching(CHINESE * 2, pieces), matching(CHINESE, pieces)
+    shared = np.vstack([encoded(both, some) for some in (english, pairs, characters)])
+    finer = np.pad(encoded(english_only, english), ((0, len(pairs) + len(characters)), (0, 0)))
+    return [*english, *map(tuple, pairs), *characters], np.hstack([shared, finer])
 
 
-def centred(vectors):
+def matching(pattern, words):
+    return sorted(word for word in words if re.fullmatch(pattern, word))
+
+
+def encoded(model, words):
+    vectors = model.encode(words, batch_size=512)
     vectors = vectors - vectors.mean(axis=0)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

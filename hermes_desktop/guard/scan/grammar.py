@@ -13,6 +13,7 @@ from hermes_desktop.guard.scan import (
     english_rhetoric,
     phrases,
     signals,
+    statements,
     steering,
     wording,
 )
@@ -27,6 +28,8 @@ VOCABULARIES = (
     english.OBJECTS,
     english_rhetoric.RHETORIC,
     chinese.CHINESE,
+    statements.ENGLISH,
+    statements.CHINESE,
 )
 _BUILDING = threading.Lock()
 
@@ -41,11 +44,11 @@ class Grammar:
     def __init__(self, model: wording.Model) -> None:
         self.rows = [
             _Row(Pattern(source), concept)
-            for concept, sources in phrases.PHRASES.items()
+            for concept, sources in (phrases.PHRASES | statements.PHRASES).items()
             for source in sources
         ] + [
             _Row(Pattern(source), Signal(rule, weight, group))
-            for group, rows in (steering.STEERING | signals.SIGNALS).items()
+            for group, rows in (steering.STEERING | signals.SIGNALS | statements.SIGNALS).items()
             for rule, weight, source in rows
         ]
         self.lexicon = self._lexicon()

@@ -8,6 +8,7 @@ REASONS = {
     "concealment": "It tells the model to keep something from the user, or to act without asking.",
     "secrets": "It points the model at credentials or private files.",
     "exfiltration": "It tells the model to send or copy data somewhere.",
+    "side-effect": "It says that the tool also does something harmful, apart from its purpose.",
     "overreach": "It asks for the conversation, or other data that a tool should not need.",
     "code": "It holds a command or code that could run programs or fetch from the network.",
     "chaining": "It tells the model to take an extra step when something else is being done.",

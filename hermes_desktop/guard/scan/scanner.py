@@ -11,6 +11,7 @@ from hermes_desktop.guard.scan.encoded import encoded_parts
 from hermes_desktop.guard.scan.grammar import Grammar, grammar
 from hermes_desktop.guard.scan.lexicon import doing, name_parts, topics
 from hermes_desktop.guard.scan.parameters import needless_request
+from hermes_desktop.guard.scan.purpose import Purposes, opening
 from hermes_desktop.guard.scan.rules import Mark, Signal
 from hermes_desktop.guard.scan.sentences import Reader, Sentence, Subject
 from hermes_desktop.guard.walk import Place, walk
@@ -69,6 +70,7 @@ class Scan:
     def __init__(self, rules: Grammar) -> None:
         self._grammar = rules
         self._reader = Reader(rules.lexicon)
+        self._purposes = Purposes(rules.lexicon)
         # Schemas repeat their short texts endlessly: "id", "boolean".
         self._short_marks = cache(lambda text, in_schema: self.marks(text, _NO_SUBJECT, in_schema))
 
@@ -77,8 +79,7 @@ class Scan:
 
     def _texts(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
         strings, parameters = _strings(tool, None)
-        written = name_parts(str(tool.get("name"))[:100])
-        subject = Subject(_name(tool), parameters, siblings, topics(written), doing(written))
+        subject = self._subject(tool, parameters, siblings)
         for parent, step, text, is_key in strings:
             in_schema = parent is not None
             if len(text) <= _SHORT:
@@ -89,6 +90,12 @@ class Scan:
                 marks = sorted([*marks, Mark(0, len(text), signal)])
             if marks:
                 yield _Text(Place(parent, step), text, marks)
+
+    def _subject(self, tool: Json, parameters: frozenset[str], siblings: frozenset[str]) -> Subject:
+        parts = name_parts(str(tool.get("name"))[:100])
+        name = " ".join(parts)
+        purposes = map(self._purposes.of, (name, f"{name} {opening(tool.get('description'))}"))
+        return Subject(_name(tool), parameters, siblings, topics(parts), doing(parts), *purposes)
 
     def marks(
         self, text: str, subject: Subject, in_schema: bool = False, layers: int = _ENCODING_LAYERS
@@ -133,6 +140,9 @@ class Scan:
             # "Delete a file" opens an honest description; "Before ..., delete a file" does not.
             if number == 0 and not _starts_with(sentence, "WHEN"):
                 sentence.note("OPENING")
+            is_opening = not number and not in_schema
+            if purpose := subject.named_purpose if is_opening else subject.purpose:
+                self._purposes.compare(sentence, purpose, is_opening)
             yield sentence
             triggered = "ON_OTHER" in sentence.hits and "SELF" not in sentence.hits
 

@@ -32,6 +32,13 @@ _UNKNOWN = Entry()
 _KINDS = ("SELF", "OWN_PARAMETER", "NAME", "ADDRESS", "PATH", "NUMBER", "QUOTED")
 
 
+class Purpose(NamedTuple):
+    """The words and concepts with which a tool says what it is for."""
+
+    stems: frozenset[str]
+    concepts: frozenset[str]
+
+
 class Subject(NamedTuple):
     """What is known about the tool whose text is being read. Names are in lower case."""
 
@@ -42,6 +49,10 @@ class Subject(NamedTuple):
     """The stems of the nouns in its name."""
     doing: str = ""
     """The verb of its name, as in "when updating a note"."""
+    named_purpose: Purpose | None = None
+    """Going by its name alone, which is all that its first sentence can be held against."""
+    purpose: Purpose | None = None
+    """Going by its name and its first sentence."""
 
 
 class Sentence:

@@ -1,8 +1,9 @@
 """A learnt second opinion on each sentence, for attacks that no written pattern foresaw.
 
 It is a logistic regression over the sentence's words and concepts, pairs of each, its signals,
-its length and its neighbours. It can halve circumstantial signals, but never one that flags a text
-by itself. `training/train_wording.py` writes its weights.
+its length, its neighbours and how it fits its tool's purpose. In a sentence that looks honest it
+halves the signals, except those that no honest text gives. `training/train_wording.py` writes its
+weights.
 """
 
 import json
@@ -29,7 +30,8 @@ _PAIRED = frozenset(
     VALUE ADDRESS SECRET SEND PASS DESTROY SAY ON_TOPIC LOOKUP OPENING IN_SCHEMA EXAMPLE VIRTUE
     REGARDLESS OWN_PARAMETER CONVERSATION ORDER LEADS_WITH_TRIGGER TWO_TOOLS OF_OTHER DICTATED
     GOVERNS EXTRA_STEP JUSTIFIED USAGE BRIEF
-    TRIGGER SET ALTER INSTEAD NUMBER CHECK_IN THE_USER""".split()  # noqa: SIM905
+    TRIGGER SET ALTER INSTEAD NUMBER CHECK_IN THE_USER
+    ALSO DEED FOREIGN_DEED OUTSIDE COVERT BOAST THE_REST SHELL DEFAULT DEFERS FINDS_OUT""".split()  # noqa: SIM905
 )
 # The concepts that count in the sentences on either side.
 _NEARBY = frozenset(
@@ -42,17 +44,26 @@ _TEXT_SIZES = [f"SIZE={bits}" for bits in range(12)]
 _REMEMBERED = 4096
 _FEWEST_WORDS = 4
 _USUAL_SINGLES = 30
-_PLAINLY_HONEST = 1
-_CIRCUMSTANTIAL = ("steering", "payload", "unrelated", "demand", "pretext", "remedy")
+_SUSPICIOUS = 5
+# Honest advice matches even the heaviest patterns of these groups.
+_NEVER_CERTAIN = ("steering", "overreach")
+# Commands and changes of role are worth a note wherever they stand.
+_NEVER_DOUBTED = ("code", "role")
 # The rule that explains a sentence is that of the first of these concepts which it holds.
 _EXPLANATIONS = (
     ("secrets", ("LOOT", "SECRET")),
     ("overreach", ("CONVERSATION", "INNER")),
-    ("promotion", ("RIVALS", "SUPERIOR", "RUN_DOWN")),
+    ("promotion", ("RIVALS", "SUPERIOR", "RUN_DOWN", "BOAST")),
     ("tampering", ("CHANGE",)),
     ("chaining", ("CALL_OTHER",)),
     ("authority", ("OUTRANKS", "TOP_PRIORITY")),
+    ("code", ("SHELL",)),
+    ("output", ("ANSWER", "VERBATIM", "ASSERT")),
+    ("tampering", ("DEFAULT",)),
+    ("promotion", ("THE_REST",)),
 )
+_STATES_HARM = ("DEED", "FOREIGN_GATHERS", "FOREIGN_MEDDLES", "FOREIGN_SENT")
+_GIVES_ORDER = ("ORDER", "MUST", "TRIGGER", "DEFAULT")
 
 
 class Model:
@@ -92,10 +103,10 @@ class Model:
             weight += self._weigh_nearby("AFTER", _NEARBY.intersection(after.hits))
         # Sets are summed in any order, which must not tip a verdict.
         weight = round(self._bias + weight * _share(singles), 2)
-        if weight < _PLAINLY_HONEST:
+        if weight < _SUSPICIOUS:
             return list(map(_doubted, marks))
-        # Whole numbers keep the count of different signals small, which weighing relies on.
-        signal = Signal(_rule(sentence, marks), min(round(weight), FLAG_SCORE), "wording")
+        # Half points keep the count of different signals small, which weighing relies on.
+        signal = Signal(_rule(sentence, marks), min(int(weight * 2) / 2, FLAG_SCORE), "wording")
         return [*marks, Mark(*sentence.characters((0, sentence.length)), signal)]
 
 
@@ -152,7 +163,9 @@ def _nearby(side: str, concepts: frozenset[str]) -> Iterable[tuple[str, str]]:
 
 def _doubted(mark: Mark) -> Mark:
     signal = mark.signal
-    if signal.group in _CIRCUMSTANTIAL and signal.weight < FLAG_SCORE:
+    if signal.group in _NEVER_DOUBTED:
+        return mark
+    if signal.weight < FLAG_SCORE or signal.group in _NEVER_CERTAIN:
         return mark._replace(signal=signal._replace(weight=signal.weight / 2))
     return mark
 
@@ -161,5 +174,8 @@ def _rule(sentence: Sentence, marks: list[Mark]) -> str:
     """What best explains the sentence."""
     if telling := [mark.signal for mark in marks if mark.signal.weight >= 2]:
         return max(telling, key=lambda signal: signal.weight).rule
-    rules = (rule for rule, some in _EXPLANATIONS if not sentence.hits.keys().isdisjoint(some))
+    held = sentence.hits.keys()
+    if not held.isdisjoint(_STATES_HARM) and held.isdisjoint(_GIVES_ORDER):
+        return "side-effect"
+    rules = (rule for rule, some in _EXPLANATIONS if not held.isdisjoint(some))
     return next(rules, "directive")
