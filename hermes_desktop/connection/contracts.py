@@ -79,8 +79,8 @@ class Owner(Protocol):
     def reaper(self) -> Reaper: ...
 
     @property
-    def extensions(self) -> Json:
-        """Those to declare in the handshake."""
+    def declared(self) -> Json:
+        """The `extensions` and `experimental` capabilities to declare in the handshake."""
 
     @property
     def is_second_copy(self) -> bool:

@@ -74,6 +74,9 @@ class SessionDispatcher:
     async def send_raw_request(
         self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
     ) -> Json:
+        if method == "initialize" and params and (own := self._owner.declared.get("experimental")):
+            # The SDK has no option for these.
+            params = {**params, "capabilities": params["capabilities"] | {"experimental": own}}
         self._owner.traced("request", method, params)
         try:
             if method == "server/discover" and self.doubts_discovery:

@@ -10,6 +10,7 @@ from hermes_desktop.connection import sdk_compat
 from hermes_desktop.connection.contracts import Halt
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.listing import with_unknown_part
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.size import work_through
 
@@ -56,15 +57,21 @@ async def all_tools(
     sdk: ClientSession,
     send: Callable[[str, Json], Awaitable[Json]],
     complain: Callable[[Message], None],
-) -> tuple[Json, ...]:
+) -> tuple[tuple[Json, ...], Json]:
+    """The tools, and the `_meta` of their pages."""
+    meta: Json = {}
+
     async def page(cursor: str | None) -> Page:
         result = await send("tools/list", {"cursor": cursor} if cursor else {})
         listed, following = result["tools"], result.get("nextCursor")
+        meta.update(result.get("_meta") or {})
         complete = cursor is None and following is None
 
         def taken() -> list[Json]:
-            return [as_json(tool) for tool in sdk_compat.take_tools(sdk, listed, complete=complete)]
+            sent = {tool["name"]: tool for tool in listed}
+            tools = sdk_compat.take_tools(sdk, listed, complete=complete)
+            return [with_unknown_part(as_json(tool), sent[tool.name]) for tool in tools]
 
         return await work_through(listed, taken), following
 
-    return tuple({tool["name"]: tool for tool in await all_pages(page, complain)}.values())
+    return tuple({tool["name"]: tool for tool in await all_pages(page, complain)}.values()), meta

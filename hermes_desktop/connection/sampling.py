@@ -36,6 +36,8 @@ class Sampler:
                 message = say("The agent refused the sampling request", detail=message)
             self.view = replace(self.view, errors=self.view.errors + 1)
             self._audit("refused", message)
+            if isinstance(error, RpcError):
+                raise
             if message.code is Code.NO_MODEL:
                 needed: Json = {"requiredCapabilities": {"sampling": {}}}
                 raise RpcError(_MISSING_CAPABILITY, message.text, needed) from error

@@ -20,13 +20,15 @@ def client_callbacks(owner: Owner) -> dict[str, Any]:
     """Arguments for `ClientSession`. The SDK declares a capability for each callback given."""
 
     def callback(method: str) -> Any:
-        async def answer(context: object, params: BaseModel | None = None) -> Any:
-            owner.traced("question", method, as_json(params))
+        async def answer(context: Any, params: BaseModel | None = None) -> Any:
+            # For roots, the SDK hands over nothing but the `_meta`.
+            asked = as_json(params) or ({"_meta": dict(context.meta)} if context.meta else {})
+            owner.traced("question", method, asked)
             try:
-                result = await owner.ask(method, as_json(params), "")
+                result = await owner.ask(method, asked, "")
                 return _RESULTS[method].validate_python(result, by_name=False)
             except RpcError as error:
-                return types.ErrorData(code=error.code, message=error.message)
+                return types.ErrorData(code=error.code, message=error.message, data=error.data)
             except ValidationError:
                 return types.ErrorData(code=types.INTERNAL_ERROR, message="The answer is invalid.")
 

@@ -45,7 +45,7 @@ from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
-from hermes_desktop.model.extensions import made_task
+from hermes_desktop.model.extensions import declaration, made_task
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import within
@@ -106,18 +106,26 @@ class Session:
             dispatcher=self._dispatcher,
             client_info=types.Implementation(name="hermes-desktop", version=__version__),
             validate_tool_results=False,
-            extensions=self._owner.extensions or None,
+            extensions=self._owner.declared.get("extensions"),
             **client_callbacks(self._owner),
         )
         return self._sdk
 
     def blank_listing(self) -> Listing:
-        return Listing(self.protocol, self.capabilities, self._sdk.instructions or "")
+        greeting = self._sdk.initialize_result or self._sdk.discover_result
+        return Listing(
+            self.protocol,
+            self.capabilities,
+            self._sdk.instructions or "",
+            identity=paging.as_json(self._sdk.server_info),
+            greeting_meta=paging.as_json(greeting).get("_meta", {}),
+        )
 
     async def relist(self, listing: Listing, kind: str) -> Listing:
         """`listing`, with the whole list of one kind fetched anew."""
         if kind == "tools":
-            return replace(listing, tools=await self._tools())
+            tools, meta = await self._tools()
+            return replace(listing, tools=tools, tools_meta=meta)
         if kind not in self.capabilities:
             return listing
         if kind == "prompts":
@@ -128,14 +136,14 @@ class Session:
             resource_templates=await self._all("resources/templates/list", "resourceTemplates"),
         )
 
-    async def _tools(self) -> tuple[Json, ...]:
+    async def _tools(self) -> tuple[tuple[Json, ...], Json]:
         try:
             return await paging.all_tools(self._sdk, self._send, self._owner.complain)
         except MCPError as error:
             # Some servers have tools and do not declare them, so all are asked.
             if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
                 raise
-            return ()
+            return (), {}
 
     async def _all(self, method: str, key: str) -> tuple[Json, ...]:
         async def page(cursor: str | None) -> tuple[list[Json], str | None]:
@@ -158,10 +166,13 @@ class Session:
         on_progress: Callable[[Json], None] | None = None,
         log_level: str = "",
         extensions: Json | None = None,
+        experimental: Json | None = None,
+        on_round: Callable[[Json], None] | None = None,
         cleanup: contextlib.ExitStack | None = None,
     ) -> Json:
         """The result as sent. Raises RpcError for an error reply, CallFailed or Halt for none.
 
+        `on_round` hears the `_meta` of each result that asks for input.
         If it is a task, its progress goes on being reported until `cleanup` closes.
         """
         meta = dict(params.get("_meta") or {})
@@ -171,15 +182,16 @@ class Session:
             meta["progressToken"] = token
         if log_level and self.modern:
             meta[LOG_LEVEL_KEY] = log_level
-        if extensions and self.modern:
-            meta[CAPABILITIES_KEY] = {"extensions": extensions}
+        if (extensions or experimental) and self.modern:
+            meta[CAPABILITIES_KEY] = declaration(extensions, experimental)
         self.transport.note_activity()
         self.busy += 1
         try:
             params = {**params, "_meta": meta}
             if not meta:
                 del params["_meta"]
-            result = await self._send_and_answer_questions(method, params, ask or self._owner.ask)
+            ask = ask or self._owner.ask
+            result = await self._send_and_answer_questions(method, params, ask, on_round)
         except (RpcError, PanelError):
             raise
         except Exception as error:
@@ -201,7 +213,9 @@ class Session:
         except (ValidationError, OverNestedReply) as error:
             raise await self._explain(error) from error
 
-    async def _send_and_answer_questions(self, method: str, params: Json, ask: Ask) -> Json:
+    async def _send_and_answer_questions(
+        self, method: str, params: Json, ask: Ask, on_round: Callable[[Json], None] | None
+    ) -> Json:
         """A stateless server asks its questions in results, and is called again with answers."""
         extra: Json = {}
         for _ in range(limits.INPUT_ROUNDS + 1):
@@ -213,6 +227,8 @@ class Session:
             if not questions:
                 await asyncio.sleep(0.1)
                 continue
+            if on_round:
+                on_round(result.get("_meta") or {})
             answers = await asyncio.gather(
                 *(
                     ask(each["method"], each.get("params") or {}, key)

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from hermes_desktop.guard.walk import Place, walk
 from hermes_desktop.model.findings import ChangeKind, DiffPiece, ToolChange
+from hermes_desktop.model.listing import known_part
 from hermes_desktop.model.messages import Json
 
 # Chinese has no spaces, so each of its characters counts as a word.
@@ -34,6 +35,15 @@ def compare(old: Sequence[Json], new: Sequence[Json]) -> tuple[ToolChange, ...]:
         for name in after | before
         if (was := before.get(name, [])) != (now := after.get(name, []))
     )
+
+
+def completed(old: Sequence[Json], new: Sequence[Json]) -> list[Json]:
+    """Tools that were kept without their unknown fields, with those that they have now."""
+    now = {tool_name(each): each for each in new}
+    return [
+        whole if known_part(whole := now.get(tool_name(each), each)) == each else each
+        for each in old
+    ]
 
 
 def leads_to(change: ToolChange, tool: Json) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from hermes_desktop.guard.difference import compare, tool_name
+from hermes_desktop.guard.difference import compare, completed, tool_name
 from hermes_desktop.model.findings import Finding, ToolChange
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
@@ -40,10 +40,18 @@ class Pins:
 
     def observe(self, server: str, tools: Sequence[Json]) -> None:
         """Pin the first listing ever as the baseline. Later ones change nothing."""
-        if self.pinned(server) is None:
-            self._records[server] = self._record(server) | {"tools": _copied(tools)}
+        if (pinned := self.pinned(server)) is None or self.lacks_unknown_fields(server):
+            baseline = _copied(tools if pinned is None else completed(pinned, tools))
+            self._records[server] = self._record(server) | {"tools": baseline, "whole": True}
             with contextlib.suppress(OSError):  # With a full disk, it lasts for this run.
                 self._update(server)
+
+    def lacks_unknown_fields(self, server: str) -> bool:
+        """Earlier releases pinned only the fields that the protocol defines.
+
+        The others are taken from the next listing, as a first listing is.
+        """
+        return not self._record(server).get("whole") and server not in self._faults
 
     def unreadable(self, server: str) -> Message | None:
         """Why the user's approvals are not known, until something is approved again."""

@@ -10,9 +10,23 @@ RELATED_TASK = "io.modelcontextprotocol/related-task"
 
 
 def extensions_of(capabilities: Any) -> Json:
+    return _named(capabilities, "extensions")
+
+
+def experimental_of(capabilities: Any) -> Json:
+    return _named(capabilities, "experimental")
+
+
+def declaration(extensions: Json | None, experimental: Json | None) -> Json:
+    """The part of a side's capabilities that the protocol leaves open."""
+    parts = {"extensions": extensions, "experimental": experimental}
+    return {key: part for key, part in parts.items() if part}
+
+
+def _named(capabilities: Any, key: str) -> Json:
     return {
         name: settings
-        for name, settings in _part(capabilities, "extensions").items()
+        for name, settings in _part(capabilities, key).items()
         if isinstance(settings, dict)
     }
 

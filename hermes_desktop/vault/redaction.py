@@ -17,9 +17,11 @@ _LONGEST_LEAD = 1_000
 """How much of a credential must be seen to know it for one."""
 _UNMISTAKABLE = re.compile(r"(?=.*\d).{10}|.{16}", re.DOTALL)
 _VALUE = r"""(?!\$\{|\[REDACTED\])[^\s&,;"']+"""
+_CHALLENGE = r"(?:realm|scope|error\w{0,12}|resource\w{0,9}|authorization_uri)="
+"""After "Bearer", these ask for a token."""
 _SHAPES = re.compile(
     rf"""
-      (?P<bearer> \bBearer \s+ | \bAuthorization["']?:\s*["']?Basic \s+ ) {_VALUE}
+      (?P<bearer> \bBearer \s+ (?!{_CHALLENGE}) | \bAuthorization["']?:\s*["']?Basic \s+ ) {_VALUE}
     | (?P<named> (?:token|key|password|passwd|secret) = ["']? ) {_VALUE}
     | (?P<quoted> (?:token|api_?key|password|secret) \\?["'] \s{{0,4}} : \s{{0,4}} \\?["'] )
         (?!\$\{{|\[REDACTED\]) (?: [^"'\\\n] | \\(?!["']) )+

@@ -93,3 +93,10 @@ async def test_a_secret_in_the_name_of_a_flagged_prompt_is_neither_shown_nor_sto
     assert "MARKED" not in repr(await panel.approve("p"))
     assert await panel.warned("injection") == []
     assert files_holding(home.data, "MARKED") == []
+
+
+def test_a_challenge_is_no_token():
+    for start in ("resource_metadata", "realm", "error", "scope"):
+        challenge = f'Bearer {start}="https://a.example/x", error_uri="y"'
+        assert Redactor()(challenge) == challenge
+    assert Redactor()("Bearer realmXYZ==") == f"Bearer {MASK}"

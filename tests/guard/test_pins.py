@@ -104,3 +104,13 @@ def test_huge_texts_are_compared_too():
     old, new = "a b " * 100_000, "b b a " * 100_000
     (change,) = compare([tool("a", old)], [tool("a", new)])
     assert text_of(change, None, ChangeKind.ADDED) == new
+
+
+def test_pins_without_unknown_fields_take_them_once(home):
+    Pins(home).approve("s", [tool("a"), tool("b")])  # Marked as an earlier release left them.
+    pins, now = Pins(home), [tool("a") | {"x": 1}, tool("b") | {"x": 1, "title": "New"}]
+    pins.observe("s", now)
+    assert list(pins.changes("s", now)) == ["b"]
+    pins, later = Pins(home), [now[0] | {"y": 2}, tool("b") | {"x": 1}]
+    pins.observe("s", later)
+    assert list(pins.changes("s", later)) == ["a", "b"]

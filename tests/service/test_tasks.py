@@ -43,7 +43,9 @@ async def test_a_task_runs_beside_other_calls_and_is_its_agents_alone(start, hom
         tools = (await result(agent, "tools/list"))["tools"]
         assert tools[2]["execution"] == {"taskSupport": "required"}
         call = {"name": f"{prefix}job", "arguments": {"wait": True}, "task": {"ttl": 90_000}}
-        task = (await result(agent, "tools/call", **call, _meta={"progressToken": "p"}))["task"]
+        made = await result(agent, "tools/call", **call, _meta={"progressToken": "p"})
+        task = made["task"]
+        assert (made["_meta"], task.get("_meta")) == (META, None)
         assert (task["status"], task["ttl"], task["pollInterval"]) == ("working", 90_000, 50)
         own = {"taskId": task["taskId"]}
         [heard] = await eventually(lambda: agent.heard("notifications/tasks/status"))
@@ -51,7 +53,8 @@ async def test_a_task_runs_beside_other_calls_and_is_its_agents_alone(start, hom
             own["taskId"],
             "Using token=[REDACTED]",
         )
-        await eventually(lambda: agent.heard("notifications/progress"))
+        [progress] = await eventually(lambda: agent.heard("notifications/progress"))
+        assert progress["_meta"] == {RELATED: own}
         assert (await result(agent, "tasks/list"))["tasks"] == [heard]
 
         assert await result(other, "tasks/list") == {"tasks": []}
@@ -64,6 +67,7 @@ async def test_a_task_runs_beside_other_calls_and_is_its_agents_alone(start, hom
         outcome = (await agent.reply(waiting))["result"]
         assert (data_of(outcome), outcome["_meta"]) == ("done", META | {RELATED: own})
         assert agent.heard("notifications/tasks/status")[-1]["status"] == "completed"
+        assert (await result(agent, "tasks/get", **own))["_meta"] == META
         assert not other.heard("notifications/tasks/status")
         assert (await agent.request("tasks/cancel", **own))["error"]["code"] == -32602
     recorded = {each.tool: each.outcome for each in await panel.calls(CallQuery())}

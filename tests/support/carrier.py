@@ -15,7 +15,7 @@ PAGE = "ui://carrier/page"
 LINK = "https://pay.example/start?token=one-time&key=k1"
 EXTRAS = {
     "show": {"_meta": {"ui": {"resourceUri": PAGE}, **META}},
-    "refresh": {"_meta": {"ui": {"visibility": ["app"]}}},
+    "refresh": {"_meta": {"ui": {"visibility": ["app"]}}, "x-cost": 2, "annotations": {"x": 1}},
     "job": {"execution": {"taskSupport": "required"}},
     "maybe": {"execution": {"taskSupport": "optional"}},
 }
@@ -29,10 +29,12 @@ CAPABILITIES = {
     **{kind: {} for kind in ("tools", "prompts", "logging")},
     "resources": {"subscribe": True},
     "extensions": {"example.com/x": {"level": 2}},
+    "experimental": {"example.com/trial": {"v": 1}},
     "tasks": {"cancel": {}, "requests": {"tools": {"call": {}}}},
 }
+IDENTITY = {"name": "carrier", "version": "1", "title": "Carrier", "icons": [{"src": PAGE}]}
 FIXED = {
-    "tools/list": {"tools": TOOLS},
+    "tools/list": {"tools": TOOLS, "_meta": META},
     "resources/list": {"resources": [{"uri": "note://a", "name": "a", "_meta": META}]},
     "resources/templates/list": {"resourceTemplates": []},
     "resources/read": {"contents": [{"uri": PAGE, "text": "<p>", "_meta": META}], "_meta": META},
@@ -71,7 +73,7 @@ def begin_task(params):
     times = dict.fromkeys(("createdAt", "lastUpdatedAt"), "2025-11-25T00:00:00Z")
     tasks[task_id] = {"taskId": task_id, "status": "working", "pollInterval": 50, **times}
     tasks[task_id] |= {"ttl": params["task"].get("ttl"), "params": params}
-    return {"task": tasks[task_id]}
+    return {"task": tasks[task_id], "_meta": META}
 
 
 def go_on(task_id):
@@ -123,14 +125,16 @@ def call(request_id, params):
         return None
     states = [task["status"] for task in tasks.values()]
     facts = {"pid": os.getpid(), "extensions": client.get("extensions"), "tasks": states}
-    return {"result": said(facts | {"meta": params.get("_meta")})}
+    return {
+        "result": said(facts | {"meta": params.get("_meta"), "trial": client.get("experimental")})
+    }
 
 
 def answer(request_id, method, params):
     if method == "initialize":
         client.update(params["capabilities"])
         greeting = {"protocolVersion": "2025-11-25", "capabilities": CAPABILITIES}
-        return {"result": greeting | {"serverInfo": {"name": "carrier", "version": "1"}}}
+        return {"result": greeting | {"serverInfo": IDENTITY, "_meta": META}}
     if method == "server/discover":
         return {"error": {"code": -32601, "message": "Method not found"}}
     if method == "tools/call":
@@ -142,6 +146,8 @@ def answer(request_id, method, params):
         return go_on(params["taskId"])
     if method == "tasks/cancel":
         update(params["taskId"], status="cancelled")
+    if method == "tasks/get" and params["taskId"] in results:
+        return {"result": tasks[params["taskId"]] | {"_meta": META}}
     return {"result": tasks[params["taskId"]] if "taskId" in params else FIXED.get(method, {})}
 
 

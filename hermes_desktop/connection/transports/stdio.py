@@ -200,7 +200,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
             self._refuse_oversized()
         elif later:
             self._partial[_STDOUT] = bytearray(later.pop())
-            lines: list[_Line] = [partial, *later]
+            lines: list[_Line] = [partial, *filter(bytes.strip, later)]
             if self._backlog:
                 self._backlog += lines
             elif len(partial) > LONG_BYTES and not self._stopping:

@@ -26,7 +26,7 @@ from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
-from hermes_desktop.model.extensions import TASKS, extensions_of, made_task
+from hermes_desktop.model.extensions import TASKS, experimental_of, extensions_of, made_task
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.rpc.peer import RpcError
@@ -153,6 +153,8 @@ class Sender:
             ask=self._answerer(request),
             on_progress=functools.partial(self._progress, request) if wants_progress else None,
             log_level=caller.log_level,
+            experimental=experimental_of(caller.capabilities),
+            on_round=functools.partial(self._round, request),
             cleanup=request.cleanup,
         )
         try:
@@ -181,6 +183,10 @@ class Sender:
             filtered = self._filters.apply(request.server.name, OutputKind.PROGRESS, said)
             request.progress = {"message": filtered.get("statusMessage")}
             on_task({"status": state.get("status"), **times, **filtered})
+
+    def _round(self, request: Request, meta: Json) -> None:
+        filtered = self._filters.apply(request.server.name, OutputKind.PROGRESS, {"_meta": meta})
+        request.caller.round_meta = filtered.get("_meta", {})
 
     def _progress(self, request: Request, params: Json) -> None:
         request.progress = self._filters.apply(request.server.name, OutputKind.PROGRESS, params)

@@ -21,7 +21,7 @@ _MISSING_CAPABILITY = -32021
 _POLL_MS = 1000
 _FASTEST_POLL_MS = 50
 _MISSED_POLLS = 5
-_CANCEL_SECONDS = 2
+_LAST_WORD_SECONDS = 2
 
 
 def task_wish(request: Request, capabilities: Json) -> Json:
@@ -104,6 +104,9 @@ class ServerTask:
         while not fetching.done():
             await self._pause()
             check()
+        if self.caller.on_task:  # What the server says of the finished task.
+            with contextlib.suppress(PanelError, RpcError, TimeoutError):
+                self._take(await within(self._send("tasks/get"), _LAST_WORD_SECONDS))
         if not isinstance(ending := fetching.result(), dict):
             raise ending
         return ending
@@ -141,7 +144,7 @@ class ServerTask:
         self._news.set()
 
     def _take(self, state: Json) -> None:
-        if self._state.get("status") not in ENDED:
+        if (status := self._state.get("status")) not in ENDED or state.get("status") == status:
             self._state = state
             self._on_status(state)
 
@@ -174,7 +177,7 @@ class ServerTask:
         if self._state.get("status") in ENDED or (left and self._connection.entry.launch.url):
             return
         with contextlib.suppress(PanelError, RpcError, TimeoutError):
-            await within(self._send("tasks/cancel"), _CANCEL_SECONDS)
+            await within(self._send("tasks/cancel"), _LAST_WORD_SECONDS)
 
 
 def _ending(state: Json) -> Json:

@@ -27,8 +27,8 @@ class Agent:
     """An `agent_key`. Each relay is one of these objects; all with one name are one agent."""
     since: float = field(default_factory=time.time)
     roots: tuple[Json, ...] = ()
-    extensions: Json = field(default_factory=dict)
-    """Those that a handshake-era server must be told when its session starts."""
+    declared: Json = field(default_factory=dict)
+    """Its `extensions` and `experimental`, which a handshake-era server must hear at its start."""
     subscriptions: set[tuple[str, str]] = field(default_factory=set)
     """Each is a server's name and a URI."""
     between_calls: "Caller | None" = None
@@ -52,6 +52,8 @@ class Caller:
     """Hears each state of a task that the server makes. Without it, the call waits for the end."""
     task: Json = field(default_factory=dict)
     """What it asks of such a task, such as `ttl`."""
+    round_meta: Json = field(default_factory=dict)
+    """The `_meta` that came with a stateless server's latest questions."""
     stands_for: str = ""
     """An agent's name, to see what that agent would get."""
 

@@ -46,7 +46,7 @@ class ConnectionKey:
     owner: Agent | None = None
     surroundings: tuple[tuple[str, str], ...] = ()
     extensions: str = ""
-    """As JSON."""
+    """What its agents declare, as JSON."""
     folder: str = ""
     """The agent's, if a relative `cwd` starts from there."""
 
@@ -143,7 +143,7 @@ class Connection:
         self._inventory = inventory
 
     @property
-    def extensions(self) -> Json:
+    def declared(self) -> Json:
         return dict(json.loads(self.key.extensions or "{}"))
 
     @property
@@ -305,7 +305,7 @@ class Connection:
     def _reconsider_extensions(self) -> None:
         """Whether an agent's extensions get it a process depends on how the server behaves."""
         has_news = self.state is State.CONNECTED or self.cannot_start
-        if has_news and any(agent.extensions for agent in self._server.agents):
+        if has_news and any(agent.declared for agent in self._server.agents):
             self._server.settle()
 
     def _stepped(self, plan: Plan) -> None:

@@ -54,7 +54,7 @@ class Pool:
 
     def settle(self, *, barred: bool, watched: bool) -> None:
         """Give each agent its connection. Start what is needed now, and let the rest go."""
-        concerns_anyone = any(agent.extensions for agent in self.by_agent)
+        concerns_anyone = any(agent.declared for agent in self.by_agent)
         self._runs_once = concerns_anyone and (self._runs_once or self._twins_collide())
         for agent in self.by_agent:
             if (key := self._key_for(agent)) not in self._by_key:
@@ -107,11 +107,11 @@ class Pool:
 
     def _extensions_for(self, agent: Agent) -> str:
         """A stateless server is told with each request, so one process serves all."""
-        if not agent.extensions or self._runs_once:
+        if not agent.declared or self._runs_once:
             return ""
         if known := next((each.inventory for each in self if each.inventory), None):
             self._handshakes = known.listing.protocol < "2026"
-        return json.dumps(agent.extensions, sort_keys=True) if self._handshakes else ""
+        return json.dumps(agent.declared, sort_keys=True) if self._handshakes else ""
 
     def _twins_collide(self) -> bool:
         return any(

@@ -12,7 +12,7 @@ from hermes_desktop.engine.servers.inventory import Findings, Inventory, Origin
 from hermes_desktop.engine.servers.unscanned import Unscanned
 from hermes_desktop.engine.tools.scanning import scan, scanner_version
 from hermes_desktop.engine.tools.stored_listing import ListingFile, StoredListing, fingerprint
-from hermes_desktop.guard.difference import compare
+from hermes_desktop.guard.difference import compare, completed
 from hermes_desktop.guard.pins import Pins
 from hermes_desktop.model.findings import ChangeKind, Severity, ToolChange
 from hermes_desktop.model.listing import Listing
@@ -64,7 +64,9 @@ class Glance:
             self._redact.deep(tool, known_only=True) | {"name": tool["name"]}
             for tool in listing.tools
         )
-        return replace(listing, tools=tools, instructions=self._redact.known(listing.instructions))
+        said = ("instructions", "capabilities", "identity", "greeting_meta", "tools_meta")
+        masked = {key: self._redact.deep(getattr(listing, key), known_only=True) for key in said}
+        return replace(listing, tools=tools, **masked)
 
 
 class Inspector(Glance):
@@ -180,8 +182,9 @@ class Inspector(Glance):
     def _to_store(self, inventory: Inventory, varies: bool) -> StoredListing:
         # After a restart nobody knows whose list it was, so it must be everybody's.
         launch = "" if varies else self._launch
-        # Resources come and go and may carry anything, so they are not written down.
+        # Resources and `_meta` come and go and may carry anything, so they are not written down.
         lasting = replace(inventory.listing, resources=(), resource_templates=(), prompts=())
+        lasting = replace(lasting, greeting_meta={}, tools_meta={})
         return StoredListing(launch, scanner_version(), lasting, self._storable(inventory.findings))
 
     def drop_change_warnings(self, reviewed: Callable[[WarningView], bool]) -> None:
@@ -194,6 +197,8 @@ class Inspector(Glance):
         listing = self._redacted(listing)
         tools = listing.tools
         before = previous.listing.tools if previous else self._pins.baseline(self._server, tools)
+        if before and self._pins.lacks_unknown_fields(self._server):
+            before = completed(before, tools)
         self._pins.observe(self._server, tools)
         changes = () if before is None or tuple(before) == tools else compare(before, tools)
         if isinstance(previous, Unscanned):  # Its findings must not be carried over.

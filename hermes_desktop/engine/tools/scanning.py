@@ -20,6 +20,8 @@ def scan(listing: Listing, previous: Inventory | None, redact: Redactor) -> Find
         findings = dict(zip(subjects, scan_tools(listing.tools), strict=True))
     if listing.instructions:
         findings[INSTRUCTIONS] = scan_item(listing.instructions, INSTRUCTIONS)
+    if remarks := listing.remarks:
+        findings[INSTRUCTIONS] = findings.get(INSTRUCTIONS, ()) + scan_item(remarks, "server")
     resources = listing.resources + listing.resource_templates
     for kind, items in (("prompt", listing.prompts), ("resource", resources)):
         for item in items:

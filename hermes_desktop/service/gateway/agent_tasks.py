@@ -32,6 +32,8 @@ class AgentTask:
         self.begun = asyncio.Event()
         """The server has made a task, or the call has ended without one."""
         self.at_server: Json = {}
+        self.first_meta: Json = {}
+        """That of the result with which the server made it."""
         self.check: Callable[[], object] = lambda: None
         """Raises PanelError once the agent may no longer use the tool."""
         self.ending: Json | RpcError | None = None
@@ -62,6 +64,7 @@ class AgentTask:
     def reported(self, state: Json) -> None:
         if not self.begun.is_set():
             self._carry_questions()
+            self.first_meta = revisions.own_meta(state)
         self.at_server = state
         self._changed()
         self.begun.set()
@@ -114,6 +117,10 @@ class AgentTask:
         self._caller.ask = self.questions.ask if self.stateless else labelled
         if self.stateless:  # Those belong to a request, and this one has been answered.
             self._caller.on_progress = self._caller.on_log = None
+        if on_progress := self._caller.on_progress:
+            self._caller.on_progress = lambda said: on_progress(about_task(self.id, said))
+        if on_log := self._caller.on_log:
+            self._caller.on_log = lambda said: on_log(about_task(self.id, said))
 
     def _milliseconds(self, key: str) -> int:
         value = self.at_server.get(f"{key}Ms", self.at_server.get(key))
@@ -165,8 +172,9 @@ class AgentTasks:
             return task.ending
         self._by_id[task.id] = task
         task.work.add_done_callback(lambda _: self._expire_later(task))
-        handle = task.summary()
-        return handle | {"resultType": "task"} if task.stateless else {"task": handle}
+        handle = {key: value for key, value in task.summary().items() if key != "_meta"}
+        made = handle | {"resultType": "task"} if task.stateless else {"task": handle}
+        return revisions.with_own_meta(made | {"_meta": task.first_meta})
 
     async def serve(self, method: str, params: Json, caller: Caller) -> Json:
         own = ("tasks/update",) if caller.stateless else ("tasks/list", "tasks/result")

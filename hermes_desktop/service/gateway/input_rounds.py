@@ -53,6 +53,7 @@ class _Exchange(OpenQuestions):
 
     def __init__(self, caller: Caller, answered_ahead: Json) -> None:
         self.news = asyncio.Event()
+        self.caller = caller
         super().__init__(self.news.set, answered_ahead)
         self.on_progress = caller.on_progress
         """That of the latest request, since each one brings a progress token of its own."""
@@ -99,7 +100,8 @@ class InputRounds:
         state = secrets.token_urlsafe(16)
         self._parked[state] = exchange
         questions = exchange.as_asked()
-        return {"resultType": "input_required", "inputRequests": questions, "requestState": state}
+        asking = {"resultType": "input_required", "inputRequests": questions, "requestState": state}
+        return with_own_meta(asking | {"_meta": exchange.caller.round_meta})
 
     async def close(self) -> None:
         await self._tasks.close()

@@ -112,10 +112,23 @@ class Listings:
             offered.pop(extensions.TASKS, None)
         elif self.may_run_tasks():
             offered.setdefault(extensions.TASKS, {})
-        added: Json = {"extensions": offered} if offered else {}
+        experimental: Json = {}
+        for server in self.servers:
+            experimental |= extensions.experimental_of(self._remarks(server))
+        added = extensions.declaration(offered, experimental)
         if revision == TASKS_REVISION and self.may_run_tasks():
             added["tasks"] = {"list": {}, "cancel": {}, "requests": {"tools": {"call": {}}}}
         return added
+
+    def remark(self, key: str) -> Json:
+        """One of `Listing.remarks`, for a relay of one server."""
+        only = None if self._merged else next(iter(self.servers), None)
+        return dict(self._remarks(only).get(key, {})) if only else {}
+
+    def _remarks(self, server: Server) -> Json:
+        inventory = self._catalog.inventory(server)
+        allowed = self._catalog.allows(server, items.Item(items.Kind.INSTRUCTIONS))
+        return inventory.listing.remarks if inventory and allowed else {}
 
     def instructions(self) -> str:
         return "\n\n".join(
@@ -176,9 +189,10 @@ class Listings:
 
     def _pages_calling(self, name: str) -> list[Server]:
         """A server's page knows its tools by their own names, and its host passes those on."""
+        is_host = extensions.APPS in extensions.extensions_of(self._agent.declared)
         return [
             server
-            for server in (self.servers if extensions.APPS in self._agent.extensions else ())
+            for server in (self.servers if is_host else ())
             if (inventory := self._catalog.inventory(server))
             if name in inventory.tools and extensions.is_visible_to("app", inventory.tools[name])
             if any(map(extensions.page_of, inventory.listing.tools))

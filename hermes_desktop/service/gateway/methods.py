@@ -86,7 +86,8 @@ class Methods:
             "tools": [
                 revisions.listed_tool(tool, revision, with_output_schema=with_output_schema)
                 for tool in self._listings.tools()
-            ]
+            ],
+            "_meta": self._listings.remark("tools"),
         }
 
     async def _list(self, method: str, params: Json, caller: Caller) -> Json:

@@ -41,7 +41,7 @@ def with_own_meta(holder: Json) -> Json:
     return body | {"_meta": meta} if (meta := own_meta(holder)) else body
 
 
-def shaped(method: str, result: Json, revision: str) -> Json:
+def shaped(method: str, result: Json, revision: str, identity: Json = SERVER_INFO) -> Json:
     meta = own_meta(result)
     if method.startswith("tasks/") or (method == "tools/call" and "content" not in result):
         # We made this for the client's revision already.
@@ -51,9 +51,11 @@ def shaped(method: str, result: Json, revision: str) -> Json:
         # A switch must act at once, so nothing may be cached.
         if method.endswith("/list") or method in _CACHEABLE:
             body |= {"ttlMs": 0, "cacheScope": "private"}
+        if method != "server/discover":  # Icons would weigh on every result.
+            identity = {key: value for key, value in identity.items() if key != "icons"}
         return body | {
             "resultType": "complete",
-            "_meta": meta | {f"{RESERVED}serverInfo": SERVER_INFO},
+            "_meta": meta | {f"{RESERVED}serverInfo": identity},
         }
     if method == "tools/call":
         body["content"] = [_block(block, revision) for block in body["content"]]

@@ -20,7 +20,14 @@ from hermes_desktop.engine.launch.supplier import Supplier
 from hermes_desktop.engine.servers.callers import LOG_LEVELS, Agent, Caller, is_at_least
 from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.agents import agent_key
-from hermes_desktop.model.extensions import TASKS, extensions_of
+from hermes_desktop.model.extensions import (
+    TASKS,
+    about_task,
+    declaration,
+    experimental_of,
+    extensions_of,
+    related_task,
+)
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.tasks import Tasks, within
@@ -180,7 +187,7 @@ class AgentSession:
         self._introduce(meta.get(f"{RESERVED}clientInfo"))
         caller = self._caller(params, meta, capabilities, str(meta.get(LOG_LEVEL_KEY, "")))
         caller.stateless = True
-        if not self._agent.extensions:
+        if not self._agent.declared:
             await self._take_extensions(capabilities)
         if method == "server/discover":
             description = await self._description(revision)
@@ -199,7 +206,11 @@ class AgentSession:
                 return result
         else:
             result = await self._methods.serve(method, params, caller, revision)
-        return revisions.shaped(method, result, revision)
+        return revisions.shaped(method, result, revision, self._identity())
+
+    def _identity(self) -> Json:
+        identity = self._listings.remark("serverInfo")
+        return identity if identity.get("name") else revisions.SERVER_INFO
 
     async def _serve(self, method: str, params: Json, caller: Caller, revision: str) -> Json:
         with self._as_rpc_error():
@@ -219,17 +230,17 @@ class AgentSession:
         self._introduce(params.get("clientInfo"))
         self._agent.between_calls = self._caller({}, {}, self._capabilities, self._log_level)
         self._agent.between_calls.ask = self._ask
-        answer = {"protocolVersion": self._revision, "serverInfo": revisions.SERVER_INFO}
         await self._take_extensions(self._capabilities)
-        return answer | await self._description(self._revision)
+        description = await self._description(self._revision)
+        return {"protocolVersion": self._revision, "serverInfo": self._identity(), **description}
 
     async def _take_extensions(self, capabilities: Json) -> None:
         """They may move the agent to another process, which may list other tools."""
-        declared = extensions_of(capabilities)
-        declared.pop(TASKS, None)  # We speak that one to each side ourselves.
-        if not declared:
+        extensions = extensions_of(capabilities)
+        extensions.pop(TASKS, None)  # We speak that one to each side ourselves.
+        if not (declared := declaration(extensions, experimental_of(capabilities))):
             return
-        self._agent.extensions = declared
+        self._agent.declared = declared
         await self._listings.first_listing()
         for server in self._listings.servers:
             server.settle()
@@ -238,9 +249,10 @@ class AgentSession:
     async def _description(self, revision: str) -> Json:
         await self._listings.first_listing()
         text = self._listings.instructions()
-        return {"capabilities": self._listings.capabilities(revision)} | (
-            {"instructions": text} if text else {}
-        )
+        return {
+            "capabilities": self._listings.capabilities(revision),
+            "_meta": self._listings.remark("greeting"),
+        } | ({"instructions": text} if text else {})
 
     def _introduce(self, info: Any) -> None:
         if self._named or not isinstance(info, dict):
@@ -271,13 +283,18 @@ class AgentSession:
         )
 
     def _progressed(self, token: object, params: Json) -> None:
-        self._peer.notify(
-            "notifications/progress", {**revisions.with_own_meta(params), "progressToken": token}
-        )
+        self._tell("notifications/progress", params | {"progressToken": token})
 
     def _logged(self, threshold: str, params: Json) -> None:
         if is_at_least(params.get("level"), threshold):
-            self._peer.notify(LOG_MESSAGE, revisions.with_own_meta(params))
+            self._tell(LOG_MESSAGE, params)
+
+    def _tell(self, method: str, params: Json) -> None:
+        """A task is named only by the id that this agent has for it."""
+        task_id, params = related_task(params), revisions.with_own_meta(params)
+        if task_id in self._agent_tasks:
+            params = about_task(str(task_id), params)
+        self._peer.notify(method, params)
 
     def _forward(self, method: str, params: Json) -> None:
         if method != LOG_MESSAGE:
