@@ -168,3 +168,14 @@ def test_any_value_reads_back_and_the_earlier_bytes_stay(before, tmp_path):
     assert "MCP_K" not in names
     assert [read_dotenv(path)[name] for name in names] == values
     assert path.read_bytes().startswith(before)
+
+
+async def test_the_notes_name_a_secret_that_is_not_stored_and_each_guard_that_goes(start):
+    ours = {"vault": "memory", "screen_results": "guard", "agents": {"cursor": {"read_only": True}}}
+    servers = {"p": USER | {"desktop": {"read_only": True}}}
+    panel = await start(servers, look=False, mcp={"desktop": ours})
+    await panel.route(None)
+    notes = said(await panel.leave_panel(True))
+    for words in ("not stored", "no longer be read-only", "removed: cursor", "no longer screened"):
+        assert words in notes
+    assert "choice to move" not in notes

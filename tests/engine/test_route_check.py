@@ -37,6 +37,7 @@ async def test_each_kind_of_difference_is_named_before_anything_is_written(start
             "listed": puppet({"tools": ["a", "b"]}),
             "broken": puppet({"exit": 3}),
             "secret": puppet(env={"A": "${keyring:a}"}),
+            "unstored": puppet(env={"A": "${keyring:none}"}),
         },
         look=False,
         mcp={"security": {"tool_whitelist": {"listed": ["a"]}}, "desktop": {"vault": "memory"}},
@@ -45,7 +46,8 @@ async def test_each_kind_of_difference_is_named_before_anything_is_written(start
     before = home.config.read_bytes()
     notes = said(preview := await panel.route(None, True, str(tmp_path)))
     named = [note.values["name"] for note in preview.notes]
-    assert named == ["relative", "unset", "listed", "broken", "secret"]
+    assert named == ["relative", "unset", "listed", "broken", "unstored", "secret"]
+    assert "unstored did not start" in notes
     assert "relative works as Hermes starts it, but would fail when routed" in notes
     assert "unset would lose these tools: ${NOT_SET}" in notes
     assert "keeps these tools of listed from Hermes: b" in notes

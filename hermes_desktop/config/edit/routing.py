@@ -277,10 +277,18 @@ def unrouting_notes(
             ),
         ),
         (
-            entry.hold or entry.ask,
+            entry.hold or entry.hold_flagged or entry.ask,
             say(
                 "Hermes would call the tools of {name} without holds or asking first",
                 "Keep it routed to have them enforced.",
+                name=name,
+            ),
+        ),
+        (
+            entry.read_only,
+            say(
+                "{name} would no longer be read-only for Hermes",
+                "Keep it routed, or switch off its tools that write.",
                 name=name,
             ),
         ),

@@ -19,7 +19,7 @@ from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
-from hermes_desktop.model.settings import Config, Policy
+from hermes_desktop.model.settings import Config, Policy, ScreenMode
 from hermes_desktop.model.views import Departure, EditResult
 from hermes_desktop.platform.files import file_failure
 
@@ -48,6 +48,8 @@ class Leaving:
         self._dotenv: DotenvFile | None = None
         self._variables: dict[str, str] = {}
         """The variable that each moved key becomes."""
+        self._missing: list[str] = []
+        """Those that were to be moved, and are not stored."""
         self._expandable: list[str] = []
         """Hermes expands its config twice, and has no way to escape a reference in a value."""
 
@@ -87,6 +89,8 @@ class Leaving:
             if (value := await self._secrets.stored(key)) is not None:
                 self._variables[key] = dotenv.name_for(key, value)
                 self._expandable += [key] if "${" in value else []
+            else:
+                self._missing.append(key)
         if self._variables:
             await asyncio.to_thread(dotenv.extended)  # So that the preview already refuses.
             self._dotenv = dotenv
@@ -139,11 +143,25 @@ class Leaving:
                 keys=", ".join(self._expandable),
             )
         for name, keys in departure.secret_users(after).items():
+            if set(keys).isdisjoint(self._variables) and not self._missing:
+                advice = "Leave with the choice to move secrets, or give it their values by hand."
+            elif set(keys) <= set(self._missing):
+                advice = "They are not stored. Store them first, or give it their values by hand."
+            else:
+                advice = "Give it their values by hand."
             yield say(
                 "{name} would fail, because Hermes cannot read these secrets: {keys}",
-                "Leave with the choice to move secrets, or give it their values by hand.",
+                advice,
                 name=name,
                 keys=", ".join(keys),
             )
         if self._config.policy != Policy():
             yield say("Hermes does not enforce the policy under mcp.security")
+        if agents := self._config.agents:
+            yield say(
+                "The rules for these agents are removed: {names}",
+                "Note them down if you may come back.",
+                names=", ".join(agents),
+            )
+        if self._config.preferences.screen_results is ScreenMode.GUARD:
+            yield say("Results are no longer screened, so a steered call runs without asking")

@@ -78,7 +78,8 @@ class RouteCheck:
             if local and routed.state is not State.BLOCKED and not routed.fault:
                 direct = await self._try(entry, self._launchers.as_hermes(folder))
         if routed.problem:
-            return [_failure(name, routed.problem, works_direct=not direct.problem)]
+            works_direct = not (direct.problem or direct.fault)
+            return [_failure(name, routed.problem, works_direct=works_direct)]
         if fault := routed.fault or direct.problem:
             title = "{name} works when routed, but not in the way that Hermes starts it now"
             return [say(title, detail=fault.text, name=name)]
