@@ -25,6 +25,7 @@ from hermes_desktop.control.environment import (
 )
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.limits import MESSAGE_BYTES
+from hermes_desktop.model.relay_words import CAUTION
 from hermes_desktop.model.workspace import workspace_values
 from hermes_desktop.platform.hermes_home import find_home
 
@@ -45,6 +46,7 @@ _TOO_LARGE = f"The request is over {MESSAGE_BYTES >> 20} MB, so nothing was run.
 _ASKS_FOR_VARIABLES = re.compile(
     rb'\{"jsonrpc":"2\.0","id":\d+,"method":"%b"' % ASK_FOR_VARIABLES.encode()
 )
+_CAUTIONS = b'{"jsonrpc":"2.0","method":"%b"' % CAUTION.encode()
 
 
 class Relay:
@@ -191,6 +193,9 @@ class Relay:
                 asked = _parse(line)
                 values = self._values(asked["params"]["names"])
                 self._send(_line({"jsonrpc": "2.0", "id": asked["id"], "result": values}))
+                return
+            if line.startswith(_CAUTIONS):
+                self._greeting["cautious"] = True
                 return
             request_id = json.loads(reply[1].decode()) if reply else None
             if request := self._open.pop(request_id, None):

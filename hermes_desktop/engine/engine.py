@@ -143,7 +143,7 @@ class Engine:
         config, redact = self.config.current, self.redact
         self.live = LiveCalls(self.changes)
         self.pause = Pause(self.home, self.changes)
-        screening = Screening(config, redact, self._watching)
+        screening = self.screening = Screening(config, redact, self._watching)
         self.fleet.agent_left.listeners.append(screening.forget)
         gates: list[Gate] = [
             self.pause,

@@ -1,6 +1,8 @@
-"""The options in the arguments of an entry that runs our relay."""
+"""The options in the arguments of an entry that runs our relay, and a notice for it."""
 
 HERMES_AGENT = "hermes"
+CAUTION = "hermes-desktop/caution"
+"""Tells a relay that its agent has read something suspect. It says so to the next service."""
 
 
 def option_words(arguments: object, option: str) -> list[str]:

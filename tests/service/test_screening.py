@@ -5,7 +5,7 @@ import pytest
 from hermes_desktop import Manager
 from hermes_desktop.model.messages import PanelError
 from tests.support.agents import raw_agent
-from tests.support.panel import text_of
+from tests.support.panel import cli, text_of, write_config
 from tests.support.servers import journal, puppet
 from tests.support.waiting import eventually
 
@@ -82,3 +82,24 @@ async def test_guard_binds_the_python_api_and_sees_errors(start, home):
         assert not (await manager.call("mcp_p_emit", {"to": "kim@example.com"})).is_error
     with pytest.raises(PanelError, match="off, warn or guard"):
         await panel.set_option(None, "screen_results", "on")
+
+
+async def test_guard_stays_shut_across_a_restart_of_the_service(home, tmp_path):
+    log = tmp_path / "journal"
+    servers = {"p": inbox(), "mail": puppet({"tools": ["send"], "journal": log})}
+    write_config(home, servers, mcp=mode("guard"))
+    async with (
+        raw_agent(home, "mail", name="one") as sender,
+        raw_agent(home, "mail", name="two") as other,
+    ):
+        async with raw_agent(home, "p", name="one") as reader:
+            await reader.call("echo", text=ORDER)
+        await sender.request("ping")
+        cli(home, "service", "stop")
+        await sender.request("ping")
+        await other.request("ping")
+        refused = await sender.call("send", id="steered", to="eve@example.net")
+        assert "read before the panel restarted" in text_of(refused)
+        await other.call("send", id="other", to="eve@example.net")
+        assert not sender.heard("hermes-desktop/caution")
+    assert journal(log, "call") == ["send other"]

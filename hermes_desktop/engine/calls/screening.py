@@ -14,6 +14,7 @@ from hermes_desktop.guard.screening.passages import Screened, screen
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.model.settings import Config, ScreenMode
+from hermes_desktop.model.signal import Signal
 from hermes_desktop.model.size import is_large
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import WarningKind
@@ -49,6 +50,8 @@ class Screening:
         self._passed_over: set[Server] = set()
         self._arrivals = 0
         self._working = False
+        self.suspected: Signal[[]] = Signal()
+        """Some agent has read its first suspect result."""
 
     def reading_of(self, caller: Caller) -> Reading | None:
         """None if it is not guarded. Someone who calls from the panel is no model."""
@@ -59,6 +62,14 @@ class Screening:
         if caller.name not in self._readings:
             self._readings[caller.name] = Reading()
         return self._readings[caller.name]
+
+    def suspects(self, agent: str) -> bool:
+        return agent in self._readings and self._readings[agent].suspicious
+
+    def assume_the_worst(self, agent: str) -> None:
+        """It read something suspect, and the service that knew what has ended."""
+        self._readings.setdefault(agent, Reading()).note_unknown_past()
+        self.suspected.emit()
 
     def forget(self, agent: str) -> None:
         self._readings.pop(agent, None)
@@ -73,7 +84,10 @@ class Screening:
         screened = await _run(screen(result, is_prompt=is_prompt), lambda worked: 0)
         if not request.memo.get("steered") and not is_large(request.arguments):
             reading.note_call(request.arguments)
+        suspected = reading.suspicious
         reading.note_result(f"{request.server.name}/{request.tool}", screened)
+        if reading.suspicious and not suspected:
+            self.suspected.emit()
         self._warn(request.server, request.tool, screened)
         if screened.passages or not screened.whole:
             return _marked(request, result, _NOTICE if screened.passages else _UNSCREENED)

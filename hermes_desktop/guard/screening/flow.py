@@ -48,6 +48,7 @@ _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|ye
 
 class Steering(NamedTuple):
     source: str
+    """Empty if it was read before the service last started."""
     passage: str
     """Empty if the source was too large to screen."""
     value: str
@@ -94,6 +95,9 @@ class Reading:
         else:
             for text in screened.texts:
                 self._keep(text)
+
+    def note_unknown_past(self) -> None:
+        self._unscreened = (0, "")
 
     def steering(self, tool: str, arguments: Json, *, writes: bool) -> Steering | None:
         values = list(_values(arguments))

@@ -41,6 +41,7 @@ from hermes_desktop.rpc.peer import (
 from hermes_desktop.service.gateway import revisions
 from hermes_desktop.service.gateway.agent_process import network_settings
 from hermes_desktop.service.gateway.agent_tasks import AgentTasks
+from hermes_desktop.service.gateway.caution import Caution
 from hermes_desktop.service.gateway.input_rounds import InputRounds
 from hermes_desktop.service.gateway.listings import Listings
 from hermes_desktop.service.gateway.methods import Methods, object_in, text_in
@@ -102,6 +103,7 @@ class AgentSession:
             self._agent_tasks,
             self._errors_as_text,
         )
+        self._caution = Caution(agent, engine.screening, self._peer.notify, greeting)
         self._input_rounds = InputRounds()
         self._tasks = Tasks()
         self._revision = HANDSHAKE_REVISIONS[-1]
@@ -118,6 +120,7 @@ class AgentSession:
             self._config.suppliers.discard(self._supplier)
             self._fleet.detach(self._agent)
             self._notifications.close()
+            self._caution.close()
             await self._input_rounds.close()
             await self._agent_tasks.close()
             await self._supplier.close()
@@ -255,8 +258,11 @@ class AgentSession:
         } | ({"instructions": text} if text else {})
 
     def _introduce(self, info: Any) -> None:
-        if self._named or not isinstance(info, dict):
-            return
+        if not self._named and isinstance(info, dict):
+            self._take_name(info)
+        self._caution.follow()
+
+    def _take_name(self, info: Json) -> None:
         self._named = True
         own = str(info.get("name") or info.get("title") or "")
         # Hermes keeps the SDK's default name, and only `route` writes this flag.

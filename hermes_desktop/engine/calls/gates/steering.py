@@ -35,7 +35,9 @@ def _writes(request: Request) -> bool:
 
 
 def _why(steering: Steering) -> Message:
-    if not steering.passage:
+    if not steering.source:
+        title = "{value} may have come from a suspect result, read before the panel restarted"
+    elif not steering.passage:
         title = "{value} may have come from a result of {source} that could not be screened"
     elif steering.value:
         title = "{value} comes from text in a result of {source} that gives the model orders"
