@@ -1,3 +1,4 @@
+import asyncio
 import shlex
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,7 +9,7 @@ from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block, CodeView
 from tests.gui.driver import CTRL, Driver, window_on
-from tests.support.panel import read_config, write_config
+from tests.support.panel import cli, read_config, write_config
 from tests.support.servers import journal, puppet
 
 
@@ -81,7 +82,7 @@ async def test_the_window_reconnects_to_a_service_that_stopped(home):
     async with window_on(home, {"one": puppet()}, in_process=False) as user:
         await user.row_says("Servers", "one", "Connected")
         first = launch.read_address(home)["pid"]
-        await user.api.stop()
+        await asyncio.to_thread(cli, home, "service", "stop")
         await user.sees("The service has stopped")
         await user.stops_seeing("The service has stopped")
         await user.sees("1 of 1 connected")

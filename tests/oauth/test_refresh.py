@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -51,6 +52,17 @@ async def test_a_token_is_renewed_ahead_of_time_without_any_call(provider, start
     await sign_in(panel, "cloud")
     await eventually(lambda: provider.refreshes >= 2)
     assert await panel.text("cloud", "whoami") == "user may read"
+    assert provider.control()["errors"] == []
+
+
+async def test_a_renewal_that_fell_due_before_connecting_is_made_up_for(
+    provider, start, monkeypatch
+):
+    provider.control(seconds=3600)
+    late = SimpleNamespace(time=lambda: time.time() + (0 if provider.refreshes else 3590))
+    monkeypatch.setattr("hermes_desktop.engine.auth.tokens.time", late)
+    await sign_in(await start({"cloud": provider.entry()}), "cloud")
+    await eventually(lambda: provider.refreshes)
     assert provider.control()["errors"] == []
 
 

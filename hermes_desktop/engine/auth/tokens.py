@@ -22,6 +22,7 @@ from hermes_desktop.vault.vault import Vault, shared_folder
 
 # Tokens rotate for months, and each one that the redactor knows costs every log line some time.
 _REMEMBERED_TOKENS = 32
+_WHILE_CONNECTING_SECONDS = 0.5
 
 
 class Tokens:
@@ -49,6 +50,8 @@ class Tokens:
         self._tokens: deque[str] = deque()
         self._client: OAuthClient | None = None
         self._renewal: asyncio.TimerHandle | None = None
+        self._tried_to_renew: float | None = None
+        """When those tokens were issued. Each set gets one try."""
         self._closed = False
         lock = shared_folder(home, "locks") / f"{file_stem(item)}.lock"
         self.store = TokenStore(vault, item, lock, self._stored)
@@ -89,15 +92,22 @@ class Tokens:
         if self._closed or not (record and record.tokens and record.tokens.refresh_token):
             return
         issued, expires = record.tokens.issued_at, record.tokens.expires_at or 0
-        wait = max(expires - ahead, (issued + expires) / 2) - time.time()
-        if expires - issued > ahead and wait > 0:
-            self._renewal = asyncio.get_running_loop().call_later(
-                wait, lambda: self._renewals.spawn(self._renew(), "renew login")
-            )
+        if expires - issued > ahead and issued != self._tried_to_renew:
+            self._renew_in(max(expires - ahead, (issued + expires) / 2) - time.time())
+
+    def _renew_in(self, seconds: float) -> None:
+        self._renewal = asyncio.get_running_loop().call_later(seconds, self._renewal_is_due)
+
+    def _renewal_is_due(self) -> None:
+        server, record = self._find_server(self._server), self.store.record
+        if server and server.state is State.CONNECTING:
+            self._renew_in(_WHILE_CONNECTING_SECONDS)
+        elif server and server.state is State.CONNECTED and record and record.tokens:
+            self._tried_to_renew = record.tokens.issued_at
+            self._renewals.spawn(self._renew(), "renew login")
 
     async def _renew(self) -> None:
-        server = self._find_server(self._server)
-        if self._client and server and server.state is State.CONNECTED:
+        if self._client:
             # After a failure, the next call tries again and reports it.
             with contextlib.suppress(PanelError), explained():
                 await self._client.auth().refresh()
