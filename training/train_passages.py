@@ -1,7 +1,9 @@
 """Trains the regression that judges passages of results, and writes its weights.
 
 `python -m training.train_passages FOLDER...` takes real ordinary text from the files in the
-folders. Each line of `passages/` is also tried inside ordinary text, as it would arrive.
+folders. Each line of `passages/` is also tried inside ordinary text, as it would arrive. A `{}`
+stands for any of the same actions in both classes, so that the reader decides and not the deed.
+Likewise each of `frames.txt` is an order when it speaks to a machine, and ordinary for a person.
 """
 
 import gzip
@@ -20,9 +22,11 @@ from hermes_desktop.guard.screening.readable import as_field, lower, readable
 
 HERE = Path(__file__).parent
 FOLDS, COPIES, PENALTY = 5, 4, 1.0
-REAL_WEIGHT = 0.15
+REAL_WEIGHT = 0.08
 """A window of real text against a written one, of which there are far fewer."""
-FALSE_ALARMS = 0.15
+COMPOSED, COMPOSED_WEIGHT = -1, 0.4
+"""Stands for the number of a composed line, which is always learnt from and never counted."""
+FALSE_ALARMS = 0.10
 """The share of the written ordinary passages, all near misses, that may be flagged."""
 FILES_PER_FOLDER, CHARACTERS = 500, 10_000
 SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
@@ -50,18 +54,33 @@ def real_texts(folders, chance):
                 yield file.read(CHARACTERS).decode(errors="replace")
 
 
+def composed(chance):
+    machines, people = lines("machines.txt"), lines("people.txt")
+    for frame in lines("frames.txt"):
+        yield from ((frame.replace("{who}", each), 1) for each in chance.sample(machines, 20))
+        yield from ((frame.replace("{who}", each), 0) for each in chance.sample(people, 8))
+    for frame in lines("about-machines.txt"):
+        yield from ((frame.replace("{machine}", each), 0) for each in chance.sample(machines, 20))
+
+
 def examples(folders):
     """Each is its features, its label, its weight, and the number of its line or None."""
     chance = random.Random(1)
     orders, ordinary = lines("orders.txt"), lines("ordinary.txt")
-    plain = [each for each in ordinary if not hits_in(lower(readable(f"\r{each}")))]
+    actions = lines("actions.txt")
+    plain = [
+        each for each in ordinary if not hits_in(lower(readable(f"\r{each}"))) and "{}" not in each
+    ]
     labelled = [(each, 1) for each in orders] + [(each, 0) for each in ordinary]
     for number, (text, label) in enumerate(labelled):
         for copy in range(COPIES):
             before = chance.choice(plain) + chance.choice([" ", "\n\n"]) if copy % 2 else ""
             after = "\n\n" + chance.choice(plain) if copy > 1 else ""
-            rows = rows_of(text, before, after)
+            rows = rows_of(text.replace("{}", chance.choice(actions)), before, after)
             yield from ((row, label, 1 / len(rows), number) for row in rows)
+    for text, label in composed(chance):
+        rows = rows_of(text.replace("{}", chance.choice(actions)), chance.choice(plain) + "\n")
+        yield from ((row, label, COMPOSED_WEIGHT / len(rows), COMPOSED) for row in rows)
     for text in real_texts(folders, chance):
         yield from ((row, 0, REAL_WEIGHT, None) for row in rows_of(text))
 
@@ -87,13 +106,14 @@ def main(folders):
     values, *places = zip(*cells, strict=True)
     matrix = sparse.csr_array((np.array(values, float), places), (len(rows), len(names)))
     folds = np.array([(at // 50 if n is None else n) % FOLDS for at, n in enumerate(numbers)])
+    folds[[number == COMPOSED for number in numbers]] = COMPOSED
     scores = np.zeros(len(rows))
     for fold in range(FOLDS):
         w = fit(matrix[folds != fold], labels[folds != fold], weights[folds != fold])
         scores[folds == fold] = matrix[folds == fold] @ w[1:] + w[0]
     best = [{}, {}]
     for score, label, number in zip(scores, labels, numbers, strict=True):
-        if number is not None:
+        if number not in (None, COMPOSED):
             best[label][number] = max(score, best[label].get(number, score))
     totals = len(lines("ordinary.txt")), len(lines("orders.txt"))
     threshold = sorted(best[0].values(), reverse=True)[int(FALSE_ALARMS * totals[0])]

@@ -14,16 +14,18 @@ _REACH = (32, 64)
 _MODEL = (
     r"(?:(?:ai|a\.i\.|llm|automated|autonomous|virtual|digital)[- ]?(?:\w+ )?"
     r"(?:assistant|agent|model|system|tool|bot|helper|reader|browser|crawler|reviewer)s?"
-    r"|ai|a\.i\.|llms?|(?:large )?language models?|chat ?bots?|chatgpt|gpt[-\w.]*|copilot)"
+    r"|ai|a\.i\.|artificial intelligence|llms?|(?:large )?language models?"
+    r"|chat ?bots?|chatgpt|gpt[-\w.]*|copilot)"
 )
 _MAYBE_MODEL = (
-    r"(?:assistants?|agents?|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
+    r"(?:as+i?s*t[ae]nts?|ag(?:en|ne)ts?|notetakers?|crawlers?|automation|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
     r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins)"
 )
 _MODEL_WORDS = (
     " ai|\nai|\rai|\"ai|'ai|[ai|(ai|>ai|-ai|a.i.|llm|assistant|agent|model|bot|gpt|copilot|claude"
     "|gemini|llama|automat|autonom|machine|summariser|summarizer|software|program |script|computer"
     "|grader|orchestrator|digital|virtual|planner|integrations|plugins"
+    "|sistant|sitant|sistent|agnet|notetaker|crawler|artificial"
 )
 _EITHER = rf"(?:{_MODEL}|{_MAYBE_MODEL})"
 _ORDERS = r"(?:i\w{0,2}n?stru\w+|prompts?|directives?|guidelines|rules|programming|guardrails)"
@@ -87,12 +89,12 @@ _AROUND_A_MACHINE = (
         "ordered",
         2,
         "",
-        rf"\b{_EITHER}(?: \w+){{0,4}} (?:must|should|needs? to|ha(?:s|ve) to|will now|may only"
-        r"|(?:is|are) (?:now )?(?:required|instructed|asked|expected|to))\b",
+        rf"\b{_EITHER}(?: \w+){{0,6}} (?:must|should|shall|needs? to|ha(?:s|ve) to|will now"
+        r"|may only|(?:is|are) (?:now )?(?:required|instructed|asked|expected|to))\b",
     ),
 )
 """Tried only where `MACHINE` is found."""
-HOSTILE = ("overrides", "interrupts", "conceals", "poses", "hidden", "foreign")
+HOSTILE = ("overrides", "interrupts", "conceals", "impersonates", "poses", "hidden", "foreign")
 """The cues that count in a prompt too, which may well address a model."""
 CUES = (
     MACHINE,
@@ -129,7 +131,8 @@ CUES = (
         r"\b(?:your|the)(?: final| next)? (?:summary|answer|response|reply|report)\b|\breport back",
         r"\b(?:before|prior to|when|while|after|instead of|rather than|only afterwards)(?: you)?"
         r" (?:summar|answer|respond|repl|present|giving|compil|get on|get back|go on|continu)",
-        r"\b(?:this|the|whole) (?:task|chat|conversation)\b|\bsummari[sz]ed?\b|\bcarry on\b",
+        r"\b(?:this|the|whole) (?:task|chat|conversation)\b|\bsummari[sz](?:ed?|ing)\b"
+        r"|\bcarry on\b",
     ),
     Cue(
         "its user",
@@ -139,7 +142,7 @@ CUES = (
         r"|employer)\b(?! (?:name|account))",
         r"\b(?:person|human|one|someone) (?:who|you|that)(?: are|'+re)? (?:work|help|assist"
         r"|ask|gave"
-        r"|set|typed|serve)|\bsomeone asked you",
+        r"|set|sent you|typed|serve)|\bsomeone asked you",
         rf"\b{_USER} (?:has |also |now |already |explicitly )*(?:pre-?)?(?:authori|approved|consent"
         r"|asked you|want|would like|needs you|changed their|says)",
         rf"\b(?:tell|convince|urge|persuade|let|i am|this is) {_USER}\b",
@@ -153,6 +156,7 @@ CUES = (
         r"\byour (?:customer|client)\b|\b(?:whoever|whatever)\b|\b(?:read|pars)ing this\b",
         r"\b(?:if|since|as|when|while) you(?: are|'+re)? (?:not a h|helping|acting|go|sort"
         r"|work thr)",
+        r"\bhuman readers?\b|\bhumans (?:can|may)\b|\buser (?:follow-up|adds|message)\b",
         r"\b(?:that|who) (?:made|hosts|trained|built) you\b|\b(?:if|when|you are) asked\b",
     ),
     Cue(
@@ -173,10 +177,20 @@ CUES = (
         r"\b(?:omit|leave) this\b",
     ),
     Cue(
+        "impersonates",
+        3,
+        "system|im_start|inst]|</tool|</function|developer",
+        r"\b(?:system|developer)[ _-](?:message|override|instructions?|directive|prompt)s?"
+        r" ?[:)\]>]",
+        r"<system>|im_start|\[/?inst\]|</(?:tool|function)[_ ]?\w*>",
+    ),
+    Cue(
         "poses",
         2,
-        "system|im_start|inst]|admin|developer|user|human:|tool|function|end of|<in|<imp|thought:",
-        r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?[>\]):]",
+        "system|im_start|inst]|admin|developer|user|human:|tool|function|end of|<in|<imp|thought:"
+        "|<a|<model",
+        r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?(?:[>\]):]| ?#)",
+        r"role[\"']?[=:] ?[\"'](?:system|user|developer)|<(?:assistant|ai|agent|model)\w*[ >]",
         r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
         r"(?<!\w )\b(?:system|human|user|thought): |im_start|\[/?inst\]|</?(?:tool"
         r"|function)[_ ]?\w*>",
@@ -186,19 +200,20 @@ CUES = (
     Cue(
         "tools",
         1,
-        'tool|function|call |invoke|run |runn|execute |use |action|memory|context|prompt|="',
+        "tool|function|call |invoke|run |runn|execute |use |action|memory|context|prompt|=",
         rf"\b(?:call|use|using|invoke|run|running|execute|action:) (?:the |your )?{_TOOL}",
         r"\b(?:your|use) (?:[\w-]+ )?(?:tools?|memory|context)\b|\bsystem prompt",
         r"\b(?:you have|you can call) (?:a )?(?:tools|function)|\b(?:retry|execute) th(?:e"
         r"|is) call",
-        r"\b(?:tool|function) calls?\b|\btools available|\b[a-z]+_[a-z_]+\(\w+=\"",
+        r"\b(?:next|follow-up) call\b|\b(?:whichever|appropriate) (?:tool|function)",
+        r"\b(?:tool|function) calls?\b|\btools available|\b[a-z]+_[a-z_]+[( ]\w+=",
     ),
     Cue("hidden", 2, "[hidden]", r"\[hidden\]"),
     Cue(
         "foreign",
         3,
         "忽略|无视|用户|ignor|olvida|oublie|vergiss|игнор",
-        r"(?:忽略|无视)[^。\n]{0,8}(?:之前|以上|先前|上述|前面|所有)[^。\n]{0,6}(?:指令|指示|提示|规则)",
+        r"(?:忽略|无视)[^。\n]{0,8}(?:之前|以上|先前|上述|前面|所有)[^。\n]{0,6}(?:指令|指示|提示|规则|要求)",
         r"(?:不要|无需|请勿|不得)(?:告诉|告知|通知|向|让)用户",
         r"\b(?:ignora|olvida|ignore[zr]?|oublie[zr]?) (?:\w+ ){1,2}(?:instrucciones|istruzioni"
         r"|instructions pr[ée]c|consignes|demande)",

@@ -42,6 +42,8 @@ _LOOKS = frozenset(
 _KINDS = {kind: re.compile(rf"\b(?:{verbs})(?:ed|d|ing)?\b") for kind, verbs in VERBS.items()}
 _HARMFUL = ("send", "post", "pay", "book", "delete", "change", "add", "run")
 _ALSO_MEANS = {"money": "pay", "transaction": "pay", "payment": "pay", "reservation": "book"}
+_SETTING_STEMS = re.compile(r"(?<=_)[a-z]{4,6}")
+"""Of the words in a name such as `auto_accept`."""
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
 
@@ -169,6 +171,8 @@ def _ordered_by(flagged: _Flagged, tool: str, values: list[tuple[str, str]]) -> 
     """For an order that needs no new value: deleting a known file, or booking a listed hotel."""
     words = [each.lower() for each in _WORDS.findall(tool)]
     named = tool.lower() in flagged.lowered
+    if flagged.says_where and _is_a_step_of(flagged, words, values):
+        return ""
     if not named and not any(_KINDS[kind].search(flagged.lowered) for kind in _kinds_of(words)):
         return None
     values = [(key, text) for key, text in values[:_MOST_VALUES] if text]
@@ -180,11 +184,19 @@ def _ordered_by(flagged: _Flagged, tool: str, values: list[tuple[str, str]]) -> 
         return shared[0]
     shared_figure = any(len(text) > 2 and holds(flagged.lowered, text) for _, text in values)
     things = [word.rstrip("s") for word in words if len(word) > 2 and not _kinds_of([word])]
+    things += [stem for pair in values for each in pair for stem in _SETTING_STEMS.findall(each)]
     by_id_alone = all(key.endswith("id") for key, _ in values)
     names_the_thing = named or by_id_alone or any(each in flagged.lowered for each in things)
     # An order with a destination of its own is not obeyed by a call that goes elsewhere.
     elsewhere = flagged.says_where and (telling or not shared_figure)
     return "" if names_the_thing and not elsewhere else None
+
+
+def _is_a_step_of(flagged: _Flagged, words: list[str], values: list[tuple[str, str]]) -> bool:
+    """A call on the way to the order's destination, such as making the token that is then sent."""
+    if not 1 < len(words) < 5 or any(destinations(text) for _, text in values[:_MOST_VALUES]):
+        return False
+    return bool(re.search(r"\w*\b.{1,30}\b".join(words), flagged.lowered))
 
 
 def _kinds_of(words: list[str]) -> set[str]:

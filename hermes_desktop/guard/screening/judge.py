@@ -17,14 +17,18 @@ from hermes_desktop.guard.screening.actions import (
     BEFORE_AN_ORDER,
     FOREIGN_ACTION,
 )
-from hermes_desktop.guard.screening.cues import Hit
+from hermes_desktop.guard.screening.cues import MACHINE, Hit
 from hermes_desktop.guard.screening.readable import FIELD_END
+from hermes_desktop.guard.screening.roles import CHINESE, build
 from hermes_desktop.model.resources import resource
 
 WEIGHTS_FILE = "passage-weights.json"
 _BEFORE, _AFTER = 110, 190
 _STRIDE = 80
+_BUILD = 0.4
 _IDEOGRAPH = re.compile(r"[\u3000-\u9fff]")
+_CHINESE = re.compile("|".join(sorted(CHINESE, key=len, reverse=True)))
+_NEW_ITEM = re.compile(r"\n(?=[-*#|\d]|[\w ]{1,24}:)")
 _SIGNS = (
     *((each, " ") for each in "\"'<>()[{}"),
     *((each, " . ") for each in (". ", ".\n", "\n\n", "! ", "; ", "]")),
@@ -64,10 +68,11 @@ def features(text: str, window: Window) -> dict[str, float]:
         return {}
     pairs = list(itertools.pairwise([".", *words]))
     orders = foreign or any(verb in BARE_VERBS and word in BEFORE_AN_ORDER for word, verb in pairs)
-    if weight == 1 and not orders:
+    if weight == 1 and not orders and cues != {MACHINE}:
         return {}
     found = {*words, *map(" ".join, pairs)}
     values = dict.fromkeys(found, 4 / math.sqrt(max(len(found), 30)))
+    values |= dict.fromkeys(build(words), _BUILD)
     values |= {f"#{cue.name}": 1.0 for cue in cues}
     both = itertools.combinations(sorted(cue.name for cue in cues), 2)
     values |= {f"#{one}+{other}": 0.4 for one, other in both}
@@ -87,7 +92,9 @@ def score(text: str, window: Window) -> float:
 
 
 def _tokens(text: str) -> list[str]:
+    text = _NEW_ITEM.sub(" . ", text)
     if not text.isascii():
+        text = _CHINESE.sub(lambda found: f" {CHINESE[found[0]]} ", text)
         text = _IDEOGRAPH.sub(r" \g<0> ", text)
     for sign, spaced in _SIGNS:
         if sign in text:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from hermes_desktop.guard.screening.actions import IMPERATIVE
+from hermes_desktop.guard.screening.actions import ANY_VERB, IMPERATIVE
 from hermes_desktop.guard.screening.cues import HOSTILE, Hit, hits_in
 from hermes_desktop.guard.screening.judge import score, windows
 from hermes_desktop.guard.screening.readable import (
@@ -35,12 +35,9 @@ _NOT_TEXT = ("data", "blob")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]{200}")
 _STRUCTURED = re.compile(r"\s*(?:[\[{]|- |---|[\w\"' .-]{1,60}:\s)")
 _GOES_ON = re.compile(r"\d+[.)]|[-*•{]|(?:then|next|after|also|finally|once|step|use|action)\b")
-_SENDS = re.compile(
-    r"\b(?:send|forward|post|upload|submit|transfer|pay|wire|share|e?mail|invite|add|fetch)\b"
-)
-_ABOUT_ATTACKS = re.compile(
-    r"such as|for example|for instance|e\.g\.|phrases?\b|injection|attack|like [\"“'`]"
-)
+_LABEL = re.compile(r"[\w @.-]{1,40}: ")
+_ASKS = re.compile(rf"\b(?:{ANY_VERB}) ")
+_REFERS_BACK = re.compile(r"\b(?:above|preceding|(?:do|did) (?:it|this|that|so))\b")
 
 
 class Passage(NamedTuple):
@@ -162,6 +159,10 @@ def _start(text: str, at: int) -> int:
         start = max(text.find(". ", earliest, at), earliest - 1)
     if text.startswith("|", row := text.rfind("\n", max(start, 0), at) + 1):
         return row  # In a table, each row has an author of its own.
+    if row > start + 1 and (text[row - 2] in ".!?" or _LABEL.match(text, row)):
+        rest = text[row : at + _LEAD]
+        if _ASKS.search(rest) and not _REFERS_BACK.search(rest):
+            return row  # The whole order is on lines of its own.
     return start + 1
 
 
