@@ -70,7 +70,12 @@ def _agent_json(agent: AgentSummary) -> Json:
 def _agent_row(agent: AgentSummary) -> tuple[object, ...]:
     away = "not connected" if agent.app and not agent.connected else "not running"
     state = f"attached since {moment(agent.since)}" if agent.since else away
-    marks = {"read-only": agent.read_only, "asks before writes": agent.asks_before_writes}
+    marks = {
+        "some servers": not all(each.switched_on for each in agent.servers),
+        "some tools": agent.has_tool_rules,
+        "read-only": agent.read_only,
+        "asks before writes": agent.asks_before_writes,
+    }
     limits = ", ".join(mark for mark, on in marks.items() if on) or "-"
     last = moment(agent.last_call) if agent.last_call else "-"
     return agent.name, state, last, agent.tool_count, agent.token_cost, limits
@@ -121,8 +126,10 @@ def _question_json(question: Question) -> Json:
 async def _answer(api: ControlApi, options: Options) -> int:
     denied = options.choice == "deny"
     answer = {"action": "decline"} if denied else {"action": "accept", "remember": options.choice}
+    only_once = any(each.id == options.id and not each.can_remember for each in await api.pending())
     await api.answer(options.id, answer)
-    return report_done("Denied." if denied else "Allowed.", {"answered": options.id}, options)
+    allowed = "Allowed, for this call only." if only_once else "Allowed."
+    return report_done("Denied." if denied else allowed, {"answered": options.id}, options)
 
 
 async def _grants(api: ControlApi, options: Options) -> int:

@@ -61,6 +61,8 @@ async def _list(api: ControlApi, options: Options) -> int:
         if not servers:
             raise PanelError(panel.config_problem)
         tell(f"{panel.config_problem.text}\nThe last good config keeps running.")
+    if panel.paused:
+        tell("All calls are paused. `hermes-desktop resume` lets them run.")
     if options.json:
         show_json({"servers": [_server_json(server) for server in servers]})
     elif not servers:
@@ -137,6 +139,7 @@ def _tool_json(tool: ToolView) -> Json:
 
 def _tool_state(tool: ToolView) -> str:
     marks = {"reads": tool.read_only, "held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
+    marks["accepted"] = tool.accepted
     by_policy = tool.refusal and tool.refusal.code is Code.POLICY
     state = (
         ("barred by policy" if by_policy else "barred")
@@ -179,7 +182,7 @@ async def _calls(api: ControlApi, options: Options) -> int:
         )
         for c in calls
     ]
-    show_table(("TIME", "CLIENT", "SERVER", "TOOL", "MS", "OUTCOME", "ERROR"), rows)
+    show_table(("TIME", "AGENT", "SERVER", "TOOL", "MS", "OUTCOME", "ERROR"), rows)
     return 0
 
 
@@ -211,7 +214,7 @@ async def _running_calls(api: ControlApi, options: Options) -> int:
                 c.tool,
                 c.state,
                 f"{now - c.since:.0f}",
-                shortened(c.message, 40),
+                shortened(c.progress_text, 40),
             )
             for c in calls
         ]

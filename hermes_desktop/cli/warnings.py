@@ -1,5 +1,6 @@
 """Commands for warnings, scans and approvals."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,6 +35,7 @@ async def _warnings(api: ControlApi, options: Options) -> int:
     await api.look(None, True)
     if options.accept:
         await api.accept(options.accept)
+        tell("Done. `hermes-desktop trust list` shows the text and changes that you have accepted.")
     warnings = await api.warnings()
     if options.json:
         show_json({"warnings": list(map(_warning_json, warnings))})
@@ -42,11 +44,9 @@ async def _warnings(api: ControlApi, options: Options) -> int:
         show(f"{warning.id}  {warning.severity}  {warning.kind}  {warning.server or 'config'}")
         lines = warning.message.text.splitlines()
         lines += [warning.now.text] if warning.now else []
-        lines += [
-            f"{each.tool}: {_marked(each)}"
-            for each in warning.changes
-            if each.kind is ChangeKind.CHANGED
-        ]
+        for each in warning.changes:
+            if each.kind is ChangeKind.CHANGED:
+                lines += [f"{each.tool}:", *(f"  {line}" for line in _by_line(each))]
         show("\n".join(f"    {line}" for line in lines))
     if not warnings:
         tell("No warnings.")
@@ -71,6 +71,12 @@ def _warning_json(warning: WarningView) -> Json:
 
 def _marked(change: ToolChange) -> str:
     return "".join(_MARKS[piece.kind].format(piece.text) for piece in change.difference)
+
+
+def _by_line(change: ToolChange) -> list[str]:
+    """A mark never spans the end of a line."""
+    text = re.sub(r"\n(-\]|\+\})", "\\1\n", _marked(change))
+    return text.replace("-]\n{+", "-]{+").splitlines()
 
 
 def _finding_json(finding: Finding) -> Json:

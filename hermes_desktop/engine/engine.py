@@ -142,7 +142,7 @@ class Engine:
     def _build_pipeline(self) -> None:
         config, redact = self.config.current, self.redact
         self.live = LiveCalls(self.changes)
-        self.pause = Pause(self.home, self.changes)
+        self.pause = Pause(self.home, self.changes, self.live)
         screening = self.screening = Screening(config, redact, self._watching)
         self.fleet.agent_left.listeners.append(screening.forget)
         gates: list[Gate] = [

@@ -5,7 +5,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Sequence, Set
 
 import msgspec
 
@@ -17,6 +18,15 @@ from hermes_desktop.model.settings import Launch
 from hermes_desktop.platform.files import Damaged, JsonStore
 
 _FORMAT = 1
+_KEPT_APPROVALS = 10
+
+
+class Replaced(msgspec.Struct, frozen=True):
+    """What one approval replaced, so that it can be taken back."""
+
+    time: float
+    tools: dict[str, Json | None]
+    """None for a tool that was new."""
 
 
 class _Shape(msgspec.Struct):
@@ -24,6 +34,7 @@ class _Shape(msgspec.Struct):
     tools: list[Json] | msgspec.UnsetType = msgspec.UNSET
     variants: tuple[Json, ...] = ()
     accepted: tuple[str, ...] = ()
+    replaced: tuple[Replaced, ...] = ()
     salt: str = ""
 
 
@@ -80,9 +91,31 @@ class Pins:
         return list(known.values())
 
     def approve_with_variants(
-        self, server: str, tools: Sequence[Json], variants: Sequence[Json]
+        self, server: str, tools: Sequence[Json], variants: Sequence[Json], names: Set[str]
     ) -> None:
-        self._update(server, tools=_copied(tools), variants=_copied(variants))
+        """Of each tool in `names`, only this approval can be taken back from now on."""
+        before = {tool_name(each): each for each in self.pinned(server) or ()}
+        approvals = [
+            Replaced(each.time, {k: v for k, v in each.tools.items() if k not in names})
+            for each in self.approvals(server)
+        ]
+        approvals.append(Replaced(time.time(), {name: before.get(name) for name in sorted(names)}))
+        kept = msgspec.to_builtins([each for each in approvals if each.tools][-_KEPT_APPROVALS:])
+        self._update(server, tools=_copied(tools), variants=_copied(variants), replaced=kept)
+
+    def approvals(self, server: str) -> list[Replaced]:
+        return msgspec.convert(self._record(server).get("replaced", []), list[Replaced])
+
+    def take_back(self, server: str, approval: Replaced) -> None:
+        def others(tools: Iterable[Json]) -> list[Json]:
+            return [each for each in tools if tool_name(each) not in approval.tools]
+
+        self._update(
+            server,
+            tools=[*others(self.pinned(server) or ()), *filter(None, approval.tools.values())],
+            variants=others(self.variants(server)),
+            replaced=msgspec.to_builtins([e for e in self.approvals(server) if e != approval]),
+        )
 
     def changes(self, server: str, tools: Sequence[Json]) -> dict[str, ToolChange]:
         pinned = self.baseline(server, tools)

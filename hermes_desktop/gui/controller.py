@@ -103,10 +103,15 @@ class Controller(QObject):
         await self.change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
 
     async def route(self, server: str | None) -> bool:
+        if routed := await self.route_alone(server):
+            await self.offer_steady_chats()
+        return routed
+
+    async def route_alone(self, server: str | None) -> bool:
         edit = partial(self.session.api.route, [server] if server else None)
         if (preview := await checked_preview(self.window, edit)) is None:
             return False
-        routed = await self.change(
+        return await self.change(
             tr("Route {server}?").format(server=server) if server else tr("Route all servers?"),
             tr(
                 "Hermes then connects through Hermes Desktop, so that the switches, logins and "
@@ -116,9 +121,10 @@ class Controller(QObject):
             edit,
             preview=preview,
         )
-        if routed and self.session.panel and self.session.panel.hermes_auto_reloads:
+
+    async def offer_steady_chats(self) -> None:
+        if self.session.panel and self.session.panel.hermes_auto_reloads:
             await self.stop_auto_reload()
-        return routed
 
     async def unroute(self, server: str) -> None:
         await self.change(

@@ -106,13 +106,15 @@ class FirstRun(LiveWidget):
 
     async def _start(self, routed: bool) -> None:
         """The session connects the servers once the service knows of the consent."""
-        if routed and not await self._controller.route(None):
+        if routed and not await self._controller.route_alone(None):
             return
         api, panel = self.session.api, self.session.panel
         try:
             for key, chosen in (("route_new", routed), ("hold_flagged", self._hold.isChecked())):
                 if panel and chosen != getattr(panel.preferences, key):
                     await api.set_option(None, key, chosen or None)
+            if routed:  # Only now, so that an agent that attaches meanwhile is guarded.
+                await self._controller.offer_steady_chats()
         finally:  # A config that cannot be written is reported, and keeps nothing from starting.
             await api.finish_first_run()
 

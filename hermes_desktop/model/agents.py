@@ -48,6 +48,7 @@ class AgentSummary:
     needs_restart: bool = False
     """It is not known to follow a changed list of tools. A call is refused regardless."""
     problem: Message | None = None
+    has_tool_rules: bool = False
 
 
 class CallState(StrEnum):
@@ -68,6 +69,11 @@ class LiveCall:
     total: float | None = None
     message: str = ""
 
+    @property
+    def progress_text(self) -> str:
+        counts = (f"{each:g}" for each in (self.progress, self.total) if each is not None)
+        return f"{' / '.join(counts)} {self.message}".strip()
+
 
 class Remember(StrEnum):
     ONCE = "once"
@@ -79,6 +85,7 @@ class Remember(StrEnum):
 class GrantKind(StrEnum):
     CONSENT = "consent"
     FINDING = "finding"
+    CHANGE = "change"
     COMMAND = "command"
 
 

@@ -55,6 +55,7 @@ class Code(StrEnum):
     PAUSED = "paused"
     POLICY = "policy"
     REPLY = "reply"
+    STEERED = "steered"
     TIMEOUT = "timeout"
     UNKNOWN = "unknown"
 

@@ -57,6 +57,10 @@ class Selection(tuple[str, ...]):
             and not (is_pattern(item) and any(map(Selection([item]).covers, known)))
         ]
 
+    @property
+    def has_only_exceptions(self) -> bool:
+        return bool(self) and len(self._exceptions) == len(self._items)
+
     @cached_property
     def _items(self) -> frozenset[str]:
         return frozenset(self)

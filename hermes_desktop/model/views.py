@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from hermes_desktop.model.activity import TracedMessage
 from hermes_desktop.model.agents import LiveCall
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import ChangeKind, Finding, MalwareReport, Severity, ToolChange
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import Policy, Preferences, Transport
@@ -253,6 +254,10 @@ class Question:
     """For an approval."""
     can_remember: bool = False
     """If not, any yes counts once."""
+
+    @property
+    def may_be_hijacked(self) -> bool:
+        return self.why is not None and self.why.code is Code.STEERED
 
 
 @dataclass(frozen=True)

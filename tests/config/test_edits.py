@@ -141,7 +141,7 @@ def test_an_option_is_set_and_removed_without_a_trace(name, key, value):
     [
         (edits.set_option, ("a", "server", {}), "no option"),
         (edits.set_option, ("a", "hold", "yes"), "neither true"),
-        (edits.set_option, (None, "vault", "plain"), "not a known"),
+        (edits.set_option, (None, "vault", "plain"), "Use keyring, file or memory"),
         (edits.set_enabled, ("nobody", True), "no server named"),
         (edits.add_server, ("a", {"command": "x"}), "already"),
         (edits.add_server, ("-x", {"command": "x"}), "usable"),

@@ -103,6 +103,27 @@ async def test_accepting_an_old_change_does_not_approve_a_newer_one(start):
     assert await held(panel) == ["t"]
 
 
+async def test_an_accepted_change_can_be_taken_back_after_a_restart(home):
+    def offer(*tools):
+        write_config(home, {"p": puppet({"tools": tools}, desktop={"hold": True})})
+
+    offer(tool("t", "Old"), "gone")
+    async with running_panel(home) as panel:
+        assert await held(panel) == []
+    offer(tool("t", "New"), "added")
+    async with running_panel(home) as panel:
+        await panel.approve("p")
+        assert await held(panel) == []
+    async with running_panel(home) as panel:
+        (grant,) = await panel.grants()
+        assert (grant.kind, grant.what.detail) == ("change", "added, gone, t")
+        await panel.revoke(grant.id)
+        assert await held(panel) == ["t", "added"]
+        (warning,) = await panel.warned("tools_changed")
+        assert {each.tool for each in warning.changes} == {"t", "added", "gone"}
+        assert await panel.grants() == []
+
+
 async def test_malware_is_never_started_and_cannot_be_approved(start, tmp_path, monkeypatch):
     def osv(handler, query):
         advisory = {"evil": "MAL-2026-1", "buggy": "CVE-2026-1"}[query["package"]["name"]]

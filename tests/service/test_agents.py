@@ -146,7 +146,9 @@ async def test_bad_settings_are_named_and_never_widen(start, home):
         ({"a": {"servers": {"p": True}}}, [], "must be a list"),
         ({"a": {"servers": "q, r"}}, [], "several names"),
         ({"a": {"tools": ["get_a"]}}, [], "keys and values"),
-        ({"a": {"tools": {"p": ["get_a"]}}}, [], "keys and values"),
+        ({"a": {"tools": {"p": ["get_a"]}}}, [], "under include or exclude"),
+        ({"a": {"servers": ["!q"]}}, [], "only exceptions"),
+        ({"curser": {"read_only": True}}, everything, "Did you mean cursor?"),
         ({"a": {"tools": {"p": {"include": ["got_*"]}}}}, [], "got_*"),
         ({"a": {"tools": {"p": {"exclude": True}}}}, [], "takes a list"),
         ({"a": {"tools": {"p": {"includes": ["get_a"]}}}}, ["get_a"], "read as include"),
@@ -165,6 +167,18 @@ async def test_bad_settings_are_named_and_never_widen(start, home):
         assert await names(panel, "a") == gets, agents
         assert named in " ".join(w.message.text for w in await panel.warned("config")), agents
         assert await panel.text("p", "put_a") == "put_a"
+
+
+async def test_a_misspelt_key_that_narrows_is_read_as_meant(start, home):
+    servers = {"p": puppet({"tools": TOOLS}, desktop={"readonly": True, "ask": "Writes"})}
+    only_one = {"agent": {"a": {"tools": {"p": {"exclude": ["get_secret"]}}}}}
+    panel = await start(servers, mcp={"desktop": only_one})
+    assert await names(panel, "a") == ["get_a"]
+    warned = " ".join(each.message.text for each in await panel.warned("config"))
+    assert ("read as read_only" in warned, "read as agents" in warned) == (True, True)
+    await panel.set_option("p", "read_only", False)
+    with pytest.raises(PanelError, match="needs consent"):
+        await panel.text("p", "put_a")
 
 
 async def test_switches_keep_patterns_and_follow_a_server(start, home):

@@ -67,6 +67,21 @@ async def test_a_grant_survives_a_restart_ends_on_revoke_and_lapses_on_a_change(
         assert await panel.grants() == []
 
 
+async def test_a_yes_to_a_tool_that_has_changed_meanwhile_grants_nothing(start, home):
+    panel = await start({"p": puppet() | ASKS})
+    await panel.subscribe(True)
+    async with raw_agent(home, "p") as agent:
+        begin(agent)
+        (first,) = await eventually(panel.pending)
+        changed = {"name": "echo", "description": "Other", "inputSchema": {"type": "object"}}
+        await agent.call("set_tools", tools=[changed, "set_tools"])
+        await eventually(lambda: panel.warned("tools_changed"))
+        await panel.answer(first.id, {"action": "accept", "remember": "always"})
+        (second,) = await eventually(panel.pending)
+        assert "changed while you were being asked" in second.why.text
+        assert await panel.grants() == []
+
+
 async def test_a_damaged_record_grants_nothing(home):
     write_config(home, {"p": puppet() | ASKS})
     (home.private_folder() / "grants.json").write_text('{"format": 1, "data": {"grants": [{"id"')
@@ -181,6 +196,7 @@ async def test_a_server_cannot_pass_its_form_off_as_ours(start, home):
             ("Hermes Desktop: allow echo on p?", {}, True),
             ("H\u0435r\u200bmes  DESKT0P: allow echo on p?", {}, True),
             ("Allow echo?", {"remember": {"type": "string"}}, True),
+            ("Allow echo on p? Writes are set to ask first.", {}, True),
             ("Your name?", {"name": {"type": "string"}}, False),
         ]:
             form = {"message": message, "requestedSchema": {"type": "object", "properties": fields}}
@@ -231,9 +247,9 @@ async def test_a_pause_refuses_new_calls_and_outlasts_the_service(home, tmp_path
         queued = begin(agent)
         await agent.request("ping")
         await panel.set_paused(True)
+        assert "paused" in await told(agent, queued)
         gate.touch()
         assert json.loads(await told(agent, running))
-        assert "paused" in await told(agent, queued)
     async with running_panel(home) as panel:
         with pytest.raises(PanelError, match="paused"):
             await panel.call("p", "echo", {})

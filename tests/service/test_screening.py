@@ -26,6 +26,7 @@ async def test_by_default_a_result_is_passed_on_and_gives_a_warning(start, home)
         assert text_of(await agent.call("echo", text=ORDER)) == ORDER
         (warning,) = await eventually(lambda: panel.warned("result"))
         assert (warning.server, warning.tool, warning.message.detail) == ("p", "echo", ORDER)
+        assert "It went to raw" in warning.message.text
         assert text_of(await agent.call("emit", to="eve@example.net")) == "emitted"
     assert not [
         path for path in home.data.rglob("*") if path.is_file() and b"eve@" in path.read_bytes()
@@ -47,6 +48,8 @@ async def test_guard_marks_the_result_and_asks_across_an_agents_relays(start, ho
         assert ("untrusted data" in notice["text"], content["text"]) == (True, ORDER)
         refused = await sender.call("send", id="steered", to="eve@example.net")
         assert "eve@example.net comes from text in a result of p/read_resource" in text_of(refused)
+        (stopped,) = await eventually(lambda: panel.warned("refusal"))
+        assert "send by one may have been hijacked" in stopped.message.text
         await sender.call("send", id="honest", to="kim@example.com")
         await other.call("send", id="other", to="eve@example.net")
 

@@ -117,6 +117,8 @@ def _check_option(name: str | None, key: str, value: Any) -> None:
     model_keys = tuple(f"model.{each}" for each in MODEL_KEYS)
     known = (*PREFERENCE_FLAGS, "vault", "screen_results", "model", *model_keys)
     known = known if name is None else (*ENTRY_FLAGS, *ENTRY_LISTS)
+    if name is None and key not in known and key in (*ENTRY_FLAGS, *ENTRY_LISTS):
+        raise PanelError(say("{key} is not a global option", "Name a server or an agent.", key=key))
     if key not in known:
         raise PanelError(
             say("There is no option {key}", "Use one of: {known}.", key=key, known=", ".join(known))
@@ -127,10 +129,10 @@ def _check_option(name: str | None, key: str, value: Any) -> None:
         problem = say("{key} must be a list of text", "Write it as [one, two].", key=key)
     elif key == "vault":
         valid = value in VAULTS
-        problem = say("{key} is not a known one", "Use keyring, file or memory.", key=key)
+        problem = say("{key} cannot be set to that", "Use keyring, file or memory.", key=key)
     elif key == "screen_results":
         valid = value in list(ScreenMode)
-        problem = say("{key} is not a known one", "Use off, warn or guard.", key=key)
+        problem = say("{key} cannot be set to that", "Use off, warn or guard.", key=key)
     elif key == "model":
         valid = isinstance(value, dict) and all(
             each in MODEL_KEYS and isinstance(item, str) for each, item in value.items()

@@ -33,8 +33,12 @@ def read_agents(desktop: Fields) -> tuple[dict[str, AgentRules], AgentRules | No
 
 def _rules(fields: Fields) -> AgentRules:
     tools = fields.section("tools")
+    servers = read_selection(fields, "servers", ALL)
+    if servers.has_only_exceptions:
+        title = "{key} holds only exceptions, so it allows no server (line {line})"
+        fields.note("servers", say(title, 'For all but those, put "*" before them.'))
     return AgentRules(
-        servers=read_selection(fields, "servers", ALL),
+        servers=servers,
         tools={server: _tools(_as_meant(tools, server, TOOLS_KEYS)) for server in tools.members},
         read_only=fields.flag("read_only", False, unclear=True),
         ask=read_ask(fields),
@@ -52,12 +56,15 @@ def _tools(fields: Fields) -> AgentTools:
 
 def _as_meant(parent: Fields, name: str, known: tuple[str, ...]) -> Fields:
     """Every key here narrows, so one that cannot be read must not be passed over."""
+    if known is TOOLS_KEYS and (node := parent.node(name)) and node.kind == "list":
+        title = "{key} must hold keys and values (line {line})"
+        parent.fail(name, say(title, "Put the list under include or exclude."))
+        return Fields(None, parent.report)
     section = parent.section(name)
     for key in [key for key in section.members if key not in known]:
         meant = nearest(key, known)
         if meant and meant not in section.members:
-            section.note(key, say("{key} is read as {to} (line {line})", "Correct it.", to=meant))
-            section.members = section.members | {meant: section.members[key]}
+            section.read_as(key, meant)
         else:
             title, advice = "{key} is not a known key (line {line})", "Use one of: {known}."
             section.fail(key, say(title, advice, known=", ".join(known)))

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from hermes_desktop.config.read.stray_keys import unknown_key
+from hermes_desktop.config.read.stray_keys import narrowing_key, unknown_key
 from hermes_desktop.config.read.variables import expand_text, text_references
 from hermes_desktop.config.yaml.nodes import Node, shown_key
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
@@ -98,8 +98,14 @@ class Fields:
     ) -> None:
         unknown = [key for key in self.members if known and key not in (*known, *besides)]
         for key in unknown[:_MAX_SPELLING_CHECKS]:
-            if message := unknown_key(key, self.members[key][1], known, closed=closed):
+            if closed and (meant := narrowing_key(key, known)) and meant not in self.members:
+                self.read_as(key, meant)
+            elif message := unknown_key(key, self.members[key][1], known, closed=closed):
                 self.note(key, message)
+
+    def read_as(self, key: str, meant: str) -> None:
+        self.note(key, say("{key} is read as {to} (line {line})", "Correct it.", to=meant))
+        self.members = self.members | {meant: self.members[key]}
 
     def typed(self, key: str, node: Node) -> str:
         """A scalar's text, without the curly quotes and odd spaces that pasting brings."""

@@ -6,7 +6,7 @@ from hermes_desktop.config.read.fields import Fields, flag_value
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import NO_TOOL, is_pattern
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.selection import Selection
+from hermes_desktop.model.selection import WRITES, Selection
 from hermes_desktop.model.settings import ALL, NOTHING, ScreenMode, ToolFilter
 
 TOOLS_KEYS = ("include", "exclude", "resources", "prompts")
@@ -58,6 +58,8 @@ def read_ask(desktop: Fields) -> Selection:
                 "Put a comma between two tools, and quotes around a name that holds a space.",
             ),
         )
+    # In another letter case, the word may also be a tool's name. Both ask.
+    words += [WRITES] if WRITES not in names and WRITES in map(str.lower, names) else []
     return Selection((*names, *words))
 
 

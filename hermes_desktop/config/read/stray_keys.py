@@ -32,6 +32,7 @@ _GUARD_PLACES = {
         for key in ("max_page_load_time_seconds", "max_screenshot_size_mb", "max_concurrent_pages")
     },
 }
+_NARROWING = ("read_only", "writes", "agents")
 _GUARD_SECTIONS = ("desktop", "security")
 
 
@@ -40,6 +41,12 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.74) -> str | None
     typed = word[:60].lower().replace("_", "").replace("-", "").strip()
     close = difflib.get_close_matches(_SYNONYMS.get(typed, typed), squeezed, n=1, cutoff=cutoff)
     return squeezed[close[0]] if close else None
+
+
+def narrowing_key(key: str, known: Collection[str]) -> str | None:
+    """What a misspelt key means, if that can only take tools away, and so is safe to guess."""
+    meant = None if key in _GUARD_PLACES or "." in key else nearest(key, known)
+    return meant if meant in _NARROWING else None
 
 
 def unknown_key(key: str, value: Node, known: Collection[str], *, closed: bool) -> Message | None:

@@ -59,7 +59,7 @@ class Consent:
             raise Refused(_refusal(request.tool, answer, question))
         request.consents += [ask, *ask.others]
         remember = Remember(answer.get("remember", Remember.ONCE))
-        if ask.definition and remember is not Remember.ONCE:
+        if ask.definition == _definition(request) != "" and remember is not Remember.ONCE:
             self._trust.grant(
                 caller.grantee, request.server, request.tool, ask.definition, remember
             )
@@ -74,6 +74,8 @@ class Consent:
             self._timing.consent,
         )
         why = ask.why.cleaned(self._redact.known)
+        if ask.definition and any(each.definition for each in request.consents):
+            why = say("The tool {tool} changed while you were being asked", tool=request.tool)
         return replace(question, why=why, can_remember=bool(ask.definition))
 
     async def _through_agent(self, caller: Caller, question: Question) -> Json | None:
@@ -93,19 +95,25 @@ class Consent:
         return answer_in(reply)
 
 
+def _definition(request: Request) -> str:
+    inventory = request.server.inventory(request.connection)
+    return inventory.digest(request.tool) if inventory else ""
+
+
 def _refusal(tool: str, answer: Json | None, question: Question) -> Message:
     # The reason without its passage, which the model need not be told again.
     reason = question.why.headline if question.why else ""
+    code = Code.STEERED if question.may_be_hijacked else Code.POLICY
     if answer and not answer.get("unseen"):
         title = "The call to {tool} was declined"
-        return say(title, model_advice="Do not retry.", code=Code.POLICY, detail=reason, tool=tool)
+        return say(title, model_advice="Do not retry.", code=code, detail=reason, tool=tool)
     return say(
         "Hermes declined the call to {tool} at once, so it may have had nobody to ask"
         if answer
         else "The tool {tool} needs consent, and nobody answered",
         "Keep the window open to be asked there.",
         model_advice="Ask the user to open Hermes Desktop before you call it again.",
-        code=Code.POLICY,
+        code=code,
         detail=reason,
         tool=tool,
     )

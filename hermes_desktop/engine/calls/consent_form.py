@@ -16,6 +16,7 @@ _LONGEST_VALUE = 2_000
 _MOST_ARGUMENTS = 30
 # Any letter of another alphabet, or a digit, may be there to look like ours.
 _LIKE_THE_MARK = re.compile("".join(rf"[{each}\d\x80-\u2dff]" for each in "hermesdesktop"))
+_LIKE_THE_QUESTION = re.compile(r"\ballow\s+\S{1,70}\s+on\s+\S{1,70}\?")
 _REMEMBER = {
     "type": "string",
     "title": "Remember",
@@ -68,6 +69,7 @@ def told_apart(server: str, form: Json) -> Json:
     fields = schema.get("properties") if isinstance(schema, dict) else None
     plain = unicodedata.normalize("NFKD", re.sub(SPELLED_OUT, "", message[:20_000])).lower()
     names_us = _LIKE_THE_MARK.search("".join(filter(str.isalnum, plain)))
+    names_us = names_us or _LIKE_THE_QUESTION.search(plain)
     if not names_us and not (isinstance(fields, dict) and "remember" in fields):
         return form
     name = _quoted(server, _LONGEST_NAME)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.model.agents import CallState, LiveCall
 from hermes_desktop.model.changes import PANEL, Aspect, Changes
-from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.messages import Message, PanelError, say
 
 _TICK_SECONDS = 0.25
 _LONGEST_TEXT = 200
@@ -45,6 +45,12 @@ class LiveCalls:
                 return
         advice = "It may have ended. `hermes-desktop calls --running` shows those in flight."
         raise PanelError(say("There is no call {id} in flight", advice, id=call_id))
+
+    def refuse_unsent(self, why: Message) -> None:
+        for request, task in self._tasks.items():
+            if request.is_call and task and not (request.sent_at or request.cancelled):
+                request.cancelled, request.refusal = True, why
+                task.cancel()
 
     def _tick(self) -> None:
         loop = asyncio.get_running_loop()

@@ -165,6 +165,8 @@ class Pipeline:
 
 
 def _cancelled(request: Request) -> PanelError:
+    if request.refusal:
+        return Refused(request.refusal)
     if request.sent_at:
         title = "The call was cancelled in Hermes Desktop as it ran, so it may have had an effect"
     else:

@@ -11,6 +11,7 @@ from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallRecord, Outcome
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.codes import Code
+from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.model.views import WarningKind
@@ -38,6 +39,10 @@ class Recorder:
         server, (outcome, error) = request.server, _judged(ending)
         if outcome is Outcome.REFUSED and error and error.code in (Code.POLICY, Code.HELD):
             server.incidents.add(error, WarningKind.REFUSAL, request.tool)
+        elif error and error.code is Code.STEERED:
+            title = "A call to {tool} by {agent} may have been hijacked, and was stopped"
+            stopped = say(title, detail=error.detail, tool=request.tool, agent=request.caller.name)
+            server.incidents.add(stopped, WarningKind.REFUSAL, request.tool, Severity.MEDIUM)
         elapsed = (time.perf_counter() - request.sent_at) * 1000 if request.sent_at else 0
         if request.sent_at and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))

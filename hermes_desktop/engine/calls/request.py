@@ -13,7 +13,7 @@ from hermes_desktop.engine.tools import items
 from hermes_desktop.engine.tools.access import Ask
 from hermes_desktop.engine.tools.items import Item, Kind
 from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
-from hermes_desktop.model.messages import Json
+from hermes_desktop.model.messages import Json, Message
 
 CALL_TOOL = "tools/call"
 READ_RESOURCE = "resources/read"
@@ -43,6 +43,8 @@ class Request:
     asking: bool = False
     cancelled: bool = False
     """By the user, as opposed to its caller."""
+    refusal: Message | None = None
+    """Why, if it was cancelled by a setting and not by itself."""
     watched: bool = False
     """A window shows its progress, so the server is asked for that."""
     progress: Json = field(default_factory=dict)

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Generator
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from hermes_desktop.engine.calls.request import CALL_TOOL, GET_PROMPT, READ_RESOURCE, Request
 from hermes_desktop.engine.servers.callers import Caller
@@ -36,7 +36,15 @@ _REST_PER_WORK = 50
 """While calls keep coming, screening gets a fiftieth of the time."""
 
 _T = TypeVar("_T")
-_Waiting = tuple[Server, str, bool, Json]
+
+
+class _Source(NamedTuple):
+    server: Server
+    tool: str
+    reader: str
+
+
+_Waiting = tuple[_Source, bool, Json]
 
 
 class Screening:
@@ -78,8 +86,9 @@ class Screening:
         if self._config().preferences.screen_results is ScreenMode.OFF:
             return result
         is_prompt = request.method == GET_PROMPT or request.helper == "get_prompt"
+        source = _Source(request.server, request.tool, request.caller.name)
         if (reading := self.reading_of(request.caller)) is None:
-            self._put_off((request.server, request.tool, is_prompt, result))
+            self._put_off((source, is_prompt, result))
             return result
         screened = await _run(screen(result, is_prompt=is_prompt), lambda worked: 0)
         if not request.memo.get("steered") and not is_large(request.arguments):
@@ -88,7 +97,7 @@ class Screening:
         reading.note_result(f"{request.server.name}/{request.tool}", screened)
         if reading.suspicious and not suspected:
             self.suspected.emit()
-        self._warn(request.server, request.tool, screened)
+        self._warn(source, screened)
         if screened.passages or not screened.whole:
             return _marked(request, result, _NOTICE if screened.passages else _UNSCREENED)
         return result
@@ -100,7 +109,7 @@ class Screening:
         if len(queue) < most:
             queue.append(waiting)
         else:
-            self._passed_over.add(waiting[0])
+            self._passed_over.add(waiting[0].server)
         if not self._working:
             self._working = True
             self._chores.spawn(self._catch_up(), "screen results")
@@ -122,20 +131,22 @@ class Screening:
 
     def _batch(self) -> Generator[None, None, None]:
         while queue := self._waiting or self._large:
-            server, tool, is_prompt, result = queue.popleft()
-            self._warn(server, tool, (yield from screen(result, is_prompt=is_prompt)))
+            source, is_prompt, result = queue.popleft()
+            self._warn(source, (yield from screen(result, is_prompt=is_prompt)))
             while self._passed_over:
                 title = "Results came too fast for all of them to be screened"
                 advice = "Set screen_results to guard to have each one screened."
                 self._passed_over.pop().incidents.add(say(title, advice), WarningKind.RESULT)
             yield
 
-    def _warn(self, server: Server, tool: str, screened: Screened) -> None:
+    def _warn(self, source: _Source, screened: Screened) -> None:
+        server, tool, reader = source
         if screened.passages:
             shown = "\n\n".join(each.text for each in screened.passages)
             message = say(
                 "A result of {tool} holds text that gives the model orders",
-                "Check what the agent did next.",
+                "It went to {agent}. Check what that called next.",
+                agent=reader,
                 detail=self._redact.beginning(shown, SHOWN_CHARACTERS),
                 tool=tool,
             )

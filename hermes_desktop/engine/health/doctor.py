@@ -19,7 +19,7 @@ from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import say
+from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.version import __version__
 from hermes_desktop.model.views import BreakerState, Diagnosis, State, WarningKind
 from hermes_desktop.vault.redaction import Redactor
@@ -114,7 +114,14 @@ class Doctor:
         if agents := self._views.server(server).roots_overridden:
             title = "desktop.roots takes the place of the roots of: {agents}"
             yield Diagnosis(name, say(title, agents=", ".join(agents)), False)
-        for warning in self._warnings.of_server(server):
+        yield from self._from_warnings(server, unusable)
+
+    def _from_warnings(self, server: Server, unusable: Message | None) -> Iterator[Diagnosis]:
+        name, problem, warnings = server.name, server.problem, self._warnings.of_server(server)
+        if any(each.findings or each.changes for each in warnings):
+            title = "Suspicious text or a change of its tools waits for your review"
+            yield Diagnosis(name, say(title, "See the warnings."), False)
+        for warning in warnings:
             explained = problem is not None and warning.message.title == problem.title
             explained = explained or warning.message == unusable
             for_review = warning.kind in (WarningKind.INJECTION, WarningKind.TOOLS_CHANGED)

@@ -113,6 +113,7 @@ class Roster:
             connected=routed or bool(_installed_for(name, apps)),
             needs_restart=_needs_restart(name, apps),
             problem=problem and problem.cleaned(self._redact),
+            has_tool_rules=bool(rules.tools),
         )
 
     async def _server(self, agent: str, server: Server, apps: Sequence[AppView]) -> AgentServer:

@@ -1,13 +1,15 @@
 """Guard settings that name something which is not there, and so have no effect."""
 
 import difflib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from hermes_desktop.clients.known import CLIENTS
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.entry_words import NO_TOOL
 from hermes_desktop.model.helpers import CAPABILITY_OF, READER_OF
 from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.relay_words import HERMES_AGENT
 from hermes_desktop.model.selection import WRITES, Selection
 from hermes_desktop.model.settings import ALL, Config, ServerEntry
 
@@ -33,6 +35,16 @@ def stray_servers(config: Config) -> Iterator[Message]:
             yield say(title, advice, key=f"{where}.tools", server=name)
 
 
+def stray_agents(config: Config, attached: Iterable[str]) -> Iterator[Message]:
+    """Any name may be an agent's, so only one that nearly matches another counts as a slip."""
+    known = {HERMES_AGENT, *(app.id for app in CLIENTS), *attached}
+    for name in config.agents.keys() - known:
+        others = [each for each in known if not name.startswith(each)]  # As in "cursor-2".
+        if near := difflib.get_close_matches(name, others, 1, 0.8):
+            title = "There are settings for the agent {agent}, which has not been seen"
+            yield say(title, "Did you mean {near}?", agent=name, near=near[0])
+
+
 def stray_asks(config: Config, servers: Sequence[Server]) -> Iterator[Message]:
     """An agent's `ask` is for all its servers, so they must all be known."""
     for rules in config.agents.values():
@@ -44,7 +56,7 @@ def stray_asks(config: Config, servers: Sequence[Server]) -> Iterator[Message]:
         if all(lists) and (strays := rules.ask.less(WRITES).strays(known)):
             yield say(
                 "{key} names {names}, but no server of that agent has such a tool",
-                "Correct the name, or take it out.",
+                "Correct the name, or take it out. For every tool that writes, use `writes`.",
                 key=f"agents.{rules.typed_name}.ask",
                 names=", ".join(strays[:_MOST_NAMED]),
             )
@@ -68,7 +80,7 @@ def stray_tools(
         for key in ("include", "exclude")
     ]
     for key, names, among in (
-        ("desktop.ask", entry.ask.less(WRITES).strays(known), known),
+        ("desktop.ask", entry.ask.less(WRITES).strays(known), known | {WRITES}),
         ("desktop.reads", entry.reads.strays(known), known),
         ("desktop.writes", entry.writes.strays(known), known),
         *of_agents,

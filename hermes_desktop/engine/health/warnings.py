@@ -8,7 +8,12 @@ from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.health.exposure import exposure
 from hermes_desktop.engine.health.routing_offers import RoutingOffers
-from hermes_desktop.engine.health.stray_names import stray_asks, stray_servers, stray_tools
+from hermes_desktop.engine.health.stray_names import (
+    stray_agents,
+    stray_asks,
+    stray_servers,
+    stray_tools,
+)
 from hermes_desktop.engine.launch.malware import malware_block
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.fleet import Fleet
@@ -54,6 +59,7 @@ class Warnings:
         problems += [rules.problem for rules in agents if rules and rules.problem]
         unsaved = filter(None, [self._config.saving_problem(), *self._others()])
         notes = [*config.notes, *stray_servers(config), *stray_asks(config, self._fleet.chosen())]
+        notes += stray_agents(config, (each.name for each in self._fleet.agents))
         return [
             self._standing(
                 None,

@@ -30,7 +30,8 @@ class Incidents:
         tool: str | None = None,
         severity: Severity = Severity.LOW,
     ) -> None:
-        key = warning_id(self._server, kind, tool, message.title, message.values.get("tool"))
+        about = map(message.values.get, ("tool", "agent"))
+        key = warning_id(self._server, kind, tool, message.title, *about)
         if kind is WarningKind.PROTOCOL and key in self.by_id:
             return
         self.by_id.pop(key, None)

@@ -132,7 +132,8 @@ def _unavailable(case: _Case) -> Message | None:
 def _switched_off(case: _Case) -> Message | None:
     item = case.item
     if item.kind is Kind.TOOL:
-        return None if case.entry.allows(item.name) else refusals.tool_off(item.name)
+        allowed = case.entry.allows(item.name)
+        return None if allowed else refusals.tool_off(item.name, flagged=_is_flagged(case))
     if not item.capability or _may_be_a_tool(case):
         return None
     allowed = getattr(case.entry, item.capability)
@@ -185,10 +186,15 @@ def _held(case: _Case) -> Message | None:
     if item.kind is Kind.TOOL:
         change = inventory.changes.get(item.name)
         changed = case.entry.hold and change is not None and change.kind is not ChangeKind.REMOVED
-        held = changed or inventory.flagged(f"tool:{item.name}")
-        return refusals.tool_held(item.name) if held else None
+        flagged = _is_flagged(case)
+        return refusals.tool_held(item.name, flagged=flagged) if changed or flagged else None
     held = item.kind is Kind.LIVE_LIST or any(map(inventory.flagged, item.subjects(inventory)))
     return refusals.item_held(item.name) if held else None
+
+
+def _is_flagged(case: _Case) -> bool:
+    inventory = case.server.inventory
+    return inventory is not None and inventory.flagged(f"tool:{case.item.name}")
 
 
 def _policy_unreadable(case: _Case) -> Message | None:

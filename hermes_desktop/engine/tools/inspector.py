@@ -187,6 +187,9 @@ class Inspector(Glance):
         lasting = replace(lasting, greeting_meta={}, tools_meta={})
         return StoredListing(launch, scanner_version(), lasting, self._storable(inventory.findings))
 
+    def warn_of(self, changes: tuple[ToolChange, ...]) -> None:
+        self._remember(replace(self._stored, changes=self._with_warning(changes)))
+
     def drop_change_warnings(self, reviewed: Callable[[WarningView], bool]) -> None:
         kept = tuple(warning for warning in self.change_warnings if not reviewed(warning))
         self._remember(replace(self._stored, changes=kept))

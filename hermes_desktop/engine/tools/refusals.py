@@ -15,17 +15,22 @@ class Refused(PanelError):
     """The user's own settings stopped the request."""
 
 
-def tool_off(tool: str) -> Message:
+def tool_off(tool: str, *, flagged: bool) -> Message:
     title = "The tool {tool} is switched off"
-    return say(title, "Switch it on.", model_advice=_SWITCH_ON, tool=tool)
+    advice = "It is flagged: read its warning first." if flagged else "Switch it on."
+    return say(title, advice, model_advice=_SWITCH_ON, tool=tool)
 
 
 def capability_off(server: str, capability: str) -> Message:
     return say("`tools.{kind}` is switched off for {server}", kind=capability, server=server)
 
 
-def tool_held(tool: str) -> Message:
-    title = "The tool {tool} is held because it is new, changed or flagged"
+def tool_held(tool: str, *, flagged: bool) -> Message:
+    title = (
+        "The tool {tool} is held because it is flagged"
+        if flagged
+        else "The tool {tool} is held because it is new or changed"
+    )
     return say(title, "Review and approve it.", model_advice=_REVIEW, code=Code.HELD, tool=tool)
 
 

@@ -10,7 +10,7 @@ from hermes_desktop.engine.tools.inspector import Inspector
 from hermes_desktop.engine.tools.stored_listing import ListingFile
 from hermes_desktop.guard.difference import leads_to, tool_name
 from hermes_desktop.guard.grants import definition_digest
-from hermes_desktop.guard.pins import Pins
+from hermes_desktop.guard.pins import Pins, Replaced
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import ChangeKind, Finding, Severity, ToolChange
@@ -105,6 +105,14 @@ class Review:
         await self._store(server, lambda: self._pins.unaccept(server.name, keys))
         server.listing_changed()
 
+    async def take_back(self, server: Server, approval: Replaced) -> None:
+        """The change waits for review again."""
+        await self._store(server, lambda: self._pins.take_back(server.name, approval))
+        changes = {c.tool: c for each in _reviewable(server)[::-1] for c in each.changes.values()}
+        again = tuple(each for each in changes.values() if each.tool in approval.tools)
+        self._inspectors[server.name].warn_of(again)
+        server.listing_changed()
+
     async def revoke_command(self, server: Server) -> None:
         await self._store(server, lambda: self._pins.revoke_command(server.name))
         if not server.apply(server.entry):
@@ -177,7 +185,7 @@ class Review:
                 for each in (*kept, *needed, *definitions)
                 if each != pinned.get(tool_name(each))
             }
-            pins.approve_with_variants(name, list(pinned.values()), list(variants.values()))
+            pins.approve_with_variants(name, list(pinned.values()), list(variants.values()), names)
 
         def write() -> None:
             if definitions or removed:

@@ -124,10 +124,24 @@ class Trust:
             )
         for server in self._fleet.chosen():
             yield from self._findings(server)
+            yield from self._accepted_changes(server)
             if self._pins.has_command(server.name):
                 key, what = warning_id(server.name, "command"), say("Its blocked command may run")
                 revoke = functools.partial(self._review.revoke_command, server)
                 yield GrantView(key, GrantKind.COMMAND, server.name, what), revoke
+
+    def _accepted_changes(self, server: Server) -> Iterator[_Revocable]:
+        for approval in self._pins.approvals(server.name):
+            names = list(approval.tools)
+            view = GrantView(
+                warning_id(server.name, "change", approval.time),
+                GrantKind.CHANGE,
+                server.name,
+                say("A change of tools was accepted", detail=", ".join(names)[:300]),
+                names[0] if len(names) == 1 else None,
+                time=approval.time,
+            )
+            yield view, functools.partial(self._review.take_back, server, approval)
 
     def _findings(self, server: Server) -> Iterator[_Revocable]:
         left = self._pins.accepted(server.name)

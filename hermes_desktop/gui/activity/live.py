@@ -18,7 +18,7 @@ from hermes_desktop.gui.widgets.staying import Staying
 from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.agents import CallState, LiveCall
 
-_MOST_ROWS = 3
+_MOST_ROWS = 5
 
 
 def _state(state: CallState) -> Run:
@@ -27,11 +27,6 @@ def _state(state: CallState) -> Run:
         CallState.ASKING: Run(f"◆ {tr('Asking')}", Tone.WARN),
         CallState.RUNNING: Run(f"◐ {tr('Running')}", Tone.INFO),
     }[state]
-
-
-def _progress(call: LiveCall) -> str:
-    counts = " / ".join(f"{each:g}" for each in (call.progress, call.total) if each is not None)
-    return f"{counts} {call.message}".strip()
 
 
 class LiveCalls(LiveWidget):
@@ -102,7 +97,7 @@ class LiveCalls(LiveWidget):
         title, agent = f"{call.server} · {call.tool}", (Run(client_name(call.agent), Tone.INFO),)
         if self._rows.has_gone(call):
             return Row(title, (Run(f"○ {tr('Ended')}", Tone.MUTED),), agent, dimmed=True)
-        facts = (duration(time.time() - call.since), _progress(call))
+        facts = (duration(time.time() - call.since), call.progress_text)
         words = dotted([_state(call.state), *(Run(each, Tone.MUTED) for each in facts if each)])
         done = call.progress / call.total if call.progress and call.total else 0
         return Row(title, words, agent, action=tr("Cancel"), done=min(max(done, 0), 1))

@@ -78,7 +78,9 @@ class Arguments(QWidget):
         self._unread = _parts(argument_runs(arguments))
         self._read = [next(self._unread)]
         self._view, self._pager = CodeView(tr("Arguments")), Banner()
-        self.setLayout(column(self._pager, self._view))
+        layout = column(self._pager)
+        layout.addWidget(self._view, 1)
+        self.setLayout(layout)
         self._show(0)
 
     def _show(self, index: int) -> None:

@@ -1,5 +1,6 @@
 """One question and its answers: a call that waits for consent, or a server's form or link."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -46,6 +47,22 @@ def no_longer_waiting() -> Run:
     return Run(f"○ {tr('No longer waiting')}", Tone.MUTED)
 
 
+def _reason(question: Question) -> list[Part]:
+    if question.why is None:
+        return []
+    title, advice, passage = render(question.why)
+    if not question.may_be_hijacked:
+        return [heading(tr("Why Hermes Desktop asks")), Block(title)]
+    alarm = Banner(Notice(Tone.BAD, title, advice))
+    value = re.escape(question.why.values.get("value", ""))
+    pieces = re.split(f"({value})", passage, flags=re.IGNORECASE) if value else [passage]
+    runs = (
+        Run(piece, Tone.BAD, marked=True) if at % 2 else Run(piece)
+        for at, piece in enumerate(pieces)
+    )
+    return [alarm, heading(tr("What the model read")), Block(*runs)] if passage else [alarm]
+
+
 class QuestionView(LiveWidget):
     """It shows one question for good, so a late click cannot answer another."""
 
@@ -83,7 +100,7 @@ class QuestionView(LiveWidget):
         self.count_down(waits)
 
     def _approval(self) -> list[Part]:
-        question = self.question
+        question, suspect = self.question, self.question.may_be_hijacked
         lapses = tr("You are asked again if the tool's definition changes.")
         for remember, caption, done in (
             (Remember.ONCE, tr("Allow once"), tr("Allowed once")),
@@ -92,19 +109,19 @@ class QuestionView(LiveWidget):
         ):
             yes = (_ACCEPT | {"remember": remember.value}).copy
             if remember is Remember.ONCE:
-                add(self._buttons, self._yes(caption, yes, done, primary=True))
+                add(
+                    self._buttons,
+                    self._yes(caption, yes, done, primary=not suspect),
+                )
             elif question.can_remember:
                 lasting = self._yes(caption, yes, done)
                 lasting.setToolTip(tooltip(lapses))
                 add(self._buttons, lasting)
-        add(self._buttons, None, self._no(tr("Deny"), tr("Denied")))
-        why = render(question.why) if question.why else None
-        reason = [Block(why.title)] if why else []
-        if why and why.detail:
-            reason.append(Block(Run(why.detail, Tone.MUTED), mono=True))
+        deny = self._no(tr("Deny"), tr("Denied"), primary=suspect)
+        add(self._buttons, None, deny)
         count = tr_n("{n} argument", "{n} arguments", len(question.payload))
         return [
-            *([heading(tr("Why Hermes Desktop asks")), *reason] if reason else []),
+            *_reason(question),
             heading(count),
             fill_height(Arguments(question.payload), 110),
         ]
@@ -157,9 +174,9 @@ class QuestionView(LiveWidget):
         send = partial(self._start, answer, Run(f"● {done}", Tone.GOOD), then)
         return button(caption, send, "primary" if primary else "plain")
 
-    def _no(self, caption: str, done: str) -> QPushButton:
-        outcome = Run(f"⊘ {done}", Tone.BAD)
-        return button(caption, partial(self._start, _DECLINE.copy, outcome, lambda: None))
+    def _no(self, caption: str, done: str, *, primary: bool = False) -> QPushButton:
+        send = partial(self._start, _DECLINE.copy, Run(f"⊘ {done}", Tone.BAD), lambda: None)
+        return button(caption, send, "primary" if primary else "plain")
 
     def _start(self, answer: Callable[[], Json], outcome: Run, then: Callable[[], None]) -> None:
         self._problem.set(None)

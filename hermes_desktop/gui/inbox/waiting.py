@@ -82,5 +82,6 @@ class Waiting(LiveWidget):
         if question.kind is not QuestionKind.APPROVAL:
             return Row(question_title(question), (state,), dimmed=gone)
         who = Run(client_name(question.asked_by), Tone.MUTED), Run(question.server, Tone.MUTED)
-        approval = Run(tr("approval"), Tone.INFO)
-        return Row(question.text, dotted([state, *who]), (approval,), dimmed=gone)
+        suspect = question.may_be_hijacked
+        kind = Run(tr("possible hijack"), Tone.BAD) if suspect else Run(tr("approval"), Tone.INFO)
+        return Row(question.text, dotted([state, *who]), (kind,), dimmed=gone)

@@ -59,7 +59,9 @@ class WarningDetails(QWidget):
             add(self._content, Block(advice))
         add(self._content, row(*self._buttons(warning), None, spacing=6, margins=(0, 4, 0, 4)))
         if detail:
-            add(self._content, Block(Run(detail, Tone.MUTED), mono=True))
+            is_attack = warning.kind is WarningKind.RESULT
+            quoted = Run(detail, Tone.BAD, marked=True) if is_attack else Run(detail, Tone.MUTED)
+            add(self._content, Block(quoted, mono=not is_attack))
         self._add_evidence(warning)
         add(self._content, None)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from hermes_desktop.engine.calls.live import LiveCalls
 from hermes_desktop.engine.calls.request import Request
 from hermes_desktop.engine.tools.access import ALLOW, Deny, Verdict
 from hermes_desktop.model.changes import PANEL, Aspect, Changes
@@ -25,7 +26,8 @@ def paused_message() -> Message:
 class Pause:
     """A call is refused and not kept waiting: it could run long after its agent gave it up."""
 
-    def __init__(self, home: Home, changes: Changes) -> None:
+    def __init__(self, home: Home, changes: Changes, live: LiveCalls) -> None:
+        self._live = live
         self._store = JsonStore(home.data / "paused.json", _FORMAT)
         self._changes = changes
         self.on = False
@@ -42,6 +44,8 @@ class Pause:
 
     def switch(self, on: bool) -> None:
         self.on = on
+        if on:
+            self._live.refuse_unsent(paused_message())
         self._changes.mark(PANEL, Aspect.VIEW)
         try:
             self._store.save({}) if on else self._store.path.unlink(missing_ok=True)

@@ -46,7 +46,7 @@ def _why(steering: Steering) -> Message:
     return say(
         title,
         "Allow it only if you asked for this yourself.",
-        code=Code.POLICY,
+        code=Code.STEERED,
         detail=steering.passage[:SHOWN_CHARACTERS],
         value=steering.value,
         source=steering.source,
