@@ -3,6 +3,7 @@
 import fnmatch
 import glob
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
@@ -16,14 +17,20 @@ _BUT = "!"
 
 
 class Selection(tuple[str, ...]):
-    """Each item is a name, a pattern such as `get_*`, or `!name` for an exception to the others."""
+    """Each item is a name, a pattern such as `get_*`, or either after `!` for an exception.
+
+    A name beats a pattern, and among equals an exception wins.
+    """
 
     def covers(self, name: str, *, writes: bool = False) -> bool:
         if name in self._exceptions:
             return False
-        if name in self._items or (writes and WRITES in self._items):
+        if name in self._items:
             return True
-        return bool(self._patterns and self._patterns.match(name))
+        if self._excepting and self._excepting.match(name):
+            return False
+        by_pattern = self._patterns and self._patterns.match(name)
+        return bool(by_pattern or (writes and WRITES in self._items))
 
     def switched(self, name: str, on: bool, *, writes: bool = False) -> Self:
         """The least change after which it covers this name, or does not. Patterns stay."""
@@ -33,13 +40,13 @@ class Selection(tuple[str, ...]):
             advice = "Write a pattern for it in the config file."
             raise PanelError(say("{name} cannot be switched by itself", advice, name=name))
         literal = glob.escape(name)
-        rest = type(self)(item for item in self if item not in (name, literal, _BUT + name))
+        rest = type(self)(item for item in self if item.removeprefix(_BUT) not in (name, literal))
         if rest.covers(name, writes=writes) == on:
             return rest
-        return type(self)((*rest, literal if on else _BUT + name))
+        return type(self)((*rest, literal if on else _BUT + literal))
 
     def renamed(self, old: str, new: str) -> Self:
-        spellings = {old: glob.escape(new), _BUT + old: _BUT + new}
+        spellings = {old: glob.escape(new), _BUT + old: _BUT + glob.escape(new)}
         return type(self)(spellings.get(item, item) for item in self).switched(
             new, self.covers(old)
         )
@@ -54,7 +61,9 @@ class Selection(tuple[str, ...]):
             item
             for item in self
             if item.removeprefix(_BUT) not in known
-            and not (is_pattern(item) and any(map(Selection([item]).covers, known)))
+            and not (
+                is_pattern(item) and any(map(Selection([item.removeprefix(_BUT)]).covers, known))
+            )
         ]
 
     @property
@@ -71,7 +80,13 @@ class Selection(tuple[str, ...]):
 
     @cached_property
     def _patterns(self) -> re.Pattern[str] | None:
-        patterns = [
-            fnmatch.translate(each) for each in self if is_pattern(each) and each[0] != _BUT
-        ]
-        return re.compile("|".join(patterns)) if patterns else None
+        return _any_of(each for each in self if not each.startswith(_BUT))
+
+    @cached_property
+    def _excepting(self) -> re.Pattern[str] | None:
+        return _any_of(self._exceptions)
+
+
+def _any_of(items: Iterable[str]) -> re.Pattern[str] | None:
+    patterns = [fnmatch.translate(each) for each in items if is_pattern(each)]
+    return re.compile("|".join(patterns)) if patterns else None

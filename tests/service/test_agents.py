@@ -147,6 +147,7 @@ async def test_bad_settings_are_named_and_never_widen(start, home):
         ({"a": {"servers": "q, r"}}, [], "several names"),
         ({"a": {"tools": ["get_a"]}}, [], "keys and values"),
         ({"a": {"tools": {"p": ["get_a"]}}}, [], "under include or exclude"),
+        ({"a": {"servers": ["*", "!p*", "!x*"]}}, [], "!x*"),
         ({"a": {"servers": ["!q"]}}, [], "only exceptions"),
         ({"curser": {"read_only": True}}, everything, "Did you mean cursor?"),
         ({"a": {"tools": {"p": {"include": ["got_*"]}}}}, [], "got_*"),
@@ -179,6 +180,19 @@ async def test_a_misspelt_key_that_narrows_is_read_as_meant(start, home):
     await panel.set_option("p", "read_only", False)
     with pytest.raises(PanelError, match="needs consent"):
         await panel.text("p", "put_a")
+
+
+async def test_a_limit_that_would_miss_its_agent_says_so(start, home):
+    panel = await start({"p": puppet({"tools": TOOLS})})
+
+    async def notes(edit):
+        return " ".join(each.text for each in (await edit).notes)
+
+    assert "reaches p directly" in await notes(panel.set_agent_read_only("hermes", True))
+    assert "reaches p directly" in await notes(panel.set_option("p", "read_only", True))
+    assert "Did you mean claude-code" in await notes(panel.set_agent_asks("claude", True))
+    assert await notes(panel.set_agent_read_only("Claude Code", True)) == ""
+    assert read_config(home)["mcp"]["desktop"]["agents"]["claude-code"] == {"read_only": True}
 
 
 async def test_switches_keep_patterns_and_follow_a_server(start, home):

@@ -27,6 +27,11 @@ from hermes_desktop.vault.redaction import Redactor
 _REPORTED_LOG_LINES = 30
 
 
+def guards_miss(server: str) -> Message:
+    title = "Hermes reaches {server} directly, so the panel's guards miss it"
+    return say(title, "Route this server.", server=server)
+
+
 class Doctor:
     def __init__(
         self,
@@ -109,8 +114,7 @@ class Doctor:
             title, advice = "Its breaker is open", "Mend the cause, then reset the breaker."
             yield Diagnosis(name, say(title, advice, detail=breaker.cause.text), True)
         if self._views.server(server).unenforced:
-            title = "Hermes reaches {server} directly, so the panel's guards miss it"
-            yield Diagnosis(name, say(title, "Route this server.", server=name), False)
+            yield Diagnosis(name, guards_miss(name), False)
         if agents := self._views.server(server).roots_overridden:
             title = "desktop.roots takes the place of the roots of: {agents}"
             yield Diagnosis(name, say(title, agents=", ".join(agents)), False)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -43,6 +44,8 @@ class Roster:
         self._counted: dict[tuple[str, str], tuple[tuple[object, ...], AgentServer]] = {}
         self.seen: dict[str, None] = {}
         """Those that have come and gone since the service started."""
+        self.app_edits = 0
+        """Counts our changes to other apps' files."""
 
     async def summaries(self, apps: Sequence[AppView]) -> list[AgentSummary]:
         last_calls: dict[str, float] = {}
@@ -69,6 +72,22 @@ class Roster:
             for each, by_rules in self._judged(agent, server, apps)
         )
 
+    def meant(self, name: str, apps: Sequence[AppView]) -> str:
+        """People type the title that they see, such as "Claude Code"."""
+        by_title = {agent_key(title): agent for agent, title in _TITLES.items()}
+        return name if name in self._names(apps) else by_title.get(name, name)
+
+    def why_in_vain(self, agent: str, apps: Sequence[AppView]) -> Message | None:
+        """Why a change to this agent's settings may not reach the one that the user has in mind."""
+        if agent not in (known := [*self._names(apps), *_TITLES]):
+            title = "No agent named {agent} has been seen"
+            if near := difflib.get_close_matches(agent, known, 1):
+                return say(title, "Did you mean {near}?", agent=agent, near=near[0])
+            return say(title, "`hermes-desktop agents` shows the names.", agent=agent)
+        enabled = (each for each in self._fleet.chosen() if each.entry.enabled)
+        direct = ", ".join(each.name for each in enabled if self._is_direct(agent, each))
+        return _reached_directly(direct) if direct else None
+
     def restart_note(self, agent: str, apps: Sequence[AppView]) -> Message | None:
         attached = any(each.name == agent for each in self._fleet.agents)
         if not attached or not _needs_restart(agent, apps):
@@ -91,7 +110,8 @@ class Roster:
     ) -> AgentSummary:
         servers = []
         for server in self._fleet.chosen():
-            servers.append(await self._server(name, server, apps))
+            if server.name in self._config().servers:  # A removed one stays for its last call.
+                servers.append(await self._server(name, server, apps))
         rules, app = self._config().rules_of(name) or AgentRules(), _app_of(name, apps)
         since = next(
             (each.since for each in by_name(self._fleet.agents) if each.name == name), None
@@ -192,12 +212,16 @@ class Roster:
 
     def _note(self, agent: str, server: Server) -> Message | None:
         if self._is_direct(agent, server):
-            title = "Hermes reaches {server} directly, so its settings here do not apply to it"
-            return say(title, "Route this server.", server=server.name)
+            return _reached_directly(server.name)
         if server.entry.roots and any(e.name == agent and e.roots for e in server.agents):
             title = "{server} gets the folders in desktop.roots, not this agent's own"
             return say(title, detail=", ".join(server.entry.roots), server=server.name)
         return None
+
+
+def _reached_directly(server: str) -> Message:
+    title = "Hermes reaches {server} directly, so its settings here do not apply to it"
+    return say(title, "Route this server.", server=server)
 
 
 def _by_filters(verdict: Verdict) -> Verdict:

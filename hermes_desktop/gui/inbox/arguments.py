@@ -78,9 +78,7 @@ class Arguments(QWidget):
         self._unread = _parts(argument_runs(arguments))
         self._read = [next(self._unread)]
         self._view, self._pager = CodeView(tr("Arguments")), Banner()
-        layout = column(self._pager)
-        layout.addWidget(self._view, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self._pager, self._view))
         self._show(0)
 
     def _show(self, index: int) -> None:

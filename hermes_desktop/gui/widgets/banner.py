@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from hermes_desktop.gui.text import render
@@ -49,7 +50,11 @@ class Banner(QFrame):
         self._buttons = row()
         self._captions: list[str] = []
         words = column(self._text, self._detail, spacing=4, margins=(0, 2, 0, 2))
-        self.setLayout(row(column(None, words, None, spacing=0), self._buttons, spacing=12))
+        layout = row(spacing=12)
+        layout.addLayout(words, 1)
+        layout.setAlignment(words, Qt.AlignmentFlag.AlignVCenter)  # A spacer would make it grow.
+        layout.addLayout(self._buttons)
+        self.setLayout(layout)
         self.setContentsMargins(12, 8, 12, 8)
         self.set(notice)
 

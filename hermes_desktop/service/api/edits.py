@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from hermes_desktop.control.api import Names
+from hermes_desktop.engine.health.doctor import guards_miss
 from hermes_desktop.model.apps import ServerMove
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.settings import Policy
@@ -23,7 +24,11 @@ class Edits(ApiArea):
         return await self._engine.guard_switches.set_tool_ask(server, tool, ask)
 
     async def set_option(self, server: str | None, key: str, value: Any) -> EditResult:
-        return await self._engine.editor.set_option(server, key, value)
+        result = await self._engine.editor.set_option(server, key, value)
+        found = self._engine.fleet.find(server or "")
+        if value and found and self._engine.views.server(found).unenforced:
+            return EditResult(result.diff, (*result.notes, guards_miss(found.name)))
+        return result
 
     async def model_endpoint(self) -> EndpointView:
         return await self._engine.endpoint_form.view()

@@ -16,6 +16,7 @@ from hermes_desktop.model.apps import (
     Offer,
     OfferPage,
 )
+from hermes_desktop.model.changes import PANEL, Aspect
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.service.api.base import ApiArea
 
@@ -67,6 +68,8 @@ class OtherApps(ApiArea):
             self._engine.fleet.server(entry.server)  # Refuses an unknown name.
         if shown is not None:
             await asyncio.to_thread(installing.apply, home, plan, shown)
+            self._engine.roster.app_edits += 1
+            self._engine.changes.mark(PANEL, Aspect.AGENTS)
         return plan.change
 
     async def catalogue(self, query: str = "") -> list[Offer]:
