@@ -60,10 +60,8 @@ class Selection(tuple[str, ...]):
         return [
             item
             for item in self
-            if item.removeprefix(_BUT) not in known
-            and not (
-                is_pattern(item) and any(map(Selection([item.removeprefix(_BUT)]).covers, known))
-            )
+            if (bare := item.removeprefix(_BUT)) not in known
+            and not (is_pattern(bare) and any(map(Selection([bare]).covers, known)))
         ]
 
     @property

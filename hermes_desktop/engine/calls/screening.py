@@ -145,7 +145,7 @@ class Screening:
             shown = "\n\n".join(each.text for each in screened.passages)
             message = say(
                 "A result of {tool} holds text that gives the model orders",
-                "It went to {agent}. Check what that called next.",
+                "It went to {agent}. Check its next calls.",
                 agent=reader,
                 detail=self._redact.beginning(shown, SHOWN_CHARACTERS),
                 tool=tool,

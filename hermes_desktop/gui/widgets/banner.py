@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QVBoxLayout, QWidget
 
 from hermes_desktop.gui.text import render
 from hermes_desktop.gui.theme import Tone
-from hermes_desktop.gui.widgets.basic import button, clear, column, row
+from hermes_desktop.gui.widgets.basic import add, button, clear, column, row
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.messages import Message
@@ -40,6 +40,18 @@ class Notice:
         return replace(self, steps=self.steps + steps)
 
 
+class _Centring(QVBoxLayout):
+    """Its spacers do not make the banner ask for more height."""
+
+    def __init__(self, content: QLayout) -> None:
+        super().__init__()
+        self.setSpacing(0)
+        add(self, None, content, None)
+
+    def expandingDirections(self) -> Qt.Orientation:
+        return Qt.Orientation.Horizontal
+
+
 class Banner(QFrame):
     def __init__(self, notice: Notice | None = None) -> None:
         super().__init__()
@@ -50,11 +62,7 @@ class Banner(QFrame):
         self._buttons = row()
         self._captions: list[str] = []
         words = column(self._text, self._detail, spacing=4, margins=(0, 2, 0, 2))
-        layout = row(spacing=12)
-        layout.addLayout(words, 1)
-        layout.setAlignment(words, Qt.AlignmentFlag.AlignVCenter)  # A spacer would make it grow.
-        layout.addLayout(self._buttons)
-        self.setLayout(layout)
+        self.setLayout(row(_Centring(words), self._buttons, spacing=12))
         self.setContentsMargins(12, 8, 12, 8)
         self.set(notice)
 
