@@ -103,6 +103,10 @@ need_test_tools() {
   need_system "${packages[@]}"
   node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+(a * 100 + b < 1819))' ||
     fail "The checks need Node 18.19 or newer, and have been run on Node 20."
+  need_test_servers
+}
+
+need_test_servers() {
   local installs=() install
   need_node_packages node tests/tools/package.json & installs+=($!)
   need_node_packages servers tests/tools/servers/package.json & installs+=($!)
