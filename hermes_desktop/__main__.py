@@ -32,9 +32,18 @@ def main() -> int:
     return status
 
 
+def main_without_console() -> int:
+    from hermes_desktop.platform.desktop import run_without_console
+
+    return run_without_console(main)
+
+
 def _run_service(folder: str, config: str) -> int:
     """Like `service run --detach`, less the parser and collections: agents are waiting."""
     gc.disable()
+    from hermes_desktop.platform.processes import leave_parent
+
+    leave_parent()  # Hermes ends a relay's whole family, so the service must be nobody's child.
     from hermes_desktop.model.home import Home
     from hermes_desktop.model.messages import PanelError
     from hermes_desktop.service.process import run_process

@@ -12,6 +12,7 @@ from pathlib import Path
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.platform.commands import THIS_SYSTEM
+from hermes_desktop.platform.processes import creation_flags
 from hermes_desktop.vault.redaction import Redactor
 
 _SECONDS = 120
@@ -58,7 +59,7 @@ async def _run(home: Home, command: list[str], body: str) -> tuple[str, str]:
     pipe = asyncio.subprocess.PIPE
     environ = {**os.environ, "HERMES_HOME": str(home.path), "PYTHONIOENCODING": "utf-8"}
     process = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=pipe, env=environ
+        *command, stdin=pipe, stdout=pipe, stderr=pipe, env=environ, creationflags=creation_flags()
     )
     try:
         async with asyncio.timeout(_SECONDS):

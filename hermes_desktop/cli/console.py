@@ -11,6 +11,7 @@ from dataclasses import replace
 from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.terminal import has_terminal
 
 _HIDDEN = re.compile(SPELLED_OUT)
 
@@ -59,7 +60,7 @@ def confirm(question: str, options: argparse.Namespace, refusal: Message | None 
     refusal = refusal or say("Nothing was changed")
     if options.yes:
         return
-    if not sys.stdin.isatty():
+    if not has_terminal():
         raise PanelError(replace(refusal, advice="Run it again with --yes to go ahead."))
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -1,6 +1,5 @@
 """Commands that explain: `doctor` and `resolve`."""
 
-import sys
 from pathlib import Path
 
 import msgspec
@@ -9,6 +8,7 @@ from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.terminal import has_terminal
 
 
 def register(commands: Commands) -> None:
@@ -24,7 +24,7 @@ async def _doctor(api: ControlApi, options: Options) -> int:
     if options.tool and not options.server:
         raise UsageError("--tool needs a server")
     found = await api.diagnose(options.server, options.tool)
-    if any(each.repairable for each in found) and (options.yes or sys.stdin.isatty()):
+    if any(each.repairable for each in found) and (options.yes or has_terminal()):
         tell((await api.repair(True)).diff)
         confirm("Repair these entries?", options)
         await api.repair()

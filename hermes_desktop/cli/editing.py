@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import re
-import sys
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
 from hermes_desktop.cli.console import UsageError, confirm, report_edit, tell
@@ -13,6 +12,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.selection import WRITES
 from hermes_desktop.platform.commands import split_command_line
+from hermes_desktop.platform.terminal import has_terminal
 
 _SUBSTITUTION = re.compile(r"([\w-]+=)?(\$\(|`)")
 _PRESETS: dict[str, Json] = {"codex": {"command": "codex", "args": ["mcp-server"]}}
@@ -163,7 +163,7 @@ def _pair(text: str, separators: str, usage: str) -> tuple[str, str]:
 
 
 async def _remove(api: ControlApi, options: Options) -> int:
-    if sys.stdin.isatty():
+    if has_terminal():
         tell((await api.remove(options.server, True)).diff)
         confirm(f"Remove {options.server}?", options)
     done = f"Removed {options.server}. `hermes-desktop undo` brings it back."

@@ -24,6 +24,7 @@ from hermes_desktop.cli.console import UsageError, error_text, show_json, tell
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.version import __version__
 from hermes_desktop.platform.hermes_home import find_home
+from hermes_desktop.platform.terminal import output_encoding
 
 _AREAS = (
     listing,
@@ -69,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
 def run(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=output_encoding(), errors="backslashreplace")
     parser = build_parser()
     options = parser.parse_args(editing.bind_server_arguments(_without_mcp(arguments)))
     try:

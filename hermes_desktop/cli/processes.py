@@ -9,6 +9,7 @@ from hermes_desktop.cli.console import show, show_json, tell
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from hermes_desktop.platform.display import has_display
+from hermes_desktop.platform.processes import leave_parent
 
 
 def register(commands: Commands) -> None:
@@ -77,6 +78,8 @@ def _status(home: Home, options: Options) -> int:
 
 
 def _run(home: Home, options: Options) -> int:
+    if options.detach:
+        leave_parent()
     from hermes_desktop.service.process import run_process
 
     if run_process(home, detach=options.detach) or options.detach:

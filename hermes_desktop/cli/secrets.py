@@ -25,6 +25,7 @@ from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import ServerView, VaultState
+from hermes_desktop.platform.terminal import has_terminal
 
 _MOST_BYTES = 2**20
 
@@ -49,7 +50,7 @@ def register(commands: Commands) -> None:
 
 
 def _read_hidden(prompt: str) -> str:
-    if sys.stdin.isatty():
+    if has_terminal():
         with contextlib.suppress(EOFError):
             return getpass.getpass(prompt)
         return ""
@@ -132,7 +133,7 @@ async def _unlock(api: ControlApi, options: Options) -> int:
     vault = (await api.panel()).vault
     passphrase = _read_hidden("Passphrase: ")
     may_be_new = vault.kind != "file" or vault.state is VaultState.MISSING
-    if may_be_new and sys.stdin.isatty() and _read_hidden("Passphrase again: ") != passphrase:
+    if may_be_new and has_terminal() and _read_hidden("Passphrase again: ") != passphrase:
         raise PanelError(say("The two passphrases differ", "Type them again."))
     await api.unlock_vault(passphrase)
     text = "Unlocked. The passphrase is needed again each time the service starts."
@@ -143,7 +144,7 @@ async def _login(api: ControlApi, options: Options) -> int:
     name = options.server
     server = await _view(api, name)
     over_http = server and server.transport in (Transport.HTTP, Transport.SSE)
-    if server and over_http and not server.routed and sys.stdin.isatty():
+    if server and over_http and not server.routed and has_terminal():
         await _offer_routing(api, options)
     url = await api.start_login(name)
     tell("Sign in at this address. On another machine, paste here where the browser ends up.")

@@ -21,6 +21,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.app_folders import THIS_PLATFORM
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.in_use import remove_file
 
 _ATTEMPTS = 3
 _OUR_KEYS = ("type", "command", "args")
@@ -225,11 +226,11 @@ def _attempt(change: _Change, shown: str) -> bool:
     original = _original(change, file)
     if change.entry is None and original:
         if restored := _write(change.path, file.data, original.data):
-            change.backup.unlink(missing_ok=True)
+            remove_file(change.backup)
         return restored
     data = file.without_entry() if change.entry is None else file.with_entry(change.entry)
     if original is None:
-        change.backup.unlink(missing_ok=True)  # A new file is private, whatever the old one was.
+        remove_file(change.backup)  # A new file is private, whatever the old one was.
         if file.data is not None:
             write_atomically(change.backup, file.data)
     return _write(change.path, file.data, data)
@@ -243,7 +244,7 @@ def _write(path: Path, before: bytes | None, after: bytes | None) -> bool:
         path.parent.mkdir(parents=True, exist_ok=True)
         return write_atomically(path, after, still_wanted=unchanged)
     if still := unchanged():
-        path.resolve().unlink()
+        remove_file(path.resolve())
     return still
 
 

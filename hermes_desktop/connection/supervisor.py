@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hermes_desktop.connection.backoff import Backoff
 from hermes_desktop.connection.contracts import CallFailed, Halt, Owner, SessionExpired
-from hermes_desktop.model.messages import Message, PanelError, say
+from hermes_desktop.model.messages import Message, PanelError, failed_import, say
 from hermes_desktop.model.tasks import Tasks, happens, within
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.model.views import State
@@ -147,11 +147,8 @@ class Supervisor:
     async def _run(self, previous: list[asyncio.Task[None]]) -> None:
         if previous:  # The old process may hold a port or a lock that the new one needs.
             await asyncio.wait(previous)
-        if not hasattr(sys.modules.get(_ATTEMPT_MODULE), "Attempt"):
-            # The SDK takes a second to load, during which stored lists are served.
-            await asyncio.to_thread(importlib.import_module, _ATTEMPT_MODULE)
         while True:
-            await self._rest(await self._connect_and_serve())
+            await self._rest(await _load_sdk() or await self._connect_and_serve())
 
     async def _connect_and_serve(self) -> PanelError:
         from hermes_desktop.connection.attempt import Attempt
@@ -196,3 +193,13 @@ class Supervisor:
         self._wake.clear()
         self._enter(state, error.message, delay)
         await happens(asyncio.Event() if delay is None else self._wake, delay)
+
+
+async def _load_sdk() -> Halt | None:
+    """It takes a second to load, during which stored lists are served."""
+    try:
+        if not hasattr(sys.modules.get(_ATTEMPT_MODULE), "Attempt"):
+            await asyncio.to_thread(importlib.import_module, _ATTEMPT_MODULE)
+    except Exception as error:  # noqa: BLE001 - a damaged package can raise anything
+        return Halt(failed_import(error))
+    return None

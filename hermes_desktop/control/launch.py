@@ -12,6 +12,7 @@ import time
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket, processes
+from hermes_desktop.platform.in_use import read_file, remove_file
 from hermes_desktop.platform.program import own_command, own_environment
 from hermes_desktop.platform.spare_folder import existing_spare, scratch_folder
 
@@ -33,8 +34,7 @@ def read_address(home: Home) -> dict[str, str] | None:
     """The spare folder comes first, since a read-only `desktop/` may keep a stale address."""
     for folder in filter(None, (existing_spare(home), home.data_folder)):
         try:
-            with open(os.path.join(folder, ADDRESS_FILE), "rb") as file:
-                address = json.load(file)
+            address = json.loads(read_file(os.path.join(folder, ADDRESS_FILE)))
         except OSError:
             continue
         except ValueError:
@@ -103,7 +103,7 @@ def reach(
             try:
                 _start(home, dict(os.environ) if environ is None else environ)
             finally:
-                (scratch_folder(home) / "starting").unlink(missing_ok=True)
+                remove_file(scratch_folder(home) / "starting")
         else:  # Trying at every look would take processor time from the service that starts.
             next_claim = time.monotonic() + 0.25
     return link
@@ -138,7 +138,7 @@ def is_older(address: dict[str, str] | None) -> bool:
 def _claim_start(home: Home) -> bool:
     """Hermes starts all its relays at once; one launch is enough. The service's lock decides."""
     marker = scratch_folder(home) / "starting"
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(FileNotFoundError, PermissionError):  # Another is deleting it.
         if abs(time.time() - marker.stat().st_mtime) > _START_CLAIM_SECONDS:
             marker.unlink()
     try:
@@ -159,7 +159,7 @@ def _start(home: Home, environ: dict[str, str]) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        cwd=scratch_folder(home),
+        cwd=processes.resting_folder() or scratch_folder(home),
         env=own_environment(environ),
         start_new_session=True,
         creationflags=processes.creation_flags(own_group=True),
@@ -167,7 +167,7 @@ def _start(home: Home, environ: dict[str, str]) -> None:
     assert process.stderr is not None
     with process.stderr:
         complaint = process.stderr.read().decode(errors="replace").strip()
-    processes.collect_after_leaving(process)
+    process.wait()
     if complaint and (link := dial(home, {"role": "status"})) is None:
         raise ServiceUnavailable(complaint.splitlines()[-1])
     if complaint and link:

@@ -8,6 +8,7 @@ import threading
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
+from hermes_desktop.platform.processes import creation_flags
 from hermes_desktop.platform.program import own_command, own_environment
 
 _PAUSE_SECONDS = 20
@@ -23,6 +24,7 @@ class SampleAgent:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            creationflags=creation_flags(),
         )
         self._ids = itertools.count(1)
         self._closed = threading.Event()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -13,6 +14,8 @@ from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
 from hermes_desktop.platform.app_folders import APPS_HOME
+from hermes_desktop.platform.in_use import patiently
+from hermes_desktop.platform.processes import creation_flags
 from hermes_desktop.platform.program import own_command, own_environment
 
 _AGENTS = {
@@ -24,7 +27,7 @@ _WHITELIST = {"warehouse": ["run_query", "list_tables"]}
 
 @contextlib.contextmanager
 def demo_home() -> Iterator[Home]:
-    with tempfile.TemporaryDirectory(prefix="hermes-desktop-demo-") as folder, _tracker() as url:
+    with _temporary_folder() as folder, _tracker() as url:
         home = Home(folder)
         servers = {
             "clock": _sample("clock"),
@@ -51,6 +54,16 @@ def demo_home() -> Iterator[Home]:
 
 
 @contextlib.contextmanager
+def _temporary_folder() -> Iterator[str]:
+    folder = tempfile.mkdtemp(prefix="hermes-desktop-demo-")
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):  # The service closes its last files as it exits.
+            patiently(lambda: shutil.rmtree(folder))
+
+
+@contextlib.contextmanager
 def _tracker() -> Iterator[str]:
     """Run the server to sign in to. Yields its URL."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
@@ -61,6 +74,7 @@ def _tracker() -> Iterator[str]:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        creationflags=creation_flags(),
     ) as process:
         try:
             yield f"http://127.0.0.1:{port}/mcp"

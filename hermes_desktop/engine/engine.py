@@ -80,6 +80,7 @@ from hermes_desktop.model.messages import Message
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.timing import Timing
+from hermes_desktop.platform.privacy import close_data_folder
 from hermes_desktop.vault.redaction import Redactor
 
 
@@ -108,6 +109,7 @@ class Engine:
         self._build_upkeep()
 
     async def start(self) -> None:
+        close_data_folder(self.home)
         await self.config.start()
         self._watching.spawn(watch_hermes_retries(self.home, self.fleet.give_way), "watch Hermes")
 

@@ -27,6 +27,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.resources import resource
 from hermes_desktop.model.views import Update
+from hermes_desktop.platform.desktop import introduce_app
 
 Script = Callable[[ControlApi], Awaitable[None]]
 
@@ -49,6 +50,7 @@ def run(
             work = take_screenshot(window, screenshot, on_ready)
             return 0 if await _until_told_to_stop(window, work) else 1
 
+    introduce_app()
     try:
         app = display.application(may_be_offscreen=screenshot is not None)
         app.setApplicationName("Hermes Desktop")

@@ -13,6 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
+LONG_PATH = "\\\\?\\"
+"""Lifts Windows' limit of 260 characters from the path that it starts."""
+_ROOMY_LENGTH = 150
+
 
 class Home:
     def __init__(self, path: Path | str, config: Path | str | None = None) -> None:
@@ -23,6 +27,7 @@ class Home:
         if os.path.normcase(self._config) != os.path.normcase(usual_config):
             # Another file has other servers, so it gets its own service, pins and backups.
             self.data_folder = os.path.join(self.data_folder, "configs", _folder_name(self.config))
+        self.data_folder = _with_room_below(self.data_folder)
 
     @cached_property
     def path(self) -> Path:
@@ -65,6 +70,14 @@ class Home:
 
 def _absolute(path: Path | str) -> str:
     return os.path.abspath(os.path.expanduser(path))
+
+
+def _with_room_below(folder: str) -> str:
+    """Hermes' own files may fit in a home where our longer names do not."""
+    drive, _ = os.path.splitdrive(folder)
+    if not drive or len(folder) <= _ROOMY_LENGTH or folder.startswith(LONG_PATH):
+        return folder
+    return LONG_PATH + (folder if drive.endswith(":") else f"UNC{folder[1:]}")
 
 
 def _path(text: str) -> Path:

@@ -65,3 +65,12 @@ class PanelError(Exception):
     def __init__(self, message: Message) -> None:
         super().__init__(message.text)
         self.message = message
+
+
+def failed_import(error: Exception) -> Message:
+    return say(
+        "A part of Hermes Desktop could not be loaded",
+        "Install Hermes Desktop again, then run `hermes-desktop service stop`.",
+        code=Code.SERVICE,
+        detail=f"{type(error).__name__}: {error}",
+    )

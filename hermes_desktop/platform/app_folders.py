@@ -1,5 +1,6 @@
 """Where other apps keep a user's settings on each system."""
 
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,3 +54,8 @@ def app_folders(environ: Mapping[str, str], platform: str = THIS_PLATFORM) -> Ap
         return AppFolders(home, home / "Library" / "Application Support", home / ".config")
     config = folder("XDG_CONFIG_HOME", home / ".config")
     return AppFolders(home, config, config)
+
+
+def own_settings_folder() -> str | None:
+    """Where Qt would ignore the variable that moves it. None leaves the choice to Qt."""
+    return os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None

@@ -12,9 +12,12 @@ from typing import Protocol
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.platform.files import write_atomically
-from hermes_desktop.platform.program import own_command, own_environment
+from hermes_desktop.platform.in_use import remove_file
+from hermes_desktop.platform.program import own_environment, window_command
 
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+_SWITCHES_KEY = r"Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run"
+_LONGEST_RUN_COMMAND = 260
 
 
 class Autostart(Protocol):
@@ -26,7 +29,7 @@ class Autostart(Protocol):
 
 def autostart(home: Home, platform: str = sys.platform) -> Autostart:
     name = f"hermes-desktop-{zlib.crc32(os.fsencode(home.data)):08x}"
-    command = [*own_command(), *home.arguments]
+    command = [*window_command(), *home.arguments]
     if sys.platform == "win32" and platform == "win32":
         return _RunKey(name, subprocess.list2cmdline(command))
     if needed := own_environment({}):
@@ -60,7 +63,7 @@ class _File:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path, self._content)
         else:
-            self._path.unlink(missing_ok=True)
+            remove_file(self._path)
 
 
 if sys.platform == "win32":
@@ -71,17 +74,30 @@ if sys.platform == "win32":
             self._name, self._command = name, command
 
         def is_on(self) -> bool:
-            try:
-                with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                    winreg.QueryValueEx(key, self._name)
-            except OSError:
-                return False
-            return True
+            """Task Manager and Settings switch an entry off with an odd first byte."""
+            switch = self._value(_SWITCHES_KEY)
+            is_off = isinstance(switch, bytes) and int.from_bytes(switch[:1]) % 2 == 1
+            return self._value(_RUN_KEY) is not None and not is_off
 
         def set(self, on: bool) -> None:
-            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                if on:
+            if on and len(self._command) > _LONGEST_RUN_COMMAND:
+                raise OSError(f"Windows starts no command this long at login: {self._command}")
+            self._delete(_SWITCHES_KEY)
+            self._delete(_RUN_KEY)
+            if on:
+                with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
                     winreg.SetValueEx(key, self._name, 0, winreg.REG_SZ, self._command)
-                else:
-                    with contextlib.suppress(FileNotFoundError):
-                        winreg.DeleteValue(key, self._name)
+
+        def _value(self, place: str) -> object:
+            try:
+                with winreg.OpenKey(winreg.HKEY_CURRENT_USER, place) as key:
+                    return winreg.QueryValueEx(key, self._name)[0]
+            except OSError:
+                return None
+
+        def _delete(self, place: str) -> None:
+            with (
+                contextlib.suppress(FileNotFoundError),
+                winreg.OpenKey(winreg.HKEY_CURRENT_USER, place, access=winreg.KEY_SET_VALUE) as key,
+            ):
+                winreg.DeleteValue(key, self._name)

@@ -6,13 +6,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from hermes_desktop.platform.environment import WINDOWS_VARIABLES
+
 _PASSED = frozenset({"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"})
-_PASSED_ON_WINDOWS = frozenset(
-    {"ALLUSERSPROFILE", "APPDATA", "COMMONPROGRAMFILES", "COMSPEC", "HOMEDRIVE", "HOMEPATH"}
-    | {"LOCALAPPDATA", "NUMBER_OF_PROCESSORS", "OS", "PATHEXT", "PROCESSOR_ARCHITECTURE"}
-    | {"PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT"}
-    | {"TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"}
-)
+_WINDOWS_PROGRAMS = (".com", ".exe", ".bat", ".cmd")
 
 
 class PosixRules:
@@ -39,12 +36,15 @@ class WindowsRules:
     native_suffix = ".exe"
 
     def passes_on(self, variable: str) -> bool:
-        return variable.upper() in _PASSED | _PASSED_ON_WINDOWS or variable.startswith("XDG_")
+        return variable.upper() in _PASSED | WINDOWS_VARIABLES or variable.startswith("XDG_")
 
     def suffixes(self, command: Path, environ: Mapping[str, str]) -> list[str]:
-        if command.suffix:
+        """Of those in PATHEXT, only these start without a file association."""
+        if command.suffix.lower() in _WINDOWS_PROGRAMS:
             return [""]
-        return environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        listed = environ.get("PATHEXT", "").lower().split(";")
+        known = [each for each in listed if each in _WINDOWS_PROGRAMS] or list(_WINDOWS_PROGRAMS)
+        return [*known, ""] if command.suffix else known  # As in `python3.12`.
 
     def can_run(self, file: str) -> bool:
         return True

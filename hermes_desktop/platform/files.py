@@ -4,14 +4,26 @@ import contextlib
 import json
 import os
 import stat
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.platform.in_use import (
+    is_in_use,
+    patiently,
+    read_file,
+    remove_file,
+    replace_file,
+)
+from hermes_desktop.platform.privacy import close_to_others
 
 
 def file_failure(error: OSError) -> Message:
+    if is_in_use(error):
+        advice = "Close any program that has it open, check its permissions, and try again."
+        return say("A file is in use or protected", advice, detail=str(error))
     advice = "Check the disk's space and the file's permissions."
     return say("A file could not be used", advice, detail=str(error))
 
@@ -25,27 +37,36 @@ def write_atomically(
     """
     target = Path(os.path.realpath(path))
     handle, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+
+    def swap() -> bool:
+        if wanted := still_wanted():
+            os.replace(temporary, target)
+        return wanted
+
     try:
         with os.fdopen(handle, "wb") as file:
+            close_to_others(temporary)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         with contextlib.suppress(FileNotFoundError):
-            _copy_permissions(target.stat(), temporary)
-        if not still_wanted():
-            return False
-        os.replace(temporary, target)
-        return True
+            _copy_permissions(target, temporary)
+        return patiently(swap)
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(temporary)
+        remove_file(temporary)
 
 
-def _copy_permissions(original: os.stat_result, path: str) -> None:
-    os.chmod(path, stat.S_IMODE(original.st_mode))
-    if hasattr(os, "chown"):
+def _copy_permissions(original: Path, path: str) -> None:
+    status = original.stat()
+    if sys.platform == "win32":
+        from hermes_desktop.platform.windows.access import copy_access
+
+        with contextlib.suppress(OSError):  # Not every drive has access lists.
+            copy_access(str(original), path)
+    else:
+        os.chmod(path, stat.S_IMODE(status.st_mode))
         with contextlib.suppress(PermissionError):
-            os.chown(path, original.st_uid, original.st_gid)
+            os.chown(path, status.st_uid, status.st_gid)
 
 
 class Damaged(ValueError):
@@ -64,13 +85,13 @@ class JsonStore:
         try:
             return self.read() or {}
         except Damaged:
-            self.path.replace(self.path.with_suffix(".damaged"))
+            replace_file(self.path, self.path.with_suffix(".damaged"))
             return {}
 
     def read(self) -> Json | None:
         """The stored object, or None if there is no file. Raises Damaged."""
         try:
-            stored = json.loads(self.path.read_bytes())
+            stored = json.loads(read_file(self.path))
             version, data = int(stored["format"]), dict(stored["data"])
         except FileNotFoundError:
             return None
@@ -85,6 +106,9 @@ class JsonStore:
                 )
             )
         return data
+
+    def delete(self) -> None:
+        remove_file(self.path)
 
     def save(self, data: Json) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

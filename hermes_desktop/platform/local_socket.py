@@ -33,8 +33,14 @@ async def listen(
     import asyncio
 
     if sys.platform == "win32":
-        server = await asyncio.start_server(handler, "127.0.0.1", 0, limit=limit)
-        address = {"port": str(server.sockets[0].getsockname()[1]), "token": token}
+        from hermes_desktop.platform.windows.identity import start_time
+
+        door = socket.socket()
+        door.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+        door.bind(("127.0.0.1", 0))
+        server = await asyncio.start_server(handler, sock=door, limit=limit)
+        address = {"port": str(door.getsockname()[1]), "token": token}
+        address |= {"pid": str(os.getpid()), "started": start_time(os.getpid()) or ""}
     else:
         server = await asyncio.start_unix_server(handler, file := path(), limit=limit)
         os.chmod(file, 0o600)
@@ -50,7 +56,9 @@ def connect(address: Address) -> socket.socket:
         link = socket.socket(socket.AF_UNIX)
     try:
         if sys.platform == "win32":
+            _check_listener(address)  # Windows takes two seconds to refuse a connection.
             link.connect(("127.0.0.1", int(address["port"])))
+            _check_listener(address)
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         elif os.stat(address["socket"]).st_uid == os.getuid():
             link.connect(address["socket"])
@@ -60,3 +68,12 @@ def connect(address: Address) -> socket.socket:
         link.close()
         raise
     return link
+
+
+def _check_listener(address: Address) -> None:
+    """Once the listener has died, anyone can take its port, and would be sent our secrets."""
+    if sys.platform == "win32":
+        from hermes_desktop.platform.windows.identity import start_time
+
+        if start_time(int(address["pid"])) != address["started"]:
+            raise ConnectionRefusedError("the process that listened there has ended")

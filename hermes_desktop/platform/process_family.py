@@ -1,43 +1,45 @@
 """One server's process and all its descendants, tied to our own life."""
 
 import asyncio
+import contextlib
+import logging
 import os
 import sys
 from collections.abc import Callable
 
 from hermes_desktop.platform import process_tree
+from hermes_desktop.platform.processes import creation_flags
 
 Watch = Callable[[int, process_tree.Sessions], None]
 """Tells the reaper which sessions belong to the server whose stderr has this inode."""
 
 if sys.platform == "win32":
-    import win32api
-    import win32con
-    import win32job
+    import psutil
+
+    from hermes_desktop.platform.windows.jobs import Job
+
+    START_FLAGS = creation_flags() | 0x4  # CREATE_SUSPENDED
+    """A server waits until it is in its job, or its first children would be outside."""
 
     class ProcessFamily:
-        """A job object, which Windows empties when its last handle closes."""
-
         def __init__(self, process: asyncio.SubprocessTransport, watch: Watch) -> None:
-            self._job = win32job.CreateJobObject(None, "")
-            kind = win32job.JobObjectExtendedLimitInformation
-            limits = win32job.QueryInformationJobObject(self._job, kind)
-            flag = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-            limits["BasicLimitInformation"]["LimitFlags"] |= flag
-            win32job.SetInformationJobObject(self._job, kind, limits)
-            rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
-            win32job.AssignProcessToJobObject(
-                self._job, win32api.OpenProcess(rights, False, process.get_pid())
-            )
+            self._job = Job()
+            with contextlib.suppress(psutil.Error):  # A start that is cancelled ends it.
+                server = psutil.Process(process.get_pid())
+                try:
+                    self._job.add(server.pid)
+                except OSError as error:
+                    logging.getLogger(__name__).warning("A server runs outside a job: %s", error)
+                server.resume()
 
         async def count(self) -> None:
             """The job knows its members."""
 
         async def end(self) -> None:
-            win32job.TerminateJobObject(self._job, 1)
-            self._job.Close()
+            await asyncio.to_thread(self._job.end)
 
 else:
+    START_FLAGS = 0
 
     class ProcessFamily:
         def __init__(self, process: asyncio.SubprocessTransport, watch: Watch) -> None:

@@ -7,7 +7,6 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import subprocess
     from collections.abc import Callable
 
 
@@ -22,15 +21,21 @@ def creation_flags(*, own_group: bool = False) -> int:
 
 
 def leave_parent() -> None:
-    """Go on as nobody's child, where the system can do that."""
-    if sys.platform != "win32" and os.fork():
+    """Go on as nobody's child. Call this early: on Windows, the program starts over."""
+    if sys.platform == "win32":
+        from hermes_desktop.platform.windows.detaching import continue_in_a_copy
+
+        continue_in_a_copy()
+    elif os.fork():
         os._exit(0)
 
 
-def collect_after_leaving(child: subprocess.Popen[bytes]) -> None:
-    """Wait for the half of `child` that exited in `leave_parent`, if one did."""
-    if sys.platform != "win32":
-        child.wait()
+def resting_folder() -> str | None:
+    """Where a background process should run, if it would be in the way elsewhere.
+
+    Windows cannot delete or rename a working folder, and the program's own is in use anyway.
+    """
+    return os.path.dirname(sys.executable) if sys.platform == "win32" else None
 
 
 def kill(pid: int) -> None:

@@ -3,18 +3,36 @@
 import os
 import sys
 
+_NAME = "hermes-desktop"
+_WINDOW_NAME = "hermes-desktop-window"
+
 
 def own_command() -> list[str]:
+    """On Windows this is the form with a console, which pipes need."""
     if getattr(sys, "frozen", False):
-        return [sys.executable]
-    name = "hermes-desktop.exe" if sys.platform == "win32" else "hermes-desktop"
-    for script in (
-        os.path.abspath(sys.argv[0]),
-        os.path.join(os.path.dirname(sys.executable), name),
-    ):
-        if os.path.basename(script) == name and os.access(script, os.X_OK):
-            return [script]
-    return [sys.executable, "-m", "hermes_desktop"]
+        is_window = os.path.basename(sys.executable).startswith(_WINDOW_NAME)
+        return [(is_window and _beside(sys.executable, _NAME)) or sys.executable]
+    started_as = os.path.abspath(sys.argv[0])
+    is_ours = os.path.basename(started_as).removesuffix(".exe") in (_NAME, _WINDOW_NAME)
+    if script := (is_ours and _beside(started_as, _NAME)) or _beside(sys.executable, _NAME):
+        return [script]
+    return [_windows_twin(sys.executable, "pythonw.exe", "python"), "-m", "hermes_desktop"]
+
+
+def window_command() -> list[str]:
+    """Like `own_command`, but it opens no console."""
+    program, *arguments = own_command()
+    program = _windows_twin(program, f"{_NAME}.exe", _WINDOW_NAME)
+    return [_windows_twin(program, "python.exe", "pythonw"), *arguments]
+
+
+def _windows_twin(program: str, if_named: str, twin: str) -> str:
+    return (os.path.basename(program).lower() == if_named and _beside(program, twin)) or program
+
+
+def _beside(file: str, name: str) -> str | None:
+    program = os.path.join(os.path.dirname(file), name + ".exe" * (sys.platform == "win32"))
+    return program if os.path.isfile(program) and os.access(program, os.X_OK) else None
 
 
 def own_environment(base: dict[str, str]) -> dict[str, str]:

@@ -10,7 +10,8 @@ import stat
 import sys
 import zlib
 
-from hermes_desktop.model.home import Home
+from hermes_desktop.model.home import LONG_PATH, Home
+from hermes_desktop.platform.privacy import close_data_folder, close_to_others
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,14 +34,16 @@ def existing_spare(home: Home) -> str | None:
 def spare_folder(home: Home) -> Path:
     from pathlib import Path
 
-    Path(_spare(home)).mkdir(mode=0o700, exist_ok=True)
+    Path(_spare(home)).mkdir(mode=0o700, parents=True, exist_ok=True)
     if (folder := existing_spare(home)) is None:
         raise PermissionError(f"{_spare(home)} is not this user's alone")
+    close_to_others(folder)
     return Path(folder)
 
 
 def scratch_folder(home: Home, *parts: str) -> Path:
     """For what need not last: under `desktop/` if that can be written to, else in the spare."""
+    close_data_folder(home)
     try:
         if can_save(folder := home.private_folder(*parts)):
             return folder
@@ -48,6 +51,14 @@ def scratch_folder(home: Home, *parts: str) -> Path:
         pass
     folder = spare_folder(home).joinpath(*parts)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def work_folder(home: Home) -> Path:
+    """The empty folder that shared servers run in."""
+    folder = scratch_folder(home, "work")
+    if sys.platform == "win32" and str(folder).startswith(LONG_PATH):  # No process can start there.
+        (folder := spare_folder(home) / "work").mkdir(exist_ok=True)
     return folder
 
 

@@ -9,12 +9,14 @@ from collections.abc import Callable
 
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.messages import Json, failed_import
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.local_socket import new_token
 from hermes_desktop.service.gateway.session import AgentSession
 from hermes_desktop.service.home_lock import HomeLock
 from hermes_desktop.service.listener import listening
+from hermes_desktop.service.refusal import turn_away
 
 _HOME_CHECK_SECONDS = 5
 logger = logging.getLogger(__name__)
@@ -113,10 +115,18 @@ class _Service:
                     writer.write(b"\n")  # The welcome that a relay waits for.
                     await AgentSession((reader, writer), self.engine, greeting).run()
                 else:
-                    # Not at the top, since agents wait for a service that starts.
-                    from hermes_desktop.service.api.session import serve_control
+                    await self._serve_front_end((reader, writer), greeting)
 
-                    await serve_control((reader, writer), self.engine, self._stopping, greeting)
+    async def _serve_front_end(
+        self, streams: tuple[asyncio.StreamReader, asyncio.StreamWriter], greeting: Json
+    ) -> None:
+        try:
+            # Not at the top, since agents wait for a service that starts.
+            from hermes_desktop.service.api.session import serve_control
+        except Exception as error:  # noqa: BLE001 - a damaged package can raise anything
+            await turn_away(streams, failed_import(error))
+        else:
+            await serve_control(streams, self.engine, self._stopping, greeting)
 
     def _client_left(self) -> None:
         self._clients -= 1

@@ -14,6 +14,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.version import __version__
 from hermes_desktop.platform import local_socket
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.in_use import remove_file
 from hermes_desktop.platform.spare_folder import existing_spare, scratch_folder, spare_folder
 
 _LONGEST_SOCKET_PATH = 100
@@ -72,4 +73,4 @@ def _clear(home: Home) -> None:
     for place in filter(None, (home.data_folder, existing_spare(home))):
         for name in (ADDRESS_FILE, SOCKET_FILE):
             with contextlib.suppress(OSError):
-                os.unlink(os.path.join(place, name))
+                remove_file(os.path.join(place, name))

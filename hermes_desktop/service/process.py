@@ -18,10 +18,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 def run_process(home: Home, *, detach: bool) -> bool:
-    """False if another service holds this home."""
-    # Hermes ends a relay's whole family, so the service must be nobody's child.
-    if detach:
-        processes.leave_parent()
+    """False if another service holds this home. With `detach`, a starter is waiting on stderr."""
     # A call wakes the loop several times, and each time a thread that scans must give way.
     sys.setswitchinterval(_SWITCH_SECONDS)
     return asyncio.run(_run(home, detach))

@@ -8,6 +8,7 @@ from hermes_desktop.model.encoding import Encoding
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError
 from hermes_desktop.platform.files import JsonStore
+from hermes_desktop.platform.in_use import remove_file
 
 KEPT = 50
 _FORMAT = 1
@@ -28,7 +29,7 @@ class Backup:
         JsonStore(self.path, _FORMAT).save(data)
 
     def discard(self) -> None:
-        self.path.unlink(missing_ok=True)
+        remove_file(self.path)
 
     def rewritten(self, rewrite: Callable[[str], str]) -> "Backup | None":
         """None if the rewrite cannot handle it, or leaves nothing to undo."""
@@ -52,7 +53,7 @@ class Backups:
 
     def trim(self) -> None:
         for path in self._paths()[:-KEPT]:
-            path.unlink(missing_ok=True)
+            remove_file(path)
 
     def rewrite(self, rewrite: Callable[[str], str], spared: Path | None) -> None:
         """Whatever cannot be rewritten is deleted, so that no old text stays behind."""
@@ -66,9 +67,9 @@ class Backups:
                     continue
             except (PanelError, OSError):
                 pass
-            path.unlink(missing_ok=True)
+            remove_file(path)
         for leftover in (*self._folder.glob("*.damaged"), *self._folder.glob(".*.json.*")):
-            leftover.unlink(missing_ok=True)
+            remove_file(leftover)
 
     def _paths(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]" * 8 + ".json"))

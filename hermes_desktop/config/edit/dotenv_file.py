@@ -10,6 +10,7 @@ from hermes_desktop.config.read.variables import decode_dotenv, parse_dotenv
 from hermes_desktop.model.encoding import Encoding
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.privacy import make_private
 
 _BARE = re.compile(r"[\w.+/=:@-]+", re.ASCII)
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
@@ -50,7 +51,7 @@ class DotenvFile:
     def write(self) -> None:
         data = self.extended() if self._added else None
         with contextlib.suppress(FileNotFoundError):
-            self.path.chmod(0o600)  # First, since the new content takes over the file's mode.
+            make_private(self.path)  # First, since the new content takes over the file's mode.
         if data and not write_atomically(self.path, data, still_wanted=self._unchanged):
             raise PanelError(say("{path} changed in the meantime", "Try again.", path=self.path))
 

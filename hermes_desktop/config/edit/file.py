@@ -21,6 +21,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.platform.files import write_atomically
+from hermes_desktop.platform.in_use import is_in_use, read_file, remove_file
 from hermes_desktop.platform.spare_folder import scratch_folder
 
 __all__ = ["ConfigFile", "Edit"]
@@ -90,7 +91,7 @@ class ConfigFile:
 
             def discard_backup() -> None:
                 with suppress(OSError):
-                    path.unlink()
+                    remove_file(path)
 
             texts = self._change(lambda data: edited(data, edit), back_up, discard_backup)
             if rewrite_backups:
@@ -167,8 +168,7 @@ class ConfigFile:
                 raise PanelError(
                     say("{path} is not a file", "Move it away, or name another.", path=self._path)
                 )
-            with self._path.open("rb") as file:
-                data = file.read(MAX_SIZE + 1)
+            data = read_file(self._path, MAX_SIZE + 1)
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -210,6 +210,12 @@ def _not_saved(error: OSError, path: Path) -> Message:
         return say(
             "There is no room on the disk to save {path}",
             "The file is unchanged. Free some space and try again.",
+            path=path,
+        )
+    if is_in_use(error):
+        return say(
+            "{path} is in use or protected",
+            "The file is unchanged. Close any program that has it open, and try again.",
             path=path,
         )
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):

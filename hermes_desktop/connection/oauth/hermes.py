@@ -14,6 +14,8 @@ import psutil
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
+from hermes_desktop.platform.in_use import remove_file
+from hermes_desktop.platform.launchers import only_launches
 
 _PROGRAM = re.compile(r"hermes(-agent|-acp)?(\.exe|-script\.py)?", re.IGNORECASE)
 _PYTHON = re.compile(r"python[\d.]*w?(\.exe)?", re.IGNORECASE)
@@ -57,7 +59,7 @@ class TokenFiles:
     def delete(self) -> None:
         # The tokens go last: while they are there, an interrupted takeover is taken up again.
         for path in (self._metadata, self._client, self.path):
-            path.unlink(missing_ok=True)
+            remove_file(path)
 
 
 def _object(path: Path) -> Json:
@@ -72,7 +74,8 @@ def holders(home: Home, server: str, routed_at: float) -> list[int]:
 
     One that started after the routing does not, nor one that has since started our relay for it.
     """
-    hermes, relays = {}, []
+    hermes: dict[int, psutil.Process] = {}
+    relays = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             words = process.cmdline()
@@ -80,6 +83,12 @@ def holders(home: Home, server: str, routed_at: float) -> list[int]:
                 hermes[process.pid] = process
             elif ("connect", server) in itertools.pairwise(words):
                 relays += [process] if str(home.path) in words else []
+    for process in list(hermes.values()):
+        with contextlib.suppress(psutil.Error):
+            if (parent := hermes.get(process.ppid())) and only_launches(
+                parent.cmdline(), process.cmdline()
+            ):
+                del hermes[parent.pid]
     for relay in relays:
         with contextlib.suppress(psutil.Error):
             nearest = next((each for each in relay.parents() if _is_hermes(each.cmdline())), None)

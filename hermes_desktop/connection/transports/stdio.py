@@ -17,10 +17,10 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, Message, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.tasks import Tasks, happens
+from hermes_desktop.platform.batch_files import runnable
 from hermes_desktop.platform.holdings import holds_lock_or_port
 from hermes_desktop.platform.pipes import InputWatch
-from hermes_desktop.platform.process_family import ProcessFamily
-from hermes_desktop.platform.processes import creation_flags
+from hermes_desktop.platform.process_family import START_FLAGS, ProcessFamily
 from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
 from hermes_desktop.rpc.slices import LONG_BYTES
@@ -107,14 +107,14 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
 
     async def _spawn(self, spec: ProcessSpec) -> None:
         try:
+            command, environ = runnable([spec.executable, *spec.args], spec.env)
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: self,
-                spec.executable,
-                *spec.args,
-                env=spec.env,
+                *command,
+                env=environ,
                 cwd=spec.cwd,
                 start_new_session=True,
-                creationflags=creation_flags(),
+                creationflags=START_FLAGS,
             )
         except (OSError, ValueError) as error:
             raise Halt(
@@ -185,7 +185,8 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
             self._dispatcher.hang_up()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes)
+        assert not isinstance(data, str)
+        data = bytes(data)  # On Windows, Python 3.11 gives a bytearray.
         if fd == _STDOUT:
             self._stdout_received(data)
         else:

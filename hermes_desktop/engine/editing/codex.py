@@ -9,6 +9,8 @@ from pathlib import Path
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
+from hermes_desktop.platform.batch_files import runnable
+from hermes_desktop.platform.processes import creation_flags
 
 _REMOVED_IN = (0, 154, 0)
 _SECONDS = 10
@@ -34,11 +36,13 @@ async def check_codex(settings: Json, environ: Mapping[str, str], home: Home) ->
 def _version(command: str, environ: Mapping[str, str], home: Home) -> tuple[int, ...]:
     try:
         program = find_executable(command, environ, home.path, home.path)
+        asking, environ = runnable([program, "--version"], child_environment(environ, {}, program))
         printed = subprocess.run(
-            [program, "--version"],
+            asking,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=child_environment(environ, {}, program),
+            env=environ,
+            creationflags=creation_flags(),
             timeout=_SECONDS,
             check=False,
         ).stdout

@@ -11,6 +11,7 @@ from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.tasks import within
+from hermes_desktop.platform.processes import creation_flags
 
 _NODE_LAUNCHERS = ("node", "npx", "npm", "pnpm", "yarn")
 _OLDEST_NODE = 18
@@ -35,7 +36,13 @@ async def _node_version(launcher: str, environ: Mapping[str, str], home: Home) -
         node = find_executable(node, environ, home.path, home.path)
         pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
         process = await asyncio.create_subprocess_exec(
-            node, "--version", env=environ, stdin=nothing, stdout=pipe, stderr=nothing
+            node,
+            "--version",
+            env=environ,
+            stdin=nothing,
+            stdout=pipe,
+            stderr=nothing,
+            creationflags=creation_flags(),
         )
         try:
             output, _ = await within(process.communicate(), 5)

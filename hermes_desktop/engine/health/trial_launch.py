@@ -19,6 +19,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Config
 from hermes_desktop.model.workspace import workspace_values
+from hermes_desktop.platform.environment import merged
 
 _ALSO_SOUGHT_OFF_PATH = ("npx", "npm", "node")
 
@@ -65,14 +66,14 @@ class TrialLaunchers:
         environ = self._variables.environ
         names = [name for name in references(plan.launch).variables if environ.get(name)]
         values = await ours.texts(*(f"${{{name}}}" for name in names))  # This masks them in logs.
-        known = self._variables.all_values() | dict(zip(names, values, strict=True))
-        launch = expand(plan.launch, known | workspace_values(folder), {})
+        known = merged(self._variables.all_values(), dict(zip(names, values, strict=True)))
+        launch = expand(plan.launch, merged(known, workspace_values(folder)), {})
         return replace(plan, launch=launch, environ=environ)
 
     async def _located(self, folder: str, plan: Plan) -> Plan:
         if plan.launch.cwd and self._config().hermes.honours_cwd is not False:
             folder = os.path.join(folder, os.path.expanduser(plan.launch.cwd))
-        command, searched = plan.launch.command, {**plan.environ, **plan.launch.env}
+        command, searched = plan.launch.command, merged(plan.environ, plan.launch.env)
         if os.path.dirname(command) or command in _ALSO_SOUGHT_OFF_PATH:
             found: str | None = find_executable(command, searched, self._home.path, Path(folder))
         else:

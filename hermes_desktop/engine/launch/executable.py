@@ -9,6 +9,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.platform.commands import THIS_SYSTEM, Rules
+from hermes_desktop.platform.environment import merged
 
 _IN_USER_HOME = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", ".volta/bin", "go/bin")
 _NODE_LAUNCHERS = ("npx", "npm", "node")
@@ -22,7 +23,8 @@ def child_environment(
     executable: str,
     rules: Rules = THIS_SYSTEM,
 ) -> dict[str, str]:
-    child = {name: value for name, value in environ.items() if rules.passes_on(name)} | dict(own)
+    own = merged(own)
+    child = merged({name: value for name, value in environ.items() if rules.passes_on(name)}, own)
     # A launcher such as npx looks for its runtime on PATH, and the two usually sit together.
     folders = [folder for folder in child.get("PATH", "").split(os.pathsep) if folder]
     folder, name = os.path.split(executable)

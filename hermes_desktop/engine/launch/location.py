@@ -13,7 +13,8 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.settings import Config, Launch
-from hermes_desktop.platform.spare_folder import scratch_folder
+from hermes_desktop.platform.environment import merged
+from hermes_desktop.platform.spare_folder import work_folder
 
 
 class Location:
@@ -22,7 +23,7 @@ class Location:
         self._home = home
 
     async def __call__(self, plan: Plan) -> Plan:
-        cwd, searched = self._folder(plan), {**plan.environ, **plan.launch.env}
+        cwd, searched = self._folder(plan), merged(plan.environ, plan.launch.env)
         own_first = bool(self._config().hermes.prefers_own_launchers)
         executable = find_executable(
             plan.launch.command, searched, self._home.path, cwd, bundled_first=own_first
@@ -45,4 +46,4 @@ class Location:
         if os.path.isdir(plan.agent_cwd):
             return Path(plan.agent_cwd)
         # A shared server gets an empty folder, so that "." cannot mean the user's whole home.
-        return scratch_folder(self._home, "work")
+        return work_folder(self._home)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from hermes_desktop.model.settings import Launch, Transport
 from hermes_desktop.network.variables import is_network_variable
+from hermes_desktop.platform.environment import merged
 
 
 def needed_from(
@@ -19,7 +20,7 @@ def needed_from(
     found = _program(launch.command, agent.get("PATH", ""))
     same = (
         not found
-        or "PATH" in launch.env
+        or "PATH" in merged(launch.env)
         or found == _program(launch.command, panel.get("PATH", ""))
     )
     return {} if same else {"PATH": agent["PATH"]}
@@ -28,7 +29,7 @@ def needed_from(
 def within_surroundings(environ: Mapping[str, str], own: Mapping[str, str]) -> Mapping[str, str]:
     """Network settings are taken as a whole, since one of the panel's could beat the agent's."""
     replaced = _network(environ) if _network(own) else {}
-    return {name: value for name, value in environ.items() if name not in replaced} | dict(own)
+    return merged({name: value for name, value in environ.items() if name not in replaced}, own)
 
 
 def _network(environ: Mapping[str, str]) -> dict[str, str]:

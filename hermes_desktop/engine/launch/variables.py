@@ -10,22 +10,23 @@ from hermes_desktop.engine.launch.surroundings import needed_from
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.model.workspace import WORKSPACE_NAMES, workspace_values
+from hermes_desktop.platform.environment import merged
 from hermes_desktop.platform.shell_environment import login_environment
-from hermes_desktop.platform.spare_folder import scratch_folder
+from hermes_desktop.platform.spare_folder import work_folder
 
 
 class Variables:
     def __init__(self, home: Home, environ: Mapping[str, str]) -> None:
         self._home = home
-        self._own = dict(environ)
+        self._own = merged(environ)
         self._dotenv: dict[str, str] = {}
         self._login: dict[str, str] = {}
-        self.environ: dict[str, str] = dict(environ)
+        self.environ: dict[str, str] = merged(environ)
         """All sources merged."""
         self.complete = asyncio.Event()
 
     def read_dotenv(self) -> None:
-        self._dotenv = read_dotenv(self._home.dotenv)
+        self._dotenv = merged(read_dotenv(self._home.dotenv))
         self._merge()
 
     async def read_login_shell(self) -> None:
@@ -36,7 +37,7 @@ class Variables:
     def learn(self, environ: Mapping[str, str], *, override: bool) -> None:
         """Take in a front end's variables: it may have been started after an `export`."""
         path = _joined(self._own.get("PATH", ""), environ.get("PATH", ""))
-        self._own = {**self._own, **environ} if override else {**environ, **self._own}
+        self._own = merged(self._own, environ) if override else merged(environ, self._own)
         self._own["PATH"] = path
         self._merge()
 
@@ -47,13 +48,13 @@ class Variables:
 
     def all_values(self) -> dict[str, str]:
         """Like `environ`, with the empty ones too."""
-        return dict.fromkeys((*self._dotenv, *self._own, *self._login), "") | self.environ
+        return merged(dict.fromkeys((*self._dotenv, *self._own, *self._login), ""), self.environ)
 
     def _value(self, name: str) -> str | None:
         if name in WORKSPACE_NAMES:
             # With no agent, the empty folder that shared servers run in.
             with contextlib.suppress(OSError):
-                return workspace_values(str(scratch_folder(self._home, "work")))[name]
+                return workspace_values(str(work_folder(self._home)))[name]
         is_set = any(name in each for each in (self._dotenv, self._own, self._login))
         return self.environ.get(name, "") if is_set or name in self.environ else None
 
@@ -69,11 +70,11 @@ class Variables:
 
     def surroundings(self, launch: Launch, agent: Mapping[str, str]) -> dict[str, str]:
         """As for Hermes, `.env` beats the agent's environment."""
-        return needed_from(launch, {**agent, **self._dotenv}, self.environ) if agent else {}
+        return needed_from(launch, merged(agent, self._dotenv), self.environ) if agent else {}
 
     def _merge(self) -> None:
         sources = (self._login, self._own, self._dotenv)
-        self.environ = {name: value for each in sources for name, value in each.items() if value}
+        self.environ = merged(*({k: v for k, v in each.items() if v} for each in sources))
         # What the login shell lacks was put first on purpose, as a virtual environment is.
         login = self._login.get("PATH", "")
         added = [

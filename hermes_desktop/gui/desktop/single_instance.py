@@ -8,6 +8,7 @@ from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
 from hermes_desktop.gui.desktop.window_state import state_file
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.desktop import offer_the_foreground
 
 _KNOCK_MS = 1000
 
@@ -20,6 +21,7 @@ def claim(home: Home, on_knock: Callable[[], object]) -> Iterator[bool]:
     lock = QLockFile(str(state.with_suffix(".lock")))
     lock.setStaleLockTime(0)  # Stale only once its process is gone.
     if not lock.tryLock(0) and lock.error() is QLockFile.LockError.LockFailedError:
+        offer_the_foreground()
         knock = QLocalSocket()
         knock.connectToServer(name)
         knock.waitForConnected(_KNOCK_MS)

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths
 
 from hermes_desktop.model.home import Home
+from hermes_desktop.platform.app_folders import own_settings_folder
 
 _INI = QSettings.Format.IniFormat
 _ADOPTED = "adopted"
@@ -16,7 +17,7 @@ _ADOPTED = "adopted"
 
 def state_file(home: Home) -> Path:
     config = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
-    folder = Path(config, "hermes-desktop", "windows")
+    folder = Path(own_settings_folder() or config, "hermes-desktop", "windows")
     with contextlib.suppress(OSError):  # The window then works, and remembers nothing.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     digest = hashlib.sha256(os.fsencode(os.path.realpath(home.data))).hexdigest()

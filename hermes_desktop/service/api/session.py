@@ -10,7 +10,7 @@ from hermes_desktop.control.api import ControlApi, declared_types, other_version
 from hermes_desktop.control.environment import ASK_FOR_VARIABLES
 from hermes_desktop.control.launch import API_VERSION
 from hermes_desktop.engine.engine import Engine
-from hermes_desktop.model.messages import Json, Message, PanelError
+from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.platform.files import file_failure
 from hermes_desktop.rpc.peer import INVALID_PARAMS, METHOD_NOT_FOUND, Peer, RequestId, RpcError
@@ -22,8 +22,7 @@ from hermes_desktop.service.api.other_apps import OtherApps
 from hermes_desktop.service.api.secrets import SecretsAndLogins
 from hermes_desktop.service.api.state import Reading
 from hermes_desktop.service.api.upkeep import Upkeep
-
-_FAILED = 1
+from hermes_desktop.service.refusal import as_reply, turn_away
 
 
 class _WholeApi(Reading, Actions, Edits, Agents, SecretsAndLogins, Upkeep, OtherApps):
@@ -40,7 +39,7 @@ async def serve_control(
     greeting: Json,
 ) -> None:
     if (version := int(greeting.get("api", 1))) != API_VERSION:
-        await _turn_away(streams, other_version(API_VERSION, version))
+        await turn_away(streams, other_version(API_VERSION, version))
         return
 
     async def handle(method: str, params: Json, request_id: RequestId) -> Any:
@@ -55,7 +54,7 @@ async def serve_control(
             message = file_failure(error)
         finally:
             await served.flush()  # So that the client has the new state when the reply arrives.
-        raise RpcError(_FAILED, message.text, message)
+        raise as_reply(message)
 
     peer, tasks = Peer(streams, handle, lambda method, params: None), Tasks()
     variables = ClientVariables(
@@ -71,15 +70,6 @@ async def serve_control(
         served.leave()
         await tasks.wait()  # A load that was cut short would never be made up for.
         await variables.close()
-
-
-async def _turn_away(
-    streams: tuple[asyncio.StreamReader, asyncio.StreamWriter], why: Message
-) -> None:
-    async def refuse(method: str, params: Json, request_id: RequestId) -> None:
-        raise RpcError(_FAILED, why.text, why)
-
-    await Peer(streams, refuse, lambda method, params: None).run()
 
 
 def _arguments(method: str, params: Json) -> Json:

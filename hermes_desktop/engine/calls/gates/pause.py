@@ -48,7 +48,7 @@ class Pause:
             self._live.refuse_unsent(paused_message())
         self._changes.mark(PANEL, Aspect.VIEW)
         try:
-            self._store.save({}) if on else self._store.path.unlink(missing_ok=True)
+            self._store.save({}) if on else self._store.delete()
         except OSError as error:
             title = "The change is made, but lasts only until the service ends"
             advice = "Check the disk's space and the file's permissions."
