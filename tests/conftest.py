@@ -6,12 +6,41 @@ import pytest
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from tests.support.panel import QUICK, running_panel, write_config
+from tests.support.system import UNDER_WINE, WINDOWS, python_program
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 
+def pytest_collection_modifyitems(items):
+    applies = {"not_on_windows": WINDOWS, "not_under_wine": UNDER_WINE, "windows_only": not WINDOWS}
+    for item in items:
+        for mark in item.iter_markers():
+            if applies.get(mark.name):
+                why = "Only Windows has this" if mark.name == "windows_only" else mark.args[0]
+                item.add_marker(pytest.mark.skip(reason=why))
+                break
+
+
+@pytest.fixture(scope="session")
+def no_browser(tmp_path_factory):
+    """It must succeed, or Python goes on to a real one."""
+    return (
+        str(python_program(tmp_path_factory.mktemp("browser") / "true", "")) if WINDOWS else "true"
+    )
+
+
+def leave_windows_account(account, monkeypatch):
+    monkeypatch.setenv("USERPROFILE", str(account))
+    monkeypatch.setenv("HOMEDRIVE", account.drive)
+    monkeypatch.setenv("HOMEPATH", str(account).removeprefix(account.drive))
+    monkeypatch.setenv("APPDATA", str(account / "AppData" / "Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(account / "AppData" / "Local"))
+    # No variable moves Credential Manager, so it is out of reach but for the `keyring` fixture.
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+
+
 @pytest.fixture(autouse=True)
-def nobodys_account(tmp_path_factory, monkeypatch):
+def nobodys_account(tmp_path_factory, monkeypatch, no_browser):
     """No test can find the user's own home, keyring, browser, proxy or an online service."""
     account = tmp_path_factory.mktemp("account")
     for name in list(os.environ):
@@ -22,9 +51,11 @@ def nobodys_account(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(account))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(account))
     monkeypatch.setenv("SHELL", "/bin/sh")
-    monkeypatch.setenv("BROWSER", "true")
+    monkeypatch.setenv("BROWSER", no_browser)
     monkeypatch.setenv("OSV_ENDPOINT", "http://127.0.0.1:1/v1/query")
     monkeypatch.setenv("MCP_REGISTRY_URL", "http://127.0.0.1:1")
+    if WINDOWS:
+        leave_windows_account(account, monkeypatch)
     return account
 
 

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.hermes import hermes_environment
 from tests.support.panel import PROGRAM
-from tests.support.servers import installed
+from tests.support.servers import installed_program
 
 
 class Storage:
@@ -40,7 +40,7 @@ class Storage:
 
 @contextlib.contextmanager
 def hermes_storage(home):
-    command = [installed("hermes", "bin", "python"), "-P", Path(__file__).with_name("storage.py")]
+    command = [installed_program("hermes", "python"), "-P", Path(__file__).with_name("storage.py")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=hermes_environment(home), **pipes) as process:
         assert process.stdout.readline() == "ready\n"
@@ -74,5 +74,5 @@ async def serving(home, program=None, options=None, **environment):
 
 
 def serving_as_hermes(home):
-    program = [installed("hermes", "bin", "hermes")]
+    program = [installed_program("hermes", "hermes")]
     return serving(home, program, {"mode": "legacy"}, **hermes_environment(home))

@@ -10,7 +10,8 @@ from hermes_desktop.bridge import sending
 from hermes_desktop.model.messages import PanelError
 from tests.bridge.parts import serving
 from tests.support.hermes import hermes_environment
-from tests.support.servers import installed
+from tests.support.servers import installed, installed_program
+from tests.support.system import SCRIPTS, python_program
 
 EXTRACT = """
 import json, sys
@@ -52,7 +53,7 @@ async def test_a_message_arrives_through_the_real_hermes_send_as_text(home, rece
     (home.path / "profiles" / "other").mkdir(parents=True)
     (home.path / "active_profile").write_text("other")
     text = f"--help $(true) 叶子 🌿\nMEDIA:{tmp_path / 'private.pdf'}"
-    path = installed("hermes", "bin") + os.pathsep + os.environ["PATH"]
+    path = installed("hermes", SCRIPTS) + os.pathsep + os.environ["PATH"]
     async with serving(home, **hermes_environment(home) | {"PATH": path}) as tools:
         sent = await tools.messages_send(target="ntfy:garden", message=text)
         assert (sent.get("success"), sent.get("message_id")) == (True, "m1"), sent
@@ -68,7 +69,7 @@ def test_hermes_finds_no_file_in_any_spelling_of_the_tag(home, tmp_path):
     tags += ["media:~/a.png", "media: C:/a.png"]
     plain = [sending.as_plain_text(each) for each in (*tags, f"MED[[as_document]]IA:{file}")]
     done = subprocess.run(
-        [installed("hermes", "bin", "python"), "-c", EXTRACT],
+        [installed_program("hermes", "python"), "-c", EXTRACT],
         input=json.dumps(tags + plain),
         env=hermes_environment(home),
         capture_output=True,
@@ -90,7 +91,6 @@ async def test_a_missing_or_broken_hermes_is_named(home, monkeypatch):
         patch.setattr(sending.shutil, "which", lambda *_, **__: None)  # Also in /usr/local/bin.
         with pytest.raises(PanelError, match="`hermes` command was not found"):
             await sending.send(home, "ntfy", "hello")
-    (broken := home.path / "hermes").write_text("#!/bin/sh\necho 'no send; token=abc123' >&2")
-    broken.chmod(0o755)
+    python_program(home.path / "hermes", "raise SystemExit('no send; token=abc123')")
     with pytest.raises(PanelError, match=r"did not confirm(?s:.*)no send; token=\[REDACTED\]"):
         await sending.send(home, "ntfy", "hello")

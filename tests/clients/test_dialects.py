@@ -11,6 +11,8 @@ from hermes_desktop.clients.registry_entry import offer_of
 from hermes_desktop.model.drafts import Draft, fill
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import cli, read_config, write_config
+from tests.support.servers import entry
+from tests.support.system import BARE_PYTHON, wrapper
 
 URL = "https://example.com/mcp"
 SSE = "https://example.com/sse"
@@ -142,9 +144,7 @@ def test_an_undeclared_placeholder_in_a_header_is_asked_for():
 
 
 def codex_of(version, folder):
-    (folder / "codex").write_text(f"#!/bin/sh\necho codex-cli {version}\n")
-    (folder / "codex").chmod(0o755)
-    return folder / "codex"
+    return wrapper(folder / "codex", entry([BARE_PYTHON, "-c", f"print('codex-cli {version}')"]))
 
 
 def test_the_codex_preset_is_refused_for_a_codex_without_the_server(home, tmp_path):

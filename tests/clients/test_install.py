@@ -1,6 +1,5 @@
 import codecs
 import os
-import stat
 import tomllib
 
 import pytest
@@ -11,6 +10,7 @@ from hermes_desktop.clients.known import CLIENTS, config_path, find_client
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import cli, write_config
 from tests.support.servers import puppet
+from tests.support.system import is_private, permissions
 
 COMMAND = ["/opt/hermes-desktop", "connect", "--all"]
 SECRET = "hunter2-not-for-the-diff"
@@ -76,6 +76,7 @@ def test_undo_restores_the_bytes(home, client):
     path = file_of(client)
     path.write_bytes(before := codecs.BOM_UTF8 + path.read_bytes())
     path.chmod(0o644)
+    allowed = permissions(path)
     plan = add(home, client)
     assert "/opt/hermes-desktop" in plan.diff
     assert SECRET not in plan.diff + repr(plan)
@@ -83,7 +84,7 @@ def test_undo_restores_the_bytes(home, client):
     assert "ours" in install.servers_of(find_client(client), path)
     (backup,) = path.parent.glob("*.bak")
     assert backup.read_bytes() == before
-    assert [stat.S_IMODE(each.stat().st_mode) for each in (backup, path)] == [0o600, 0o644]
+    assert (is_private(backup), permissions(path)) == (True, allowed)
     assert not add(home, client).diff
     add(home, client, command=["/moved/hermes-desktop", "connect", "x"])
     assert entries(client)["ours"]["command"] == "/moved/hermes-desktop"
@@ -146,6 +147,7 @@ def test_a_change_after_the_preview_is_kept_unless_it_is_to_our_entry(home):
     assert list(entries("claude-code")) == ["new", "ours"]
 
 
+@pytest.mark.not_under_wine("Wine makes no symbolic links")
 def test_a_linked_file_stays_linked(home, tmp_path):
     path = file_of("zed")
     path.symlink_to(path.rename(tmp_path / "dotfile"))

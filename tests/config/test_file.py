@@ -11,6 +11,7 @@ from hermes_desktop.config.edit.file import ConfigFile
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError, say
+from tests.support.system import WINDOWS, is_private, permissions
 
 TEXT = "# café\nmcp_servers:\n  a:\n    command: x\n    enabled: true\n  b:\n    command: y\n"
 OFF = TEXT.replace("true", "false")
@@ -67,19 +68,23 @@ def test_a_missing_home_and_file_are_created_for_this_user_alone(tmp_path):
     assert not home.path.exists()
     file.apply(adding("a"), LABEL)
     assert list(parse(file.read()).servers) == ["a"]
-    assert {path.stat().st_mode & 0o077 for path in (home.path, *home.path.rglob("*"))} == {0}
+    # On Windows, what is under `desktop/` takes its rights from there, which Wine cannot show.
+    ours = (home.config, home.data) if WINDOWS else (home.path, *home.path.rglob("*"))
+    assert [path for path in ours if not is_private(path)] == []
 
 
+@pytest.mark.not_under_wine("Wine makes no symbolic links")
 def test_a_link_and_its_targets_mode_survive(home, file):
     target = home.config.rename(home.path / "dotfiles.yaml")
     target.chmod(0o640)
     home.config.symlink_to(target)
+    allowed = permissions(target)
     stamp = file.stamp()
     assert file.stamp() == stamp
     assert file.apply(switch_off, LABEL) == (TEXT, OFF)
     assert file.stamp() != stamp
     assert home.config.is_symlink()
-    assert (target.read_text("utf-8"), target.stat().st_mode & 0o777) == (OFF, 0o640)
+    assert (target.read_text("utf-8"), permissions(target)) == (OFF, allowed)
 
 
 def test_a_read_only_file_is_left_alone(home, file):

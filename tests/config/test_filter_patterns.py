@@ -16,7 +16,7 @@ from hermes_desktop.model.messages import PanelError
 from tests.support.agents import raw_agent
 from tests.support.hermes import pretend_installed
 from tests.support.panel import text_of
-from tests.support.servers import installed, puppet
+from tests.support.servers import installed_program, puppet
 
 ALL = ["get_a", "get_b", "delete_a", "delete_b", "Get_c", "x[1]"]
 KEPT = ["get_a", "get_b", "Get_c", "x[1]"]
@@ -150,7 +150,7 @@ def test_cwd_is_warned_of_only_where_hermes_may_ignore_it(version, count):
 
 
 def test_the_version_comes_from_hermes_files_and_is_unknown_in_doubt(home):
-    real = {"PATH": os.path.dirname(installed("hermes", "bin", "hermes"))}
+    real = {"PATH": os.path.dirname(installed_program("hermes", "hermes"))}
     assert installed_hermes(home, {}).number == ()
     assert installed_hermes(home, real).number == (0, 19, 0)
     code = pretend_installed(home, "0.0.0")

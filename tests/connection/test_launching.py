@@ -1,10 +1,8 @@
 import asyncio
 import os
 import shlex
-import signal
 import sys
 
-import psutil
 import pytest
 
 from hermes_desktop.connection.contracts import Halt
@@ -13,21 +11,17 @@ from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.platform.commands import WindowsRules
+from hermes_desktop.platform.environment import WINDOWS_VARIABLES
 from tests.support.agents import raw_agent
 from tests.support.hermes import pretend_installed
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
+from tests.support.system import ENDINGS, KILL, WINDOWS, open_handles, wrapper
 from tests.support.waiting import eventually, until
 
 
 def launcher_in(folder, name):
-    folder.mkdir(parents=True)
-    command = puppet()
-    (folder / name).write_text(
-        f"#!/bin/sh\nexec {shlex.join([command['command'], *command['args']])}\n"
-    )
-    (folder / name).chmod(0o755)
-    return str(folder / name)
+    return str(wrapper(folder / name, puppet()))
 
 
 async def test_a_child_sees_only_the_allowed_variables_and_its_own(start, monkeypatch):
@@ -36,6 +30,7 @@ async def test_a_child_sees_only_the_allowed_variables_and_its_own(start, monkey
     panel = await start({"p": puppet(env={"MY_FLAG": 1})})
     seen = (await panel.data("p", "info"))["env"]
     allowed = {"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR", "MY_FLAG"}
+    allowed |= WINDOWS_VARIABLES if WINDOWS else set()
     assert {name for name in seen if not name.startswith("XDG_")} <= allowed
     assert (seen["MY_FLAG"], seen["XDG_THING"], seen["LC_ALL"]) == ("1", "x", "C.UTF-8")
 
@@ -49,6 +44,7 @@ async def test_a_launcher_in_a_usual_folder_is_found_on_a_minimal_path(
     assert (server.state, server.executable) == ("connected", file)
 
 
+@pytest.mark.not_on_windows("Windows has no login shell")
 async def test_the_login_shell_supplies_path_and_variables(start, nobodys_account):
     launcher_in(nobodys_account / "odd", "my-npx")
     (nobodys_account / ".profile").write_text(
@@ -63,13 +59,14 @@ def test_windows_finds_the_bundled_npx_by_pathext(tmp_path):
     for name in ("npx", "npx.cmd"):
         (tmp_path / "node" / name).touch()
     environ = {"PATHEXT": ".EXE;.CMD", "HOME": str(tmp_path)}
-    assert find_executable("npx", environ, tmp_path, tmp_path, WindowsRules()).endswith(
-        "node/npx.cmd"
+    assert find_executable("npx", environ, tmp_path, tmp_path, WindowsRules()) == str(
+        tmp_path / "node" / "npx.cmd"
     )
     kept = child_environment({"SystemRoot": "C:", "TOKEN": "x"}, {}, "/n/npx.cmd", WindowsRules())
     assert set(kept) == {"SystemRoot", "PATH"}
 
 
+@pytest.mark.not_on_windows("Windows has no executable mode")
 def test_a_file_that_is_not_executable_is_named(tmp_path):
     (tmp_path / "server.py").touch()
     with pytest.raises(Halt, match=r"server\.py is not executable.*chmod"):
@@ -128,7 +125,7 @@ async def test_a_death_is_noticed_while_a_grandchild_holds_the_pipes(start, tmp_
     log = tmp_path / "journal"
     panel = await start({"p": puppet({"journal": log, "children": True})})
     first, children = journal(log, "start")[0], journal(log, "child")
-    os.kill(int(first), signal.SIGKILL)
+    os.kill(int(first), KILL)
     await eventually(lambda: len(journal(log, "start")) == 2 and not any(map(is_alive, children)))
     assert (await panel.data("p", "info"))["pid"] != int(first)
 
@@ -138,7 +135,7 @@ async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
     engine = Engine(home)
     await engine.start()
     line = engine.fleet.server("p").main
-    prepared, before = await line.prepare(), psutil.Process().num_fds()
+    prepared, before = await line.prepare(), open_handles()
 
     async def hold_open():
         async with StdioTransport(line, prepared).open():
@@ -151,10 +148,10 @@ async def test_a_start_that_is_cancelled_at_any_step_leaves_no_pipe_open(home):
         opening.cancel()
         await asyncio.wait([opening])
     await engine.close()
-    await eventually(lambda: psutil.Process().num_fds() <= before)
+    await eventually(lambda: open_handles() <= before)
 
 
-@pytest.mark.parametrize("ending", ["stop", signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["stop", *ENDINGS])
 def test_no_process_outlives_the_service(home, tmp_path, ending):
     log = tmp_path / "journal"
     write_config(home, {"p": puppet({"journal": log, "children": True, "stubborn": True})})
@@ -172,7 +169,8 @@ def test_no_process_outlives_the_service(home, tmp_path, ending):
     until(lambda: not any(map(is_alive, family)))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.not_on_windows("The job ends a server at once, so it has no way out")
 def test_nor_does_one_that_a_server_starts_on_its_way_out(home, tmp_path, ending):
     log = tmp_path / "journal"
     write_config(home, {"p": puppet({"journal": log, "children_at_exit": True, "stubborn": True})})
@@ -187,14 +185,17 @@ async def test_a_risky_shell_command_is_blocked_until_approved_and_again_when_it
 ):
     log, command = tmp_path / "journal", puppet({"journal": tmp_path / "journal"})
     script = f": curl; exec {shlex.join([sys.executable, *command['args']])}"
-    panel = await start({"p": {"command": "sh", "args": ["-c", script]}})
+    shell = {"command": "sh", "args": ["-c", script]}
+    if WINDOWS:
+        shell = {"command": "cmd", "args": ["/c", str(wrapper(tmp_path / "run", command)), "curl"]}
+    panel = await start({"p": shell})
     await panel.route(["p"])
     assert (await panel.server("p")).state == "blocked"
     assert "network" in (await panel.probe("p")).problem.text
     assert not journal(log, "start")
     assert await panel.approve("p") == ["command"]
     await panel.reaches("p", "connected")
-    home.config.write_text(home.config.read_text().replace(": curl", ": wget"))
+    home.config.write_text(home.config.read_text().replace("curl", "wget"))
     await panel.reaches("p", "blocked")
 
 

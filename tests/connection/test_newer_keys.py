@@ -12,13 +12,7 @@ from tests.support.agents import raw_agent
 from tests.support.hermes import pretend_installed
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import journal, puppet
-
-
-def script(path, body):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(body)
-    path.chmod(0o755)
-    return str(path)
+from tests.support.system import wrapper
 
 
 @pytest.fixture
@@ -116,23 +110,27 @@ async def test_a_late_hermes_own_launchers_come_first(
     start, home, tmp_path, monkeypatch, version, own
 ):
     pretend_installed(home, version)
-    files = [script(each / "bin" / "uvx", '#!/bin/sh\nexec "$@"') for each in (tmp_path, home.path)]
+    files = [str(wrapper(each / "bin" / "uvx", puppet())) for each in (tmp_path, home.path)]
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    real = puppet()
     panel = await start(
-        {"p": {"command": "uvx", "args": [real["command"], *real["args"]]}},
+        {"p": {"command": "uvx"}},
         mcp={"desktop": {"malware_check": False}},
     )
     assert (await panel.reaches("p", "connected")).executable == files[own]
 
 
-@pytest.mark.parametrize("path", ["/old", "/old:/nvm/bin"])
+@pytest.mark.parametrize("path", ["/old", f"/old{os.pathsep}/nvm/bin"])
 def test_a_full_path_to_npx_runs_under_the_node_beside_it(path):
-    assert child_environment({"PATH": path}, {}, "/nvm/bin/npx")["PATH"] == "/nvm/bin:/old"
+    assert (
+        child_environment({"PATH": path}, {}, "/nvm/bin/npx")["PATH"] == f"/nvm/bin{os.pathsep}/old"
+    )
 
 
 def test_another_program_on_the_path_leaves_its_order_alone():
-    assert child_environment({"PATH": "/nvm:/bin"}, {}, "/bin/sh")["PATH"] == "/nvm:/bin"
+    assert (
+        child_environment({"PATH": f"/nvm{os.pathsep}/bin"}, {}, "/bin/sh")["PATH"]
+        == f"/nvm{os.pathsep}/bin"
+    )
 
 
 @pytest.mark.parametrize(("version", "said"), [("0.19.0", False), ("0.19.1", True)])

@@ -2,7 +2,6 @@ import asyncio
 import itertools
 import json
 import os
-import signal
 import sys
 
 import pytest
@@ -12,7 +11,8 @@ from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
 from tests.support.model import http_stand_in
 from tests.support.panel import write_config
-from tests.support.servers import entry, installed, is_alive, journal, puppet
+from tests.support.servers import entry, installed_program, is_alive, journal, puppet
+from tests.support.system import KILL
 from tests.support.waiting import LIMIT, eventually
 
 
@@ -48,7 +48,7 @@ async def test_a_drop_is_retried_five_times_and_the_slow_probe_recovers(start, t
     options = {"journal": log, "exit": "broken", "mended_by": mended}
     panel = await start({"p": puppet(options)}, timing=Timing(first_backoff=0.01, slow_probe=2))
     mended.unlink()
-    os.kill(int(journal(log, "start")[0]), signal.SIGKILL)
+    os.kill(int(journal(log, "start")[0]), KILL)
     await panel.reaches("p", "failed")
     assert len(journal(log, "start")) == 1 + 5
     assert await panel.tool_names("p") == []
@@ -100,7 +100,7 @@ select.select([0], [], [])
 @pytest.mark.slow
 async def test_a_real_server_on_python_sdk_1_9_0_connects(start):
     code = "import mcp.server as m; s = m.FastMCP(); s.add_tool(lambda: 'old', 'age'); s.run()"
-    panel = await start({"old": entry([installed("old-sdk", "bin", "python"), "-c", code])})
+    panel = await start({"old": entry([installed_program("old-sdk", "python"), "-c", code])})
     assert (await panel.server("old")).state == "connected"
     assert await panel.text("old", "age") == "old"
 

@@ -8,7 +8,8 @@ from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.vault.redaction import Redactor
-from tests.support.servers import journal, puppet, sample
+from tests.support.servers import entry, journal, puppet, sample
+from tests.support.system import BARE_PYTHON
 from tests.support.waiting import eventually
 
 SHAPES = ("ghp_", "sk-", "Bearer ", "token=", "api_key=", "password=", "secret=")
@@ -184,7 +185,8 @@ async def test_a_long_last_line_is_not_cut_in_the_middle_of_a_secret(start, home
     home.dotenv.write_text("API_KEY=marked-value-0042\n")
     last_line = "x" * (limits.LOG_LINE_CHARACTERS - len("marked-value")) + "marked-value-0042"
     (home.path / "line").write_text(last_line)
-    dying = {"command": "sh", "args": ["-c", 'read request; cat "$0" >&2', str(home.path / "line")]}
+    script = "import sys; input(); sys.stderr.write(open(sys.argv[1]).read())"
+    dying = entry([BARE_PYTHON, "-c", script, str(home.path / "line")])
     panel = await start({"p": dying | {"env": {"KEY": "${API_KEY}"}}})
     assert (await panel.reaches("p", "failed")).problem.detail.endswith("x[REDACTED]")
 

@@ -6,6 +6,7 @@ from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import PROGRAM, cli, cli_json, read_config, write_config
 from tests.support.servers import puppet
+from tests.support.system import python_program
 
 TOKEN = "marked-token-0123456789"
 
@@ -51,10 +52,8 @@ async def test_trying_a_draft_scans_it_and_saves_nothing(start, home):
 
 
 def test_the_doctor_explains_each_fault_and_its_report_is_redacted(home, tmp_path):
-    old_node = tmp_path / "old" / "node"
-    old_node.parent.mkdir()
-    old_node.write_text('#!/bin/sh\n[ "$1" = --version ] && echo v12.22.9 || exit 1\n')
-    old_node.chmod(0o755)
+    source = "import sys; print('v12.22.9') if sys.argv[1:] == ['--version'] else sys.exit(1)"
+    old_node = python_program(tmp_path / "old" / "node", source)
     causes = {
         "launcher": ({"command": "no-such-npx"}, "was not found"),
         "node": ({"command": str(old_node)}, "Node.js 12.22.9 is too old"),

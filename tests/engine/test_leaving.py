@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import stat
 import subprocess
 
 import pytest
@@ -17,6 +16,7 @@ from tests.support.hermes import chat
 from tests.support.keyring import keyring  # noqa: F401
 from tests.support.panel import PROGRAM, cli, read_config, write_config
 from tests.support.servers import puppet
+from tests.support.system import is_private
 
 IN_MEMORY = {"desktop": {"vault": "memory"}}
 AWKWARD = "pä'ss\" #x $HOME\nline two\\"
@@ -105,7 +105,7 @@ async def test_secrets_move_only_on_request_which_can_come_later(routed, home):
     assert "would fail" not in said(second)
     assert "sesame" not in str(second)
     assert home.dotenv.read_bytes() == before + b"\r\nMCP_P_TOKEN_2=open-sesame\r\n"
-    assert stat.S_IMODE(home.dotenv.stat().st_mode) == 0o600
+    assert is_private(home.dotenv)
     assert read_config(home) == {
         "mcp_servers": {"p": puppet(env={"WORD": "${MCP_P_TOKEN_2}"})},
         "mcp": IN_MEMORY,

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shlex
 import sys
 
 import pytest
@@ -11,12 +10,12 @@ from hermes_desktop.engine.health.route_check import AT_ONCE
 from tests.support.model import http_stand_in
 from tests.support.panel import cli, cli_json, read_config, write_config
 from tests.support.servers import SUPPORT, entry, journal, puppet
+from tests.support.system import python_program
 from tests.support.waiting import eventually
 
 LOCKING = """
-import fcntl, runpy, sys
-held = open(sys.argv.pop(1), "w")
-fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+import filelock, runpy, sys
+(held := filelock.FileLock(sys.argv.pop(1))).acquire(blocking=False)
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
 
@@ -138,8 +137,7 @@ async def test_malware_is_started_neither_way(start, tmp_path, monkeypatch):
     def osv(handler, query):
         return 200, "application/json", json.dumps({"vulns": [{"id": "MAL-2026-1"}]})
 
-    (npx := tmp_path / "npx").write_text(f"#!/bin/sh\ntouch {shlex.quote(str(tmp_path))}/ran\n")
-    npx.chmod(0o755)
+    npx = python_program(tmp_path / "npx", f"open({str(tmp_path / 'ran')!r}, 'w')")
     # The unset variable stops the routed start before OSV is asked, but not Hermes' own.
     servers = {
         name: {"command": str(npx), "args": ["-y", "evil@1.0.0", word]}

@@ -3,10 +3,14 @@
 import contextlib
 import subprocess
 import threading
+from unittest import mock
 
-from jeepney import HeaderFields, new_method_return
-from jeepney.bus_messages import message_bus
-from jeepney.io.blocking import open_dbus_connection
+from tests.support.system import WINDOWS
+
+if not WINDOWS:
+    from jeepney import HeaderFields, new_method_return
+    from jeepney.bus_messages import message_bus
+    from jeepney.io.blocking import open_dbus_connection
 
 NAME = "org.freedesktop.Notifications"
 BUS = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context="default">
@@ -23,9 +27,21 @@ def _answer(connection, titles):
                 connection.send(new_method_return(message, "u", (len(titles),)))
 
 
-@contextlib.contextmanager
 def notification_daemon(folder):
     """Yields the bus's address and the list of titles received."""
+    return _stand_in() if WINDOWS else _on_a_bus(folder)
+
+
+@contextlib.contextmanager
+def _stand_in():
+    """Windows has no bus, and an offscreen window no tray, so only the choice of titles is seen."""
+    titles = []
+    with mock.patch("hermes_desktop.gui.notify._send", lambda _, title, body: titles.append(title)):
+        yield "none", titles
+
+
+@contextlib.contextmanager
+def _on_a_bus(folder):
     (folder / "bus.conf").write_text(BUS)
     command = ["dbus-daemon", f"--config-file={folder / 'bus.conf'}", "--print-address"]
     titles = []

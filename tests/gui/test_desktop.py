@@ -21,6 +21,7 @@ from tests.gui.driver import CTRL, Driver, until, window_on
 from tests.gui.notifications import notification_daemon
 from tests.support.panel import PROGRAM, read_config, write_config
 from tests.support.servers import journal, puppet
+from tests.support.system import WINDOWS
 
 OTHER_HOST = {"base_url": "http://localhost:1/v1"}
 
@@ -39,12 +40,14 @@ async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys
         assert theme.colors() is theme.LIGHT
 
         await user.click("Start at login")
-        [entry] = (nobodys_account / ".config" / "autostart").iterdir()
-        parsed = configparser.ConfigParser()
-        parsed.read(entry)
-        assert shlex.split(parsed["Desktop Entry"]["Exec"]) == [PROGRAM, *home.arguments]
+        assert autostart(home).is_on()
+        if not WINDOWS:
+            [entry] = (nobodys_account / ".config" / "autostart").iterdir()
+            parsed = configparser.ConfigParser()
+            parsed.read(entry)
+            assert shlex.split(parsed["Desktop Entry"]["Exec"]) == [PROGRAM, *home.arguments]
         await user.click("Start at login")
-        assert not entry.exists()
+        assert not autostart(home).is_on()
 
         await user.click("Answer approvals through the bridge")
         await user.until(lambda: user.root.session.panel.preferences.bridge_approvals)

@@ -129,6 +129,7 @@ def page(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.not_under_wine("The bed has no Chromium")
 async def test_a_browsers_screenshot_is_shown_and_the_whitelist_refuses(home, tmp_path, page):
     allowed = {"tool_whitelist": {"browser": ["browser_navigate", "browser_take_screenshot"]}}
     async with window_on(

@@ -103,7 +103,7 @@ def run(url, context):
     """What went wrong, or None."""
     given = json.loads(context or "{}")
     with tempfile.TemporaryDirectory(prefix="conformance-") as folder:
-        os.environ.update(HOME=folder, SHELL="/bin/sh")
+        os.environ.update(HOME=folder, USERPROFILE=folder, LOCALAPPDATA=folder, SHELL="/bin/sh")
         try:
             asyncio.run(use(Home(folder), url, given))
         except PanelError as error:

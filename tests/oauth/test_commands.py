@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import pty
 import subprocess
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from hermes_desktop.demo.stage import demo_home
 from tests.support.panel import PROGRAM, cli, cli_json, running_panel, text_of, write_config
 from tests.support.provider import browse, sign_in
+from tests.support.system import python_program
 from tests.support.waiting import eventually, until
 
 IN_MEMORY = {"desktop": {"vault": "memory"}}
@@ -28,9 +28,11 @@ def login(home, *flags, stdin=subprocess.PIPE, **environment):
 @pytest.mark.slow
 def test_login_opens_the_browser_and_says_panel_only(keyring, provider, home, tmp_path):
     write_config(home, {"cloud": provider.entry()})
-    opened, browser = tmp_path / "opened", tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new && mv {opened}.new {opened}\n')
-    browser.chmod(0o700)
+    opened, draft = tmp_path / "opened", str(tmp_path / "draft")
+    source = f"import os, pathlib, sys\npathlib.Path({draft!r}).write_text(sys.argv[1])\n"
+    browser = python_program(
+        tmp_path / "browser", source + f"os.rename({draft!r}, {str(opened)!r})"
+    )
     listed = cli_json(home, "list", "--wait", BROWSER=str(browser))
     assert (listed["servers"][0]["state"], opened.exists()) == ("needs_login", False)
 
@@ -47,9 +49,10 @@ def test_login_opens_the_browser_and_says_panel_only(keyring, provider, home, tm
 
 
 @pytest.mark.slow
+@pytest.mark.not_on_windows("It types into a POSIX pseudo-terminal")
 def test_on_a_terminal_login_offers_routing_and_takes_a_pasted_address(provider, home):
     write_config(home, {"cloud": provider.entry()}, mcp=IN_MEMORY)
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     with login(home, "--no-browser", stdin=terminal) as process:
         os.write(keyboard, b"y\n")
         final = browse(process.stdout.readline().strip(), come_back=False)

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import subprocess
-import sys
 import time
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -19,6 +18,7 @@ from tests.support.keyring import files_holding
 from tests.support.panel import PROGRAM, cli, running_panel, write_config
 from tests.support.provider import browse, sign_in
 from tests.support.servers import puppet
+from tests.support.system import BARE_ENVIRONMENT, BARE_PYTHON
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -59,8 +59,10 @@ def idle_hermes(tmp_path, *arguments, **environment):
         "import json, subprocess, sys\nprint(flush=True)\n"
         "kept = [subprocess.Popen(json.loads(line), stdin=-1, stdout=-1) for line in sys.stdin]"
     )
-    command = [sys.executable, str(script), *arguments]
-    with subprocess.Popen(command, env=environment, stdin=-1, stdout=-1, text=True) as process:
+    command = [BARE_PYTHON, str(script), *arguments]
+    with subprocess.Popen(
+        command, env=BARE_ENVIRONMENT | environment, stdin=-1, stdout=-1, text=True
+    ) as process:
         process.stdout.readline()
         yield process
 

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import os
+import sys
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from tests.support.provider import CLIENT_SECRET, sign_in
 from tests.support.servers import puppet
 
 pytestmark = pytest.mark.slow
+COMPLAINING = "import os, sys; sys.exit('cannot use %s or %s' % (os.environ['VALUE'], sys.argv[1]))"
 KEYS = ("env", "arg", "header", "url")
 
 
@@ -46,10 +48,10 @@ def our_command_lines(home):
 
 
 async def test_planted_secrets_are_in_no_file_log_command_line_or_reply(keyring, provider, home):
-    loud = ["-c", 'echo "cannot use $VALUE or $0" >&2; exit 1', "${keyring:arg}"]
+    loud = ["-c", COMPLAINING, "${keyring:arg}"]
     servers = {
         "local": puppet(env={"VALUE": "${keyring:env}", "API_TOKEN": "MARKED-typed"}),
-        "loud": {"command": "sh", "args": loud, "env": {"VALUE": "${keyring:env}"}},
+        "loud": {"command": sys.executable, "args": loud, "env": {"VALUE": "${keyring:env}"}},
         "header": {"url": provider.url, "headers": {"Authorization": "Bearer ${keyring:header}"}},
         "address": {"url": provider.origin + "/${keyring:url}"},
         "cloud": provider.entry(oauth={"client_id": "private", "client_secret": CLIENT_SECRET}),

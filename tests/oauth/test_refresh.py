@@ -1,7 +1,6 @@
 import asyncio
 import contextlib
 import os
-import signal
 import subprocess
 import time
 from types import SimpleNamespace
@@ -16,6 +15,7 @@ from hermes_desktop.model.timing import Timing
 from tests.support.panel import PROGRAM, cli_json, running_panel, text_of, write_config
 from tests.support.provider import sign_in
 from tests.support.servers import is_alive
+from tests.support.system import KILL
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("keyring")]
@@ -104,7 +104,7 @@ async def test_a_crash_in_the_middle_of_a_refresh_does_not_stall_the_next_start(
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
         await eventually(lambda: provider.control()["held"])
         service = int(launch.read_address(home)["pid"])
-        os.kill(service, signal.SIGKILL)
+        os.kill(service, KILL)
         await eventually(lambda: not is_alive(service))
     provider.control(holdRefresh=False)
 
@@ -123,12 +123,14 @@ async def test_a_client_that_the_provider_forgot_is_registered_again(provider, p
     assert len(provider.control()["clients"]) == 2
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_calls_do_not_touch_the_keyring(keyring, panel):
     with keyring.unanswering():
         assert await panel.text("cloud", "whoami") == "user may read"
         assert (await panel.panel()).vault.state == "ready"
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_a_locked_keyring_spends_no_refresh_token(keyring, provider, panel):
     keyring.lock()
     provider.reject_tokens()
@@ -143,6 +145,7 @@ async def test_a_locked_keyring_spends_no_refresh_token(keyring, provider, panel
     assert await panel.text("cloud", "whoami") == "user may read"
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_tokens_renewed_as_the_keyring_locks_are_saved_once_it_opens(
     keyring, provider, panel
 ):

@@ -211,6 +211,7 @@ async def test_without_a_keyring_no_login_starts(provider, start):
     assert (await panel.server("cloud")).state == "needs_login"
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_a_known_login_in_a_locked_keyring_asks_for_no_new_one(keyring, provider, home):
     write_config(home, {"cloud": {"url": provider.url}})
     async with running_panel(home) as panel:

@@ -8,6 +8,7 @@ import pytest
 
 from tests.packaging.installed import ROOT, assert_it_works
 from tests.support.panel import PROGRAM
+from tests.support.system import EXE, SCRIPTS
 
 # pip needs the real account's settings to find its index; the product is never run with them.
 INSTALLER_ENVIRONMENT = dict(os.environ)
@@ -20,6 +21,7 @@ def run(*command):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
+@pytest.mark.not_under_wine("The pinned Qt needs a library that Wine lacks, and the bed has no Git")
 def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
     (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")
@@ -31,7 +33,7 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
     environment = tmp_path / "environment"
     run(sys.executable, "-m", "venv", environment)
     install = [
-        environment / "bin" / "pip",
+        environment / SCRIPTS / "pip",
         "install",
         "--no-compile",
         "--constraint",
@@ -39,10 +41,11 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
     ]
     for origin in ([wheel], ["--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}"]):
         run(*install, *origin)
-        assert list(environment.glob("lib/*/site-packages/hermes_desktop/resources/*/zh_CN.mo"))
-        assert_it_works(environment / "bin" / "hermes-desktop", home)
+        assert list(environment.glob("**/site-packages/hermes_desktop/resources/*/zh_CN.mo"))
+        assert_it_works(environment / SCRIPTS / f"hermes-desktop{EXE}", home)
 
 
+@pytest.mark.not_on_windows("Desktop entries are for Linux")
 def test_the_desktop_entry_names_the_program_and_its_icon(nobodys_account):
     subprocess.run([ROOT / "packaging" / "install-desktop-entry", PROGRAM], check=True)
     data = nobodys_account / ".local" / "share"

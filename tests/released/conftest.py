@@ -8,6 +8,12 @@ from tests.released.stored import restore
 from tests.support.keyring import keyring  # noqa: F401
 
 
+def pytest_itemcollected(item):
+    if "run" in item.fixturenames:
+        why = "The release never ran on Windows: its home needs `sh` and the Secret Service"
+        item.add_marker(pytest.mark.not_on_windows(why))
+
+
 @pytest.fixture
 def python():
     """The interpreter of the copy under test."""

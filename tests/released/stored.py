@@ -10,8 +10,6 @@ import shutil
 import zlib
 from pathlib import Path
 
-import secretstorage
-
 from tests.support.servers import SUPPORT
 
 HERE = Path(__file__).parent
@@ -60,6 +58,8 @@ def copy_home(source, target, replacements):
 
 def restore(program, keyring, origin):
     """Put it all in place, with no help from the product."""
+    import secretstorage
+
     values = markers(program, origin)
     copy_home(HOME, program.home, values)
     with keyring.connection() as connection:

@@ -1,7 +1,7 @@
 """Looking never gets in Hermes' way, and routing loses none of its settings."""
 
 import asyncio
-import shlex
+import os
 
 import pytest
 
@@ -10,6 +10,7 @@ from tests.support.agents import raw_agent
 from tests.support.hermes import chat
 from tests.support.panel import cli, cli_json, text_of, write_config
 from tests.support.servers import free_port, is_alive, journal, puppet
+from tests.support.system import wrapper
 from tests.support.waiting import eventually
 
 
@@ -41,13 +42,8 @@ def test_hermes_gets_the_tools_of_servers_that_the_panel_has_looked_at(home, tmp
 
 
 def program_in(folder, word):
-    folder.mkdir()
-    command = puppet({"tools": [word]})
-    (folder / "own-server").write_text(
-        f"#!/bin/sh\nexec {shlex.join([command['command'], *command['args']])}\n"
-    )
-    (folder / "own-server").chmod(0o755)
-    return {"PATH": f"{folder}:/usr/bin:/bin"}
+    wrapper(folder / "own-server", puppet({"tools": [word]}))
+    return {"PATH": os.pathsep.join([str(folder), "/usr/bin", "/bin"])}
 
 
 async def test_each_agent_gets_the_program_on_its_own_path(start, home, tmp_path):

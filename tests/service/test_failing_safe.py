@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import resource
 import subprocess
 
 import psutil
@@ -14,10 +13,11 @@ from hermes_desktop.platform.spare_folder import existing_spare
 from tests.support.agents import raw_agent
 from tests.support.panel import PROGRAM, cli, cli_json, running_panel, text_of, write_config
 from tests.support.servers import is_alive, journal, puppet
+from tests.support.system import WINDOWS
 from tests.support.waiting import eventually
 
 # Root may write anywhere, unless it gives that right up.
-AS_A_USER = [] if os.getuid() else ["setpriv", "--bounding-set=-dac_override"]
+AS_A_USER = [] if WINDOWS or os.getuid() else ["setpriv", "--bounding-set=-dac_override"]
 CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "echo"}}
 
 
@@ -27,6 +27,7 @@ def as_a_user(home, *arguments):
 
 
 @pytest.mark.parametrize("used_before", [True, False])
+@pytest.mark.not_on_windows("Windows has no read-only mode for folders")
 def test_with_a_read_only_folder_calls_and_unrouting_work_and_a_warning_says_so(home, used_before):
     write_config(home, {"p": puppet()})
     direct = home.config.read_text()
@@ -50,6 +51,7 @@ def test_with_a_read_only_folder_calls_and_unrouting_work_and_a_warning_says_so(
         subprocess.run(["chmod", "-R", "u+w", home.data], check=True)
 
 
+@pytest.mark.not_on_windows("Windows has no such limit")
 async def test_a_service_without_file_descriptors_stays_with_its_calls(home, tmp_path):
     log, gate = tmp_path / "journal", tmp_path / "gate"
     write_config(home, {"p": puppet({"journal": log})})
@@ -57,13 +59,13 @@ async def test_a_service_without_file_descriptors_stays_with_its_calls(home, tmp
         slow = agent.begin("tools/call", name="sleep", arguments={"until": str(gate)})
         await eventually(lambda: journal(log, "call"))
         service = psutil.Process(int(launch.read_address(home)["pid"]))
-        usual = service.rlimit(resource.RLIMIT_NOFILE)
-        service.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
+        usual = service.rlimit(psutil.RLIMIT_NOFILE)
+        service.rlimit(psutil.RLIMIT_NOFILE, (3, usual[1]))
         await asyncio.sleep(6)  # The shortage itself, which must outlast a look at the home.
         gate.touch()
         assert "together" in text_of((await agent.reply(slow))["result"])
         assert text_of(await agent.call("echo")) == "echo"
-        service.rlimit(resource.RLIMIT_NOFILE, usual)
+        service.rlimit(psutil.RLIMIT_NOFILE, usual)
     assert cli_json(home, "service", "status")["pid"] == service.pid
 
 
@@ -78,6 +80,8 @@ async def test_a_damaged_address_is_replaced_and_stops_nothing(home, damaged):
     async with raw_agent(home, "p") as agent:
         address = json.loads(file.read_text())
         file.write_text(damaged)
+        if WINDOWS:  # Nothing else knows the port, so the service must notice by itself.
+            await eventually(lambda: "pid" in launch.read_address(home))
         assert cli_json(home, "service", "status")["pid"] == int(address["pid"])
         assert json.loads(file.read_text()) == address
         file.write_text(damaged)
@@ -99,6 +103,7 @@ async def test_a_stored_file_of_a_newer_release_is_named_and_left_alone(home):
     assert file.read_text() == newer
 
 
+@pytest.mark.not_on_windows("Windows lets nobody delete a working folder")
 def test_a_relay_starts_the_service_from_a_deleted_folder(home, tmp_path):
     write_config(home, {"p": puppet()})
     (gone := tmp_path / "gone").mkdir()

@@ -60,6 +60,7 @@ async def test_an_added_or_tried_server_gets_the_front_ends_variable(start, monk
     assert (await panel.data("p", "info"))["env"]["A"] == "added-value"
 
 
+@pytest.mark.not_on_windows("The first version never ran on Windows")
 async def test_a_relay_of_the_first_version_still_works(start, home):
     await start({"p": puppet(env={"A": "${OWN}"})}, look=False)
     reader, writer = await asyncio.open_unix_connection(launch.read_address(home)["socket"])

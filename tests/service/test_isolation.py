@@ -1,8 +1,6 @@
 """One agent's call, one slip in a file or one night's sleep is nobody else's failure."""
 
 import asyncio
-import os
-import signal
 import time
 
 import psutil
@@ -144,12 +142,12 @@ async def test_an_answer_that_came_while_the_service_was_stopped_is_delivered(ho
     async with raw_agent(home, "p") as agent:
         slow = await begin_slow_call(agent, log, gate)
         service = psutil.Process(int(launch.read_address(home)["pid"]))
-        os.kill(service.pid, signal.SIGSTOP)
+        service.suspend()
         try:
             gate.touch()
             await asyncio.sleep(3)  # The night itself, which must outlast the timeout.
         finally:
-            os.kill(service.pid, signal.SIGCONT)
+            service.resume()
         assert "together" in text_of((await agent.reply(slow))["result"])
 
 

@@ -2,12 +2,11 @@ import asyncio
 import json
 import os
 import shutil
-import signal
-import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from hermes_desktop.control import launch
@@ -18,6 +17,7 @@ from hermes_desktop.model.timing import Timing
 from hermes_desktop.service.host import serve
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, puppet
+from tests.support.system import KILL, is_private
 from tests.support.waiting import eventually, until
 
 
@@ -29,14 +29,14 @@ def test_many_starters_get_one_service_whose_socket_is_private(home):
     assert cli_json(home, "service", "status") == {"running": False, "pid": None}
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(service_pid, [home] * 4))) == 1
-    assert stat.S_IMODE(home.data.stat().st_mode) == 0o700
-    assert stat.S_IMODE(os.stat(launch.read_address(home)["socket"]).st_mode) == 0o600
+    assert is_private(home.data)
+    assert is_private(launch.read_address(home).get("socket", home.data / launch.ADDRESS_FILE))
 
 
 def test_a_deep_home_works_and_a_stale_socket_is_cleared(tmp_path):
     home = Home(tmp_path.joinpath(*["a-rather-long-folder-name"] * 8))
-    first, stale = service_pid(home), launch.read_address(home)["socket"]
-    os.kill(first, signal.SIGKILL)
+    first, stale = service_pid(home), launch.read_address(home).get("socket", "")
+    os.kill(first, KILL)
     until(lambda: not is_alive(first))
     try:
         assert service_pid(home) != first
@@ -52,6 +52,7 @@ def test_a_newer_client_restarts_an_older_service(home):
     assert service_pid(home) != old
 
 
+@pytest.mark.not_on_windows("Windows lets nobody delete the lock of a running service")
 def test_a_service_whose_home_is_deleted_ends(home):
     pid = service_pid(home)
     shutil.rmtree(home.path)
@@ -61,7 +62,7 @@ def test_a_service_whose_home_is_deleted_ends(home):
 
 
 async def test_a_frozen_service_is_reported_and_can_be_stopped(home, monkeypatch):
-    os.kill(pid := service_pid(home), signal.SIGSTOP)
+    psutil.Process(pid := service_pid(home)).suspend()
     monkeypatch.setattr("hermes_desktop.control.client._ANSWER_SECONDS", 0.2)
     with pytest.raises(PanelError, match="service stop"):
         await connect(home)
@@ -94,7 +95,7 @@ async def test_the_service_ends_after_its_last_client_unless_told_to_stay(home):
 
 async def test_a_client_that_loses_the_service_is_told(home):
     async with await connect(home) as client:
-        os.kill(int(launch.read_address(home)["pid"]), signal.SIGKILL)
+        os.kill(int(launch.read_address(home)["pid"]), KILL)
         await client.wait_closed()
         with pytest.raises(PanelError, match="service stopped"):
             await client.api.servers()

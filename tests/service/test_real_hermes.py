@@ -6,7 +6,13 @@ from hermes_desktop.clients.catalogue import bundled
 from hermes_desktop.model.hermes_version import OWN_TOOLSETS
 from tests.support.hermes import chat, hermes
 from tests.support.panel import cli, cli_json, read_config, write_config
-from tests.support.servers import everything_over, filesystem, installed, journal, puppet
+from tests.support.servers import (
+    everything_over,
+    filesystem,
+    installed_program,
+    journal,
+    puppet,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +97,7 @@ def test_hermes_own_commands_work_on_a_routed_file_and_we_on_its_resave(home):
 
 def test_we_know_the_toolsets_of_hermes_and_suggest_none_as_a_name():
     command = [
-        installed("hermes", "bin", "python"),
+        installed_program("hermes", "python"),
         "-c",
         "import toolsets as t; print(*t.TOOLSETS)",
     ]

@@ -1,6 +1,5 @@
 import asyncio
 import os
-import signal
 
 import pytest
 
@@ -9,6 +8,7 @@ from hermes_desktop.model.timing import Timing
 from tests.support.agents import raw_agent
 from tests.support.panel import cli, cli_json, text_of, write_config
 from tests.support.servers import is_alive, journal, puppet
+from tests.support.system import ENDINGS, KILL
 from tests.support.waiting import eventually
 
 CHANGED = "notifications/tools/list_changed"
@@ -156,16 +156,17 @@ async def test_the_tools_of_a_slow_or_broken_server_appear_when_it_is_ready(star
         assert "echo" in await slow.tool_names()
 
 
+@pytest.mark.not_on_windows("Windows has jobs for this, in tests/windows")
 async def test_the_service_outlives_the_process_group_of_the_relay_that_started_it(home):
     write_config(home, {"p": puppet()})
     async with raw_agent(home, "p") as agent:
         pid = (await agent.data("info"))["pid"]
-        os.killpg(agent.process.pid, signal.SIGKILL)
+        os.killpg(agent.process.pid, KILL)
     async with raw_agent(home, "p") as agent:
         assert (await agent.data("info"))["pid"] == pid
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ENDINGS)
 async def test_the_relay_outlives_the_service_and_repeats_no_call(home, tmp_path, ending):
     log = tmp_path / "journal"
     write_config(home, {"p": puppet({"journal": log})})

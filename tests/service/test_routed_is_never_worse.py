@@ -12,7 +12,8 @@ from tests.support import quirks, servers
 from tests.support.hermes import chat
 from tests.support.model import http_stand_in
 from tests.support.panel import cli, cli_json, write_config
-from tests.support.servers import entry, installed, node, puppet
+from tests.support.servers import entry, installed_program, node, puppet
+from tests.support.system import UNDER_WINE
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
@@ -24,13 +25,12 @@ def from_npm(program, *arguments, **settings):
 
 
 def from_pypi(environment, program, *arguments):
-    return entry([installed(environment, "bin", program), *map(str, arguments)])
+    return entry([installed_program(environment, program), *map(str, arguments)])
 
 
 def real_servers(folder, page):
     """Each server's entry, and the calls to it. None of them leaves the machine."""
-    (folder / "note.txt").write_text("naïve 文字\n")
-    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    (folder / "note.txt").write_text("naïve 文字\n", "utf-8")
     closed = f"127.0.0.1:{servers.free_port()}"
     thought = {"thought": "a", "nextThoughtNeeded": False, "thoughtNumber": 1, "totalThoughts": 1}
     zones = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"}
@@ -56,7 +56,6 @@ def real_servers(folder, page):
             entry(node("mcp-server-memory"), env={"MEMORY_FILE_PATH": str(folder.parent / "m")}),
             [("read_graph", {})],
         ),
-        "playwright": (servers.playwright(folder.parent), [("browser_tabs", {"action": "list"})]),
         "budget": (from_npm("mcp-budget-allocator-server", "--stdio"), [("list_resources", {})]),
         "scenario": (
             from_npm("mcp-scenario-modeler-server", "--stdio"),
@@ -74,7 +73,6 @@ def real_servers(folder, page):
             [("slack_post_message", {})],
         ),
         "time": (servers.time_server(), [("convert_time", zones)]),
-        "git": (from_pypi("time", "mcp-server-git"), [("git_status", {"repo_path": str(folder)})]),
         "sums": (
             from_pypi("python-servers", "mcp-server-calculator"),
             [("calculate", {"expression": each}) for each in ("6 * 7", "6 *")],
@@ -89,6 +87,14 @@ def real_servers(folder, page):
             from_pypi("python-servers", "mcp-server-sqlite", "--db-path", folder.parent / "db"),
             [("read_query", {"query": "SELECT 'é' AS a"}), ("list_prompts", {})],
         ),
+    }
+
+
+def servers_with_programs(folder):
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    return {
+        "playwright": (servers.playwright(folder.parent), [("browser_tabs", {"action": "list"})]),
+        "git": (from_pypi("time", "mcp-server-git"), [("git_status", {"repo_path": str(folder)})]),
     }
 
 
@@ -122,10 +128,11 @@ def direct_and_routed(home, cases):
 def test_sixteen_real_servers(home, tmp_path):
     (folder := tmp_path / "work").mkdir()
     with http_stand_in(None, page="A page") as page:
-        cases = real_servers(folder, page)
+        # The Wine test bed has neither Chromium nor Git.
+        cases = real_servers(folder, page) | ({} if UNDER_WINE else servers_with_programs(folder))
         (tools, told), (routed_tools, routed_told) = direct_and_routed(home, cases)
     assert {name.split("__")[1] for name in tools} == set(cases)
-    assert len(cases) == 16
+    assert len(cases) == (14 if UNDER_WINE else 16)
     # The panel offers roots, which Hermes does not, and this server then has one more tool.
     del routed_tools["mcp__everything__get_roots_list"]
     assert routed_tools == tools

@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import os
 import random
-import resource
 import shlex
 import shutil
 import signal
@@ -136,11 +135,11 @@ class Soak:
 
     async def fill_the_disk(self):
         service, before = self.service(), self.home.config.read_text()
-        service.rlimit(resource.RLIMIT_FSIZE, (10, resource.RLIM_INFINITY))
+        service.rlimit(psutil.RLIMIT_FSIZE, (10, psutil.RLIM_INFINITY))
         assert not await self.control(lambda api: api.set_option("bad", "hold", True))
         assert self.home.config.read_text() == before
         await self.progress()
-        service.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        service.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
 
     async def rewrite_the_config(self):
         for enabled in (False, True) * 3:
@@ -224,10 +223,10 @@ class Soak:
         assert self.service() == before
 
     async def use_up_the_descriptors(self):
-        usual = (service := self.service()).rlimit(resource.RLIMIT_NOFILE)
-        service.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
+        usual = (service := self.service()).rlimit(psutil.RLIMIT_NOFILE)
+        service.rlimit(psutil.RLIMIT_NOFILE, (3, usual[1]))
         await self.progress()
-        service.rlimit(resource.RLIMIT_NOFILE, usual)
+        service.rlimit(psutil.RLIMIT_NOFILE, usual)
 
     async def damage_the_address(self):
         before = self.service()
@@ -264,6 +263,9 @@ class Soak:
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
+@pytest.mark.not_on_windows(
+    "Its faults are resource limits, modes, signals and a locked Secret Service"
+)
 async def test_nothing_is_lost(home, keyring, exposed):  # noqa: F811
     log = (soak := Soak(home, keyring)).log
     servers = {
@@ -327,6 +329,9 @@ async def test_nothing_is_lost(home, keyring, exposed):  # noqa: F811
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
+@pytest.mark.not_on_windows(
+    "Its faults are resource limits, modes, signals and a locked Secret Service"
+)
 async def test_a_login_that_keeps_being_renewed_outlasts_the_faults(home, keyring):  # noqa: F811
     with running_provider() as provider:
         # A kill between the provider's answer and the keyring loses a rotated token for anyone.
@@ -360,7 +365,7 @@ async def test_a_login_that_keeps_being_renewed_outlasts_the_faults(home, keyrin
             await soak.control(lambda api: api.unlock_vault())
 
         async def fill():
-            soak.service().rlimit(resource.RLIMIT_FSIZE, (10, resource.RLIM_INFINITY))
+            soak.service().rlimit(psutil.RLIMIT_FSIZE, (10, psutil.RLIM_INFINITY))
             await outlast_the_token()
             await kill()
 

@@ -10,7 +10,7 @@ import yaml
 
 from tests.support.model import scripted_model, tool_call
 from tests.support.panel import read_config
-from tests.support.servers import installed
+from tests.support.servers import installed_program
 
 _OFFLINE = {
     "mcp_discovery_timeout": 40,
@@ -37,7 +37,7 @@ def hermes_environment(home):
 
 def hermes(home, *arguments, stdin="", **environment):
     done = subprocess.run(
-        [installed("hermes", "bin", "hermes"), *arguments],
+        [installed_program("hermes", "hermes"), *arguments],
         input=stdin,
         capture_output=True,
         text=True,

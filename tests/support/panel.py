@@ -5,33 +5,31 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import yaml
 
 from hermes_desktop.control.client import connect
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.service.host import serve
+from tests.support.system import PROGRAM
 from tests.support.waiting import eventually
 
-PROGRAM = str(Path(sys.executable).with_name("hermes-desktop"))
 QUICK = Timing(first_backoff=0.02)
 
 
 def write_config(home, servers, **sections):
     text = yaml.safe_dump({"mcp_servers": servers, **sections}, sort_keys=False, width=10**6)
-    home.config.write_text(text)
+    home.config.write_text(text, "utf-8")
 
 
 def read_config(home):
-    return yaml.safe_load(home.config.read_text())
+    return yaml.safe_load(home.config.read_text("utf-8"))
 
 
 def cli(home, *arguments, status=0, stdin="", **environment):
     command = [PROGRAM, "--home", str(home.path), *map(str, arguments)]
     done = subprocess.run(
-        command, input=stdin, capture_output=True, text=True, env=os.environ | environment
+        command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done

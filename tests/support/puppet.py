@@ -5,10 +5,8 @@ appended to the file `journal`, so tests can count what really ran.
 """
 
 import atexit
-import fcntl
 import json
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -25,7 +23,7 @@ STATE["prompts"] = OPTIONS.get("prompts", [])
 STATE["tools"] += os.environ.get("MORE_TOOLS", "").split()
 RESOURCES = OPTIONS.get("resources", [{"uri": "puppet://one", "name": "one"}])
 if "tools_from" in OPTIONS:
-    with open(OPTIONS["tools_from"]) as listed:
+    with open(OPTIONS["tools_from"], "rb") as listed:
         STATE["tools"] = json.load(listed)
 if "generate" in OPTIONS:
     STATE["tools"] = [f"tool_{number}" for number in range(OPTIONS["generate"])]
@@ -33,7 +31,7 @@ if "generate" in OPTIONS:
 
 def journal(event):
     if path := OPTIONS.get("journal"):
-        with open(path, "a") as file:
+        with open(path, "a", encoding="utf-8") as file:
             file.write(event + "\n")
 
 
@@ -136,6 +134,11 @@ def ask_then_emit(arguments, token):
     return emit({**arguments, "result": text(answer)}, token)
 
 
+def info():
+    started = {"env": dict(os.environ), "cwd": os.getcwd(), "argv": sys.argv[1:]}
+    return text({"pid": os.getpid(), **started})
+
+
 def call(request):
     name, arguments = request["params"]["name"], request["params"].get("arguments", {})
     token = request["params"].get("_meta", {}).get("progressToken")
@@ -149,7 +152,7 @@ def call(request):
     if arguments.get("malformed"):
         return send(id=request["id"], result="no object")
     actions = {
-        "info": lambda: text({"pid": os.getpid(), "env": dict(os.environ), "cwd": os.getcwd()}),
+        "info": info,
         "sleep": lambda: sleep(arguments),
         "fail": lambda: text(arguments.get("text", "it went wrong"), isError=True),
         "crash": lambda: (print("fatal: told to crash", file=sys.stderr, flush=True), os._exit(3)),
@@ -221,6 +224,8 @@ def hold(wanted):
     if "folder" in wanted:
         os.mkdir(wanted["folder"])
         return atexit.register(os.rmdir, wanted["folder"])
+    import fcntl
+
     fcntl.flock(file := os.open(wanted["lock"], os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
     return file
 
@@ -232,9 +237,18 @@ def start(request):
         threading.Thread(target=handle, args=(request,), daemon=True).start()
 
 
+def settle():
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    if sys.platform != "win32":
+        import resource
+
+        # A test may limit the service's file size to imitate a full disk; the journal must go on.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+
+
 def main():
-    # A test may limit the service's file size to imitate a full disk; the journal must go on.
-    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    settle()
     journal(f"start {os.getpid()}")
     if "exit" in OPTIONS and not os.path.exists(OPTIONS.get("mended_by", "")):
         sys.exit(OPTIONS["exit"])

@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 import psutil
-import pytest
 import secretstorage
 from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import Proxy, open_dbus_connection
@@ -89,8 +88,8 @@ class Keyring:
         return False
 
 
-@pytest.fixture
-def keyring(nobodys_account, monkeypatch):
+@contextlib.contextmanager
+def private_secret_service():
     folder = Path(tempfile.mkdtemp(prefix="keyring-"))  # Short, for the socket's sake.
     (folder / "bus.conf").write_text(_BUS.format(path=folder / "bus"))
     command = ["dbus-daemon", "--nofork", "--print-address", f"--config-file={folder}/bus.conf"]
@@ -99,17 +98,8 @@ def keyring(nobodys_account, monkeypatch):
         try:
             assert bus.stdout.readline()
             service.unlock()
-            monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", service.address)
             yield service
         finally:
             service.stop()
             bus.kill()
             shutil.rmtree(folder)
-
-
-def files_holding(folder, *secrets):
-    return [
-        str(path)
-        for path in Path(folder).rglob("*")
-        if path.is_file() and any(secret.encode() in path.read_bytes() for secret in secrets)
-    ]

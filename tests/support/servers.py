@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,10 +12,11 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.system import BARE_PYTHON, EXE, SCRIPTS, WINDOWS
 from tests.support.waiting import until
 
 SUPPORT = Path(__file__).parent
-TOOLS = SUPPORT.parent.parent / ".tools"
+TOOLS = Path(os.environ.get("TEST_TOOLS") or SUPPORT.parent.parent / ".tools")
 LOOPBACK_ONLY = ["-r", str(SUPPORT / "loopback.cjs")]
 
 
@@ -25,8 +27,19 @@ def installed(*parts):
     return str(path)
 
 
+def installed_program(environment, name):
+    return installed(environment, SCRIPTS, name + EXE)
+
+
+def node_script(program, among="node"):
+    if not WINDOWS:
+        return os.path.realpath(installed(among, "node_modules", ".bin", program))
+    shim = Path(installed(among, "node_modules", ".bin", f"{program}.cmd"))
+    return os.path.realpath(shim.parent / re.search(r'"%dp0%.([^"]+)" %\*', shim.read_text())[1])
+
+
 def node(program, *arguments, among="node"):
-    script = os.path.realpath(installed(among, "node_modules", ".bin", program))
+    script = node_script(program, among)
     return [shutil.which("node"), *LOOPBACK_ONLY, script, *map(str, arguments)]
 
 
@@ -43,7 +56,7 @@ def filesystem(folder, **settings):
 
 
 def time_server(**settings):
-    return entry([installed("time", "bin", "mcp-server-time"), "--local-timezone=UTC"], **settings)
+    return entry([installed_program("time", "mcp-server-time"), "--local-timezone=UTC"], **settings)
 
 
 def playwright(folder):
@@ -72,12 +85,12 @@ def sample(name, **settings):
 
 def puppet(options=None, **settings):
     options = json.dumps(options or {}, default=str)
-    return entry([sys.executable, "-S", str(SUPPORT / "puppet.py"), options], **settings)
+    return entry([BARE_PYTHON, "-S", str(SUPPORT / "puppet.py"), options], **settings)
 
 
 def journal(path, prefix):
     """What a puppet wrote to its journal after `prefix`."""
-    lines = path.read_text().splitlines() if path.exists() else []
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
     return [line.removeprefix(prefix).strip() for line in lines if line.startswith(prefix)]
 
 

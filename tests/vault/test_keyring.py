@@ -56,6 +56,7 @@ async def test_each_home_has_its_own_secrets(keyring, start, tmp_path):
         assert (await panel.server("needy")).problem.code == "secret"
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_a_locked_keyring_is_named_and_blocks_nothing_else(keyring, start, home):
     write_config(home, {})
     async with running_panel(home) as panel:
@@ -75,6 +76,7 @@ async def test_a_locked_keyring_is_named_and_blocks_nothing_else(keyring, start,
     assert await value_seen(panel) == "the-value"
 
 
+@pytest.mark.not_on_windows("Credential Manager is never locked")
 async def test_a_keyring_that_hangs_counts_as_locked_until_it_answers(keyring, start, monkeypatch):
     panel = await start({})
     await panel.set_secret("a/KEY", "old-value")
@@ -180,6 +182,7 @@ async def test_bad_keys_and_values_are_refused(start):
 
 
 @pytest.mark.parametrize("clue", ["runtime folder", "last time", "login shell"])
+@pytest.mark.not_on_windows("Windows has no D-Bus")
 async def test_the_bus_is_found_without_its_address(keyring, home, monkeypatch, clue):
     write_config(home, SERVERS)
     async with running_panel(home) as panel:
@@ -197,6 +200,7 @@ async def test_the_bus_is_found_without_its_address(keyring, home, monkeypatch, 
         assert await value_seen(panel) == "the-value"
 
 
+@pytest.mark.not_on_windows("Windows has no D-Bus")
 def test_a_front_end_brings_its_bus_to_a_service_with_a_stale_one(keyring, home):
     write_config(home, SERVERS)
     stale = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={keyring.folder}/gone"}
