@@ -7,7 +7,8 @@ TOOLS=$DRIVE_C/tools
 
 # Debian 13 has Wine 10. Its files are unpacked, not installed, so the host can be another release.
 WINE_SUITE=trixie
-WINE_PACKAGES=wine,wine64,dash,coreutils,libgnutls30t64,fonts-dejavu-core,fonts-wqy-microhei
+WINE_PACKAGES=wine,wine64,dash,coreutils,libc-bin,libgnutls30t64
+WINE_PACKAGES+=,libfontconfig1,fonts-wine,fonts-dejavu-core,fonts-wqy-microhei
 WINDOWS_PYTHON=3.11
 WINDOWS_NODE=22
 # Later releases need a library that Wine 10 lacks.
@@ -15,6 +16,7 @@ WINDOWS_QT=6.9.3
 
 export WINEPREFIX=$BED/prefix WINEDEBUG=${WINEDEBUG:--all}
 export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+export OPENSSL_CONF=NUL # conda-forge's openssl comes without one.
 export WINEPATH='C:\runtime;C:\runtime\Library\bin'
 
 in_debian() {

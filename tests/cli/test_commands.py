@@ -11,6 +11,7 @@ from hermes_desktop.cli.main import build_parser, run
 from hermes_desktop.platform.hermes_home import find_home
 from tests.support.panel import cli, cli_json, read_config, text_of, write_config
 from tests.support.servers import puppet
+from tests.support.system import WINDOWS
 
 
 def test_the_json_contract(home):
@@ -213,7 +214,7 @@ def test_list_says_that_a_server_was_not_checked_for_malware(home):
 
 
 def test_the_home_is_found_as_hermes_finds_it(nobodys_account, tmp_path, monkeypatch):
-    assert find_home().path == nobodys_account / ".hermes"
+    assert find_home().path == nobodys_account / ("AppData/Local/hermes" if WINDOWS else ".hermes")
     for name in ("work", "play"):
         (tmp_path / "profiles" / name).mkdir(parents=True)
     monkeypatch.setenv("HERMES_HOME", str(tmp_path))

@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 
@@ -67,7 +68,7 @@ def test_every_spelling_gives_the_same_server(text):
             "wiki",
             {"command": "node", "args": [r"C:\My Tools\wiki\dist\index.js"]},
         ),
-        ("uvx wiki ~/a", "wiki", {"command": "uvx", "args": ["wiki", "/home/me/a"]}),
+        ("uvx wiki ~/a", "wiki", {"command": "uvx", "args": ["wiki", f"{Path('/home/me')}/a"]}),
         (
             "a: {command: x, args: [1.10, 010, off, 2024-01-02]}",
             "a",
@@ -76,7 +77,7 @@ def test_every_spelling_gives_the_same_server(text):
     ],
 )
 def test_options_variables_and_paths_survive(text, name, settings):
-    (draft,) = read_pasted(text, {"HOME": "/home/me"})
+    (draft,) = read_pasted(text, {"HOME": "/home/me", "USERPROFILE": "/home/me"})
     assert (draft.name, draft.settings) == (name, settings)
 
 

@@ -85,7 +85,7 @@ async def test_placeholders_follow_the_agent(home, tmp_path, nobodys_account):
         async with raw_agent(home, "p", env=forwarded, cwd=tmp_path) as agent:
             seen = await agent.data("info")
         assert (seen["cwd"], seen["env"]["B"]) == (str(folder), folder.name)
-        assert seen["env"]["A"] == f"{nobodys_account}/a/"
+        assert seen["env"]["A"] == os.path.join(nobodys_account, "a", "")
     assert cli_json(home, "list", "--wait")["servers"][0]["state"] == "connected"
 
 

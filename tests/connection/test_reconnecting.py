@@ -12,7 +12,7 @@ from hermes_desktop.model.timing import Timing
 from tests.support.model import http_stand_in
 from tests.support.panel import write_config
 from tests.support.servers import entry, installed_program, is_alive, journal, puppet
-from tests.support.system import KILL
+from tests.support.system import KILL, WINDOWS
 from tests.support.waiting import LIMIT, eventually
 
 
@@ -36,7 +36,8 @@ async def test_a_first_connection_is_retried_three_times_and_retry_starts_over(s
     log, mended = tmp_path / "journal", tmp_path / "mended"
     panel = await start({"p": puppet({"journal": log, "exit": "broken", "mended_by": mended})})
     assert (await panel.reaches("p", "failed")).retry_at
-    assert len(journal(log, "start")) == 4
+    # Windows cannot tell that it died before it read the probe, so the handshake is tried too.
+    assert len(journal(log, "start")) in ((4, 5) if WINDOWS else (4,))
     mended.touch()
     await panel.restart("p")
     await panel.reaches("p", "connected")
@@ -81,6 +82,7 @@ async def test_a_server_that_dies_of_the_probe_gets_the_handshake_from_then_on(s
     assert ((await panel.server("p")).state, len(journal(log, "start"))) == ("connected", 3)
 
 
+@pytest.mark.not_on_windows("Only Linux tells what a process left unread")
 async def test_so_does_one_that_leaves_a_later_request_unread_as_it_dies(start, tmp_path):
     code = """
 import os, select, sys

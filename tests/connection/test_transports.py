@@ -1,5 +1,4 @@
 import json
-import shlex
 import ssl
 import subprocess
 
@@ -18,6 +17,7 @@ from tests.support.servers import (
     node,
     time_server,
 )
+from tests.support.system import shell_line
 
 
 def minimal_server(handler, message):
@@ -70,7 +70,7 @@ async def test_http_and_sse_carry_large_results_and_a_death_is_noticed_while_idl
 
 @pytest.mark.slow
 async def test_websocket_through_supergateway(start):
-    port, inner = free_port(), shlex.join(node("mcp-server-everything", "stdio"))
+    port, inner = free_port(), shell_line(node("mcp-server-everything", "stdio"))
     gateway = node("supergateway", "--stdio", inner, "--outputTransport", "ws", "--port", port)
     with listening(gateway, port):
         panel = await start({"all": {"url": f"ws://127.0.0.1:{port}/message"}})

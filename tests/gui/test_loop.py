@@ -6,6 +6,7 @@ import pytest
 
 
 @pytest.mark.parametrize("kind", ["reader", "writer"])
+@pytest.mark.not_on_windows("Windows' event loop has no readers and writers")
 async def test_the_loop_takes_the_context_that_newer_transports_pass(kind):
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     ours, theirs = socket.socketpair()

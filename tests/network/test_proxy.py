@@ -1,6 +1,5 @@
 import contextlib
 import select
-import shlex
 import socket
 import socketserver
 import threading
@@ -14,6 +13,7 @@ from hermes_desktop.network.proxy import UnusableProxy, proxy_for
 from tests.connection.test_transports import minimal_server
 from tests.support.model import http_stand_in
 from tests.support.servers import everything_over, free_port, listening, node
+from tests.support.system import shell_line
 
 PROXY = "http://127.0.0.1:1"
 BAD = [
@@ -86,7 +86,7 @@ def by_name(url):
 
 @contextlib.contextmanager
 def over_websocket():
-    port, inner = free_port(), shlex.join(node("mcp-server-everything", "stdio"))
+    port, inner = free_port(), shell_line(node("mcp-server-everything", "stdio"))
     gateway = node("supergateway", "--stdio", inner, "--outputTransport", "ws", "--port", port)
     with listening(gateway, port):
         yield f"ws://127.0.0.1:{port}/message"

@@ -28,8 +28,12 @@ def read_config(home):
 
 def cli(home, *arguments, status=0, stdin="", **environment):
     command = [PROGRAM, "--home", str(home.path), *map(str, arguments)]
+    # As bytes, or Windows would change the input's line ends.
     done = subprocess.run(
-        command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment
+        command, input=stdin.encode(), capture_output=True, env=os.environ | environment
+    )
+    done.stdout, done.stderr = (
+        each.decode().replace(os.linesep, "\n") for each in (done.stdout, done.stderr)
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done

@@ -101,9 +101,19 @@ def free_port():
 
 def is_alive(pid):
     try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+        process = psutil.Process(int(pid))
+        return _is_this_tests(process) if WINDOWS else process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def _is_this_tests(process):
+    """Windows soon gives an id to another process. Each test has an account of its own."""
+    ours = os.environ["USERPROFILE"]
+    try:
+        return process.environ().get("USERPROFILE", ours) == ours
+    except (psutil.AccessDenied, OSError):  # It is starting or ending.
+        return process.is_running()
 
 
 @contextlib.contextmanager

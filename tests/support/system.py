@@ -84,3 +84,7 @@ def permissions(path):
 def open_handles():
     process = psutil.Process()
     return process.num_handles() if WINDOWS else process.num_fds()
+
+
+def shell_line(command):
+    return subprocess.list2cmdline(command) if WINDOWS else shlex.join(command)

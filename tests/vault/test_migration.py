@@ -142,7 +142,8 @@ async def test_copies_that_are_not_ours_to_change_are_named(keyring, start, home
 async def test_the_file_is_untouched_unless_the_secret_is_safe(
     start, home, monkeypatch, vault, backend, cause
 ):
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", backend)
+    if backend:
+        monkeypatch.setenv("PYTHON_KEYRING_BACKEND", backend)
     panel = await start({"a": holding()}, mcp={"desktop": {"vault": vault}})
     before = home.config.read_text()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from hermes_desktop.config.read.variables import decode_dotenv, parse_dotenv
 from hermes_desktop.model.encoding import Encoding
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.platform.environment import merged
 from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.privacy import make_private
 
@@ -30,7 +31,7 @@ class DotenvFile:
         # Hermes strips other letters from a variable whose name ends in _KEY, _TOKEN or _SECRET.
         stem += "" if value.isascii() else "_VALUE"
         names = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
-        known = {**self._environ, **self._present, **self._added}
+        known = merged(self._environ, self._present, self._added)
         name = next(each for each in names if known.get(each, value) == value)
         if name not in self._present:
             self._added[name] = value

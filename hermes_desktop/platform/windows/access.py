@@ -30,6 +30,8 @@ def restrict(path: str) -> None:
         )
         if _rules(win32security.GetNamedSecurityInfo(path, _FILE, _LIST)) != _rules(wanted):
             _apply(wanted, path)
+            # Wine adds the parent's rules in that call all the same, and not in this one.
+            win32security.SetFileSecurity(path, _LIST, wanted)
 
 
 def copy_access(original: str, path: str) -> None:
