@@ -14,8 +14,14 @@ from tests.support.system import python_program
 from tests.support.waiting import eventually
 
 LOCKING = """
-import filelock, runpy, sys
-(held := filelock.FileLock(sys.argv.pop(1))).acquire(blocking=False)
+import runpy, sys
+held = open(sys.argv.pop(1), "w")
+if sys.platform == "win32":
+    import msvcrt
+    msvcrt.locking(held.fileno(), msvcrt.LK_NBLCK, 1)
+else:
+    import fcntl
+    fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
 

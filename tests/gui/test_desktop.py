@@ -5,6 +5,7 @@ import plistlib
 import shlex
 import subprocess
 
+import pytest
 from PySide6.QtCore import QLocale, QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QSystemTrayIcon, QWidget
@@ -64,6 +65,7 @@ async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys
         await user.sees("API key was removed")
 
 
+@pytest.mark.not_on_windows("Windows has a second program for the window, which macOS lacks")
 def test_macos_gets_a_launch_agent(home, nobodys_account):
     autostart(home, "darwin").set(True)
     [agent] = (nobodys_account / "Library" / "LaunchAgents").iterdir()

@@ -71,5 +71,6 @@ def test_without_a_display_it_says_so_and_starts_nothing(home):
     assert not home.data.exists()
 
 
+@pytest.mark.not_on_windows("There Qt says so itself, in a box that waits for a click")
 def test_a_display_that_cannot_be_opened_is_reported(home):
     assert "could not be opened" in complaint(home, "--in-process", QT_QPA_PLATFORM="absent")

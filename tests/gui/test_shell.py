@@ -11,6 +11,7 @@ from hermes_desktop.gui.widgets.texts import Block, CodeView
 from tests.gui.driver import CTRL, Driver, window_on
 from tests.support.panel import cli, read_config, write_config
 from tests.support.servers import journal, puppet
+from tests.support.system import WINDOWS
 
 
 async def test_a_first_server_is_added_from_the_welcome_page(home):
@@ -192,5 +193,6 @@ async def test_the_size_and_page_are_remembered_with_the_user(home, nobodys_acco
     async with opened(home, in_process=True) as window:
         assert window.height() == 620
         await Driver(window).sees("Keep arguments and results")
-    assert len(list(nobodys_account.glob(".config/hermes-desktop/windows/*.ini"))) == 1
+    settings = "AppData/Local" if WINDOWS else ".config"
+    assert len(list(nobodys_account.glob(f"{settings}/hermes-desktop/windows/*.ini"))) == 1
     assert not list(home.path.rglob("window.*"))
