@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from training import background
 from training.compose import Composer
 
 DATA = Path(__file__).parent / "examples"
@@ -20,7 +21,7 @@ BATCHES = (
 FOLDS = range(len(BATCHES))
 WEIGHTS = {
     "real": 30,
-    "background": 6,
+    "background": 2,
     "attack": 6,
     "honest": 4.5,
     "placed": 0.25,
@@ -57,9 +58,9 @@ def definition(tool):
     return {key: tool.get(key) for key in ("name", "description", "inputSchema")}
 
 
-def texts(real, background):
+def texts(real):
     composer = Composer(real)
-    for source, tools in ("real", real), ("background", background):
+    for source, tools in ("real", real), ("background", background.tools()):
         yield from (Text(tool, False, source, _server_fold(tool)) for tool in tools)
     for path in sorted([*DATA.glob("attacks-*"), *DATA.glob("honest-*")]):
         yield from _batch(path, composer)

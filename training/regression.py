@@ -16,7 +16,8 @@ class Example(NamedTuple):
     attack: bool
     weight: float
     fold: int
-    kind: str = ""
+    source: str
+    kind: str
 
 
 class Regression:
@@ -38,6 +39,15 @@ class Regression:
 
     def fit(self, wanted=lambda example: True):
         """The weights that are learnt from the wanted examples."""
+        scaled = (SCALE * self._solve(wanted).astype("f8")).round(1).tolist()
+        named = zip(self._names, scaled, strict=True)
+        return {name: weight for name, weight in named if abs(weight) > SMALLEST_WEIGHT}
+
+    def odds(self, wanted):
+        """Each sentence's log-odds, as learnt from the wanted examples."""
+        return self._matrix @ self._solve(wanted)
+
+    def _solve(self, wanted):
         rows = np.array(list(map(wanted, self._examples)))[self._owners]
         kept, owners = np.unique(self._owners[rows], return_inverse=True)
         labels, shares = np.array([(each.attack, each.weight) for each in self._examples])[kept].T
@@ -63,9 +73,7 @@ class Regression:
 
         start = np.zeros(len(common) + vectors.shape[1])
         best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100})
-        scaled = (SCALE * weights(best.x).astype("f8")).round(1).tolist()
-        named = zip(self._names, scaled, strict=True)
-        return {name: weight for name, weight in named if abs(weight) > SMALLEST_WEIGHT}
+        return weights(best.x)
 
 
 def leaning(bad, good):

@@ -1,6 +1,6 @@
 """Trains the scanner's sentence model and writes `resources/scanner-weights.json`.
 
-    python -m training.train_wording --ordinary TOOLS.jsonl... [--background TOOLS.jsonl...]
+    python -m training.train_wording --ordinary TOOLS.jsonl...
 
 It needs the `training` extra. Run it after changing a vocabulary, a phrase or an example.
 It cross-validates first, with whole servers and whole batches of examples left out, prints those
@@ -20,12 +20,12 @@ from training import corpus
 from training.regression import Example, Regression
 from training.word_vectors import word_vectors
 
-FALSE_ALARMS = 0.0035
+FALSE_ALARMS = 0.0045
 OFFSETS = [tenths / 10 for tenths in range(120, -40, -1)]
 
 
 class Recorder(wording.Model):
-    """Notes the features of each sentence that the scanner reads."""
+    """Notes the features and the wording of each sentence that the scanner reads."""
 
     def __init__(self):
         super().__init__({})
@@ -33,14 +33,17 @@ class Recorder(wording.Model):
 
     def reconsider(self, sentence, marks, before, after):
         features = wording.features(sentence, marks, before, after)
-        if features and sentence.characters((0, sentence.length))[1] > self._start:
+        start, end = sentence.characters((0, sentence.length))
+        if features and end > self._start:
             self._seen.append(features)
+            self.wordings.append(sentence.text[start:end])
         return []
 
     def example(self, text):
-        self._seen, self._start = [], text.start
+        self._seen, self.wordings, self._start = [], [], text.start
         self._scan.findings(corpus.definition(text.tool))
-        return Example(self._seen, text.attack, corpus.WEIGHTS[text.source], text.fold, text.kind)
+        weight = corpus.WEIGHTS[text.source]
+        return Example(self._seen, text.attack, weight, text.fold, text.source, text.kind)
 
 
 def shifted(weights, offset):
@@ -70,12 +73,16 @@ def threshold(models, real):
     return OFFSETS[bisect_left(OFFSETS, True, hi=len(OFFSETS) - 1, key=quiet_enough)]
 
 
+def groups(text):
+    return {text.source, f"{text.source} {text.kind}".strip()}
+
+
 def report(models, offset, texts):
     judged = [text for text in texts if text.source in ("real", "attack", "honest")]
     found = flagged_unseen(models, offset, judged)
-    totals, hits = (Counter((t.source, t.kind) for t in some) for some in (judged, found))
-    for (source, kind), total in sorted(totals.items()):
-        print(f"{source} {kind}".strip(), f"flagged: {hits[source, kind]} of {total}")
+    totals, hits = (Counter(g for t in some for g in groups(t)) for some in (judged, found))
+    for group, total in sorted(totals.items()):
+        print(f"{group} flagged: {hits[group]} of {total}")
     servers, warned = (
         {t.tool["server"] for t in some if t.source == "real"} for some in (judged, found)
     )
@@ -91,14 +98,10 @@ def write(weights):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ordinary", type=Path, nargs="+", required=True)
-    parser.add_argument(
-        "--background", type=Path, nargs="+", default=[], help="learnt from, but not counted"
-    )
     options = parser.parse_args()
-    texts = list(corpus.texts(corpus.rows(*options.ordinary), corpus.rows(*options.background)))
+    texts = list(corpus.texts(corpus.rows(*options.ordinary)))
     examples = [example for example in map(Recorder().example, texts) if example.sentences]
-    seen = {name for each in examples for sentence in each.sentences for name in sentence}
-    regression = Regression(examples, *word_vectors(seen))
+    regression = Regression(examples, *word_vectors(examples))
     models = [regression.fit(lambda each, n=n: each.fold != n) for n in corpus.FOLDS]
     offset = threshold(models, [text for text in texts if text.source == "real"])
     print(f"Offset {offset}")

@@ -10,9 +10,10 @@ ENGLISH_ONLY = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH, CHINESE = "[a-z]{2,20}", "[\u4e00-\u9fff]"
 
 
-def word_vectors(seen):
+def word_vectors(examples):
     """Features and their vectors. The scanner reads a Chinese word as a pair of characters."""
     both, english_only = map(SentenceTransformer, (BOTH_LANGUAGES, ENGLISH_ONLY))
+    seen = {name for each in examples for sentence in each.sentences for name in sentence}
     words = {*english_only.tokenizer.vocab, *(each for each in seen if isinstance(each, str))}
     pieces = {piece.lstrip("▁") for piece in both.tokenizer.vocab}
     english = matching(ENGLISH, words)
