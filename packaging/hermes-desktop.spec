@@ -30,5 +30,10 @@ if sys.platform == "darwin":
         folder,
         name="Hermes Desktop.app",
         bundle_identifier="local.hermes-desktop",
-        info_plist={"LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+        info_plist={
+            "LSBackgroundOnly": False,
+            "LSMinimumSystemVersion": "14.0",
+            "NSHighResolutionCapable": True,
+            "NSLocalNetworkUsageDescription": "To reach MCP servers on your network.",
+        },
     )

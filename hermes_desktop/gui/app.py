@@ -14,6 +14,7 @@ from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.client import Client
 from hermes_desktop.gui import display, theme
 from hermes_desktop.gui.desktop import window_state
+from hermes_desktop.gui.desktop.mac import Dock
 from hermes_desktop.gui.desktop.single_instance import claim
 from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.loop import EventLoop
@@ -27,7 +28,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.resources import resource
 from hermes_desktop.model.views import Update
-from hermes_desktop.platform.desktop import introduce_app
+from hermes_desktop.platform.desktop import has_mac_habits, introduce_app
 
 Script = Callable[[ControlApi], Awaitable[None]]
 
@@ -151,6 +152,8 @@ async def _stay(window: MainWindow, script: Script | None) -> None:
     await session.online.wait()  # The tray can wait until the window has something to show.
     tray = notifier.tray = Tray(window.controller, window.come_forward, window.quit)
     window.has_tray_icon = True
+    if has_mac_habits():
+        Dock(window, window.come_forward)
     if script:
         session.act(script)
     try:
@@ -171,6 +174,8 @@ async def _until_told_to_stop(window: MainWindow, work: Coroutine[Any, Any, None
 
     task = window.session.tasks.spawn(guarded(), "window")
     window.closed.connect(task.cancel)
+    if isinstance(app := display.Application.instance(), display.Application):
+        app.quit_wanted.connect(window.quit)
     for number in (signal.SIGINT, signal.SIGTERM):
         with contextlib.suppress(NotImplementedError):  # Windows has no such handlers.
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)

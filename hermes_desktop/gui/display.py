@@ -3,11 +3,22 @@
 import os
 import sys
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QMessageLogContext, QtMsgType, Signal, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.platform.display import has_display
+
+
+class Application(QApplication):
+    quit_wanted = Signal()
+    """By the system, as from the Dock. Qt's own answer would stop the loop before the clean-up."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Quit:
+            self.quit_wanted.emit()
+            return True
+        return super().event(event)
 
 
 def application(*, may_be_offscreen: bool) -> QApplication:
@@ -43,7 +54,7 @@ def _start(arguments: list[str]) -> QApplication:
 
     qInstallMessageHandler(listen)
     try:
-        app = QApplication(arguments)
+        app = Application(arguments)
     finally:
         qInstallMessageHandler(None)
     for line in heard:

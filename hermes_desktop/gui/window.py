@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from hermes_desktop.gui import pages
 from hermes_desktop.gui.controller import Controller
+from hermes_desktop.gui.desktop.mac import fill_menu_bar
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.live_widget import Fetcher
@@ -35,6 +36,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.views import EditResult, State
+from hermes_desktop.platform.desktop import has_mac_habits
 
 _W = TypeVar("_W", bound=QWidget)
 _GOOD_NEWS_MS = 6000
@@ -119,7 +121,10 @@ class MainWindow(QMainWindow):
         self._profile_lister = Fetcher(self.session, self._list_profiles, self.session.failed.emit)
         self._menu.aboutToShow.connect(self._profile_lister.request)
         self._action(tr("Close window"), "Ctrl+W", self.close)
-        self._action(tr("Quit"), "Ctrl+Q", self.quit)
+        quit = self._action(tr("Quit"), "Ctrl+Q", self.quit)
+        if has_mac_habits():
+            settings = self._menu.actions()[len(self._buttons) - 1]
+            fill_menu_bar(self, self._menu, settings, quit)
         QShortcut(QKeySequence("F10"), self).activated.connect(self._rail.open_menu)
 
     async def _list_profiles(self) -> None:

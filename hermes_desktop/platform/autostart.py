@@ -18,6 +18,12 @@ from hermes_desktop.platform.program import own_environment, window_command
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 _SWITCHES_KEY = r"Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run"
 _LONGEST_RUN_COMMAND = 260
+_LAUNCH_AGENT = {
+    "RunAtLoad": True,
+    "LimitLoadToSessionType": "Aqua",
+    "ProcessType": "Interactive",  # Or launchd throttles it, and with it every server.
+    "AssociatedBundleIdentifiers": "local.hermes-desktop",  # For its name under Login Items.
+}
 
 
 class Autostart(Protocol):
@@ -35,7 +41,7 @@ def autostart(home: Home, platform: str = sys.platform) -> Autostart:
     if needed := own_environment({}):
         command = ["/usr/bin/env", *(f"{key}={value}" for key, value in needed.items()), *command]
     if platform == "darwin":
-        agent = plistlib.dumps({"Label": name, "ProgramArguments": command, "RunAtLoad": True})
+        agent = plistlib.dumps({"Label": name, "ProgramArguments": command, **_LAUNCH_AGENT})
         return _File(Path.home() / "Library" / "LaunchAgents" / f"{name}.plist", agent)
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "autostart"
     entry = (

@@ -12,6 +12,11 @@ _ANY_PROCESS = -1
 _ERROR_ICON = 0x10
 
 
+def has_mac_habits() -> bool:
+    """A menu bar for the whole screen, a Dock, and one-colour tray icons that open their menu."""
+    return sys.platform == "darwin"
+
+
 def introduce_app() -> None:
     """Or Windows would show the window and its notifications as Python's."""
     if sys.platform == "win32":

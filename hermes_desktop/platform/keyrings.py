@@ -1,5 +1,6 @@
 """Which keyring a system has, and how Linux's is reached."""
 
+import ctypes
 import os
 import socket
 import struct
@@ -8,11 +9,26 @@ import sys
 _MACOS_KEYCHAIN = "keyring.backends.macOS.Keyring"
 _NATIVE = {"darwin": _MACOS_KEYCHAIN, "win32": "keyring.backends.Windows.WinVaultKeyring"}
 _CREDENTIALS = struct.Struct("3i")
+_SECURITY = "/System/Library/Frameworks/Security.framework/Security"
+_KEYCHAIN_REFUSALS = (-128, -25293, -25308)
+"""errSecUserCanceled, errSecAuthFailed and errSecInteractionNotAllowed."""
 
 
 def native_backend() -> str | None:
     """Its name in `keyring`, or None where it is the Secret Service on D-Bus."""
     return _NATIVE.get(sys.platform)
+
+
+def allow_prompts(allowed: bool) -> None:
+    """The Keychain asks about each item that another program stored, again after every Deny."""
+    if sys.platform == "darwin":
+        ctypes.CDLL(_SECURITY).SecKeychainSetUserInteractionAllowed(ctypes.c_bool(allowed))
+
+
+def is_keychain_refusal(error: Exception) -> bool:
+    """`keyring` wraps the system's status in an error of its own."""
+    status = next(iter(error.__cause__.args), None) if error.__cause__ else None
+    return sys.platform == "darwin" and status in _KEYCHAIN_REFUSALS
 
 
 def usual_runtime_folder() -> str:

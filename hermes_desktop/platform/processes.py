@@ -9,6 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_IS_THE_CHILD = "HERMES_DESKTOP_DETACHED"
+_MOST_FILES = 10_240
+"""OPEN_MAX of macOS, above which it may refuse."""
+
 
 def creation_flags(*, own_group: bool = False) -> int:
     """For `subprocess`: no console window, and with `own_group` no share in our Ctrl-C."""
@@ -21,13 +25,37 @@ def creation_flags(*, own_group: bool = False) -> int:
 
 
 def leave_parent() -> None:
-    """Go on as nobody's child. Call this early: on Windows, the program starts over."""
+    """Go on as nobody's child. Call this early: except on Linux, the program starts over."""
     if sys.platform == "win32":
         from hermes_desktop.platform.windows.detaching import continue_in_a_copy
 
         continue_in_a_copy()
+    elif sys.platform == "darwin":  # Its frameworks, the Keychain's too, crash after a bare fork.
+        _continue_in_a_child()
     elif os.fork():
         os._exit(0)
+
+
+def _continue_in_a_child() -> None:
+    import subprocess
+
+    from hermes_desktop.platform.program import own_command, own_environment
+
+    if not os.environ.pop(_IS_THE_CHILD, None):
+        environ = own_environment({**os.environ, _IS_THE_CHILD: "1"})
+        _child = subprocess.Popen([*own_command(), *sys.argv[1:]], env=environ)
+        os._exit(0)  # With the child still referred to, or Python would warn that it runs.
+
+
+def allow_many_files() -> None:
+    """macOS allows 256 unless asked, and each server takes three and each relay one."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def resting_folder() -> str | None:

@@ -26,6 +26,11 @@ def window_command() -> list[str]:
     return [_windows_twin(program, "python.exe", "pythonw"), *arguments]
 
 
+def is_in_passing_place() -> bool:
+    """macOS runs a downloaded app from a random folder until the user has moved it."""
+    return sys.platform == "darwin" and "/AppTranslocation/" in sys.executable
+
+
 def _windows_twin(program: str, if_named: str, twin: str) -> str:
     return (os.path.basename(program).lower() == if_named and _beside(program, twin)) or program
 

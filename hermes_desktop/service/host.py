@@ -9,10 +9,11 @@ from collections.abc import Callable
 
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import Json, failed_import
+from hermes_desktop.model.messages import Json, PanelError, failed_import, say
 from hermes_desktop.model.tasks import Tasks, happens
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.local_socket import new_token
+from hermes_desktop.platform.program import is_in_passing_place
 from hermes_desktop.service.gateway.session import AgentSession
 from hermes_desktop.service.home_lock import HomeLock
 from hermes_desktop.service.listener import listening
@@ -30,6 +31,9 @@ async def serve(
     on_start: Callable[[Engine], None] = lambda engine: None,
 ) -> bool:
     """Run until stopped, cancelled or idle. False at once if another service holds this home."""
+    if is_in_passing_place():  # Its path would go into agents' configs, and then vanish.
+        title = "macOS is running Hermes Desktop from a temporary folder"
+        raise PanelError(say(title, "Quit it, move it to Applications, and open it there."))
     lock = HomeLock(home)
     if not lock.acquire():
         return False

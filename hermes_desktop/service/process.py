@@ -21,6 +21,7 @@ def run_process(home: Home, *, detach: bool) -> bool:
     """False if another service holds this home. With `detach`, a starter is waiting on stderr."""
     # A call wakes the loop several times, and each time a thread that scans must give way.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    processes.allow_many_files()
     return asyncio.run(_run(home, detach))
 
 

@@ -11,7 +11,12 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import say
 from hermes_desktop.model.views import VaultState
-from hermes_desktop.platform.keyrings import limits_size, native_backend
+from hermes_desktop.platform.keyrings import (
+    allow_prompts,
+    is_keychain_refusal,
+    limits_size,
+    native_backend,
+)
 from hermes_desktop.vault.backend import VaultError, keyring_locked, keyring_missing
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.chunks import WINDOWS_LIMIT, Chunked
@@ -37,6 +42,7 @@ class SystemKeyring:
         if named and any(mark in named.lower() for mark in _NO_PROTECTION):
             raise keyring_missing(f"PYTHON_KEYRING_BACKEND={named} does not protect secrets.")
         if named and ".SecretService." not in named:
+            allow_prompts(prompt)
             limit = WINDOWS_LIMIT if limits_size(named) else None
             self._items = Chunked(_Entries(_load(named), self._space), limit)
             return
@@ -88,6 +94,16 @@ def _load(name: str) -> "KeyringBackend":
         raise keyring_missing(f"{name}: {error}") from error
 
 
+def _keychain_refused() -> VaultError:
+    message = say(
+        "The Keychain did not allow access",
+        "Use Unlock here or run `hermes-desktop secret unlock`, and choose Always Allow. "
+        "A service that was started over SSH cannot ask: stop it, and open the window.",
+        code=Code.VAULT,
+    )
+    return VaultError(message, VaultState.LOCKED)
+
+
 @contextlib.contextmanager
 def _explained() -> Iterator[None]:
     from keyring.errors import KeyringLocked
@@ -96,9 +112,11 @@ def _explained() -> Iterator[None]:
         yield
     except VaultError:
         raise
-    except KeyringLocked as error:
-        raise keyring_locked() from error
     except Exception as error:  # Each platform has errors of its own.
+        if is_keychain_refusal(error):
+            raise _keychain_refused() from error
+        if isinstance(error, KeyringLocked):
+            raise keyring_locked() from error
         message = say(
             "The keyring failed",
             "Check that it is running and unlocked, then run `hermes-desktop secret unlock`.",

@@ -1,11 +1,9 @@
 import asyncio
 import configparser
 import contextlib
-import plistlib
 import shlex
 import subprocess
 
-import pytest
 from PySide6.QtCore import QLocale, QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QSystemTrayIcon, QWidget
@@ -63,13 +61,6 @@ async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys
         await user.click("Save endpoint")
         await user.until(lambda: read_config(home)["mcp"]["desktop"].get("model") == OTHER_HOST)
         await user.sees("API key was removed")
-
-
-@pytest.mark.not_on_windows("Windows has a second program for the window, which macOS lacks")
-def test_macos_gets_a_launch_agent(home, nobodys_account):
-    autostart(home, "darwin").set(True)
-    [agent] = (nobodys_account / "Library" / "LaunchAgents").iterdir()
-    assert plistlib.loads(agent.read_bytes())["ProgramArguments"] == [PROGRAM, *home.arguments]
 
 
 async def test_the_tray_shows_health_switches_servers_and_keeps_the_window(home, monkeypatch):

@@ -1,4 +1,4 @@
-"""What tests do differently on Windows."""
+"""What tests do differently on each system."""
 
 import ctypes
 import io
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 
@@ -88,3 +89,9 @@ def open_handles():
 
 def shell_line(command):
     return subprocess.list2cmdline(command) if WINDOWS else shlex.join(command)
+
+
+def pretend_macos(monkeypatch, module, **values):
+    """For this one module of `platform/`."""
+    pretended = vars(sys) | {"platform": "darwin"} | values
+    monkeypatch.setattr(module, "sys", SimpleNamespace(**pretended))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from hermes_desktop.gui.controller import Controller
@@ -17,6 +17,7 @@ from hermes_desktop.gui.widgets.paint import Run, draw_box, draw_caption
 from hermes_desktop.model.messages import Message
 from hermes_desktop.model.resources import resource
 from hermes_desktop.model.views import BreakerState, State
+from hermes_desktop.platform.desktop import has_mac_habits
 
 _FINE = (State.CONNECTED, State.CONNECTING, State.IDLE, State.DISABLED)
 
@@ -45,6 +46,8 @@ def _badge(session: Session) -> Run:
 
 
 def _icon(mark: Run) -> QIcon:
+    if has_mac_habits():
+        return _mask(mark.text)
     picture = QIcon(str(resource("icons", "hermes-desktop.svg"))).pixmap(64, 64)
     if mark.text and not picture.isNull():
         picture.setDevicePixelRatio(picture.width() / 64)
@@ -55,6 +58,21 @@ def _icon(mark: Run) -> QIcon:
             draw_box(painter, badge, 19, LIGHT.ink(mark.tone), QColor(Qt.GlobalColor.white))
             draw_caption(painter, badge, mark.text, QColor("white"), face)
     return QIcon(picture)
+
+
+def _mask(mark: str) -> QIcon:
+    """macOS paints it in the menu bar's own colour, so the mark is cut out in place of ours."""
+    picture, face = QPixmap(64, 64), QFont()
+    picture.fill(Qt.GlobalColor.transparent)
+    face.setPixelSize(42 if len(mark) < 2 else 32)
+    face.setBold(True)
+    with QPainter(picture) as painter:
+        draw_box(painter, box := QRect(4, 4, 56, 56), 13, QColor("black"))
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
+        draw_caption(painter, box, mark or "H", QColor("black"), face)
+    icon = QIcon(picture)
+    icon.setIsMask(True)
+    return icon
 
 
 class Tray(QSystemTrayIcon):
@@ -119,7 +137,7 @@ class Tray(QSystemTrayIcon):
         self._session.act(lambda api: api.set_enabled(server, on))
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
-        if reason is QSystemTrayIcon.ActivationReason.Trigger:
+        if reason is QSystemTrayIcon.ActivationReason.Trigger and not has_mac_habits():
             self._come_forward()
 
     def _failed(self, problem: Message) -> None:
