@@ -28,7 +28,10 @@ in_debian() {
 wine() {
   local output status=0
   output=$(mktemp)
-  in_debian /usr/lib/wine/wine64 "$@" </dev/null >>"$output" 2>&1 &
+  # These would name the host's files.
+  in_debian --unsetenv SSL_CERT_FILE --unsetenv SSL_CERT_DIR --unsetenv REQUESTS_CA_BUNDLE \
+    --unsetenv CURL_CA_BUNDLE --unsetenv NODE_EXTRA_CA_CERTS \
+    /usr/lib/wine/wine64 "$@" </dev/null >>"$output" 2>&1 &
   tail -n +1 -s 0.1 -f --pid=$! "$output"
   wait $! || status=$?
   rm -f "$output"

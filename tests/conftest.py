@@ -9,6 +9,8 @@ from tests.support.panel import QUICK, running_panel, write_config
 from tests.support.system import UNDER_WINE, WINDOWS, python_program
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if WINDOWS:  # Offscreen, Qt finds no font there by itself.
+    os.environ["QT_QPA_FONTDIR"] = os.path.join(os.environ["SYSTEMROOT"], "Fonts")
 
 
 def pytest_collection_modifyitems(items):

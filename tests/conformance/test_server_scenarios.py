@@ -25,7 +25,10 @@ def test_the_required_server_scenarios_pass_through_the_relay(home, revision):
     with listening(front, port):
         suite = node("conformance", "server", "--url", f"http://localhost:{port}/mcp")
         done = subprocess.run(
-            [*suite, "--requirements", revision], capture_output=True, text=True, cwd=home.path
+            [*suite, "--requirements", revision],
+            capture_output=True,
+            encoding="utf-8",
+            cwd=home.path,
         )
     print(done.stdout[done.stdout.find("SUMMARY") :], done.stderr)
     assert done.returncode == 0

@@ -100,7 +100,7 @@ def test_the_doctor_repairs_entries_after_the_program_has_moved(home):
     cli(home, "route", "p", "--yes")
     routed = home.config.read_text()
     cli(home, "doctor")
-    home.config.write_text(routed.replace(PROGRAM, "/old/place/hermes-desktop"))
+    home.config.write_text(routed.replace(json.dumps(PROGRAM)[1:-1], "/old/place/hermes-desktop"))
     assert "has moved" in cli(home, "doctor", status=1).stdout
     cli(home, "doctor", "--yes")
     assert home.config.read_text() == routed

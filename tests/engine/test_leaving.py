@@ -16,7 +16,7 @@ from tests.support.hermes import chat
 from tests.support.keyring import keyring  # noqa: F401
 from tests.support.panel import PROGRAM, cli, read_config, write_config
 from tests.support.servers import puppet
-from tests.support.system import is_private
+from tests.support.system import WINDOWS, is_private
 
 IN_MEMORY = {"desktop": {"vault": "memory"}}
 AWKWARD = "pä'ss\" #x $HOME\nline two\\"
@@ -53,7 +53,7 @@ def test_real_hermes_then_chats_with_a_former_keyring_secret_and_no_program(home
     run("secret", "set", "p/TOKEN", stdin=AWKWARD)
     run("route", "--all")
     run("route", "--stop-auto-reload")
-    assert program in home.config.read_text()
+    assert read_config(home)["mcp_servers"]["p"]["command"] == program
     assert "--move-secrets" in cli(home, "leave", status=1).stderr
     run("leave", "--move-secrets")
     run("service", "stop")
@@ -129,7 +129,7 @@ async def test_a_secret_that_hermes_would_expand_is_named(routed):
 async def test_an_unusable_dotenv_changes_nothing(routed, home):
     home.dotenv.mkdir()
     before = home.config.read_bytes()
-    with pytest.raises(PanelError, match="could not be used"):
+    with pytest.raises(PanelError, match="cannot be read" if WINDOWS else "could not be used"):
         await routed.leave_panel(True)
     assert home.config.read_bytes() == before
 
@@ -148,11 +148,11 @@ async def test_each_failure_says_what_is_left_and_leaving_again_finishes(
     assert (await routed.server("p")).routed
     assert await routed.reveal_secret("p/TOKEN") == "open-sesame"
     home.config.chmod(0o600)
-    cursor.write_text((whole := cursor.read_text()) + "oops")
+    cursor.write_bytes((whole := cursor.read_bytes()) + b"oops")
     with pytest.raises(PanelError, match=r"(?s)another app still does.*mcp\.json is still there"):
         await routed.leave_panel(True)
     assert ((await routed.server("p")).routed, gemini.exists()) == (False, False)
-    cursor.write_text(whole)
+    cursor.write_bytes(whole)
     await routed.leave_panel(True)
     assert not cursor.exists()
     assert home.dotenv.read_text() == "MCP_P_TOKEN=open-sesame\n"

@@ -11,6 +11,7 @@ import traceback
 import hermes_desktop.connection.attempt
 import hermes_desktop.connection.oauth.client  # noqa: F401 - loaded once for all forks
 from tests.oauth.conformance_client import run
+from tests.support.system import WINDOWS
 
 
 class Scenario(socketserver.StreamRequestHandler):
@@ -22,7 +23,9 @@ class Scenario(socketserver.StreamRequestHandler):
         self.wfile.write(json.dumps(failure).encode())
 
 
-class Forks(socketserver.ForkingTCPServer):
+class Forks(socketserver.TCPServer if WINDOWS else socketserver.ForkingTCPServer):
+    """Windows cannot fork, so there the scenarios take turns."""
+
     max_children = 4
     request_queue_size = 100
 

@@ -1,11 +1,11 @@
 import re
-import shlex
 import subprocess
 import sys
 
 import pytest
 
 from tests.support.servers import SUPPORT, node
+from tests.support.system import BARE_PYTHON, shell_line
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def client():
         command, cwd=SUPPORT.parent.parent, stdout=subprocess.PIPE, text=True
     ) as forks:
         port = forks.stdout.readline().strip()
-        yield shlex.join([sys.executable, "-S", "tests/oauth/conformance_stub.py", port])
+        yield shell_line([BARE_PYTHON, "-S", "tests/oauth/conformance_stub.py", port])
         forks.terminate()
 
 
@@ -28,7 +28,7 @@ def test_every_required_client_scenario_passes(client, revision, required):
         node("conformance", "client", *options),
         cwd=SUPPORT.parent.parent,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
     )
     assert done.returncode == 0, done.stdout + done.stderr
     # One scenario leaves out `resultType`, and passes even if its reply is then thrown away.

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from hermes_desktop.connection.oauth.hermes import holders
 from hermes_desktop.model.home import Home
+from tests.support.system import WINDOWS
 
 WAIT = "print(flush=True); input()\n"
 LATE = f"{WAIT}import hermes_bootstrap\nfrom hermes_cli.main import main"
@@ -41,5 +43,7 @@ def test_a_late_launcher_holds_its_logins(home, code, arguments, holds):
     ) as process:
         process.stdout.readline()
         found = holders(Home(home.path / "profiles" / "work"), "cloud", time.time() + 60)
+        # On Windows that is a launcher, and Hermes is its child.
+        [hermes] = psutil.Process(process.pid).children() if WINDOWS else [process]
         process.kill()
-    assert found == [process.pid] * holds
+    assert found == [hermes.pid] * holds

@@ -30,8 +30,6 @@ def restrict(path: str) -> None:
         )
         if _rules(win32security.GetNamedSecurityInfo(path, _FILE, _LIST)) != _rules(wanted):
             _apply(wanted, path)
-            # Wine adds the parent's rules in that call all the same, and not in this one.
-            win32security.SetFileSecurity(path, _LIST, wanted)
 
 
 def copy_access(original: str, path: str) -> None:
@@ -57,3 +55,5 @@ def _apply(descriptor: "win32security.SECURITY_DESCRIPTOR", path: str) -> None:
     )
     rules = descriptor.GetSecurityDescriptorDacl()
     win32security.SetNamedSecurityInfo(path, _FILE, _LIST | inheritance, None, None, rules, None)
+    if _is_protected(descriptor):  # Wine has just added the parent's rules all the same.
+        win32security.SetFileSecurity(path, _LIST, descriptor)

@@ -11,6 +11,7 @@ from tests.support.servers import SUPPORT, installed
 
 
 @pytest.mark.slow
+@pytest.mark.not_under_wine("The bed has no Chromium")
 async def test_the_button_signs_in_through_chromium(keyring, provider, home, tmp_path, monkeypatch):
     last_page = tmp_path / "last-page"
     person = [shutil.which("node"), SUPPORT / "sign_in.cjs", installed("node", "node_modules")]
