@@ -7,7 +7,8 @@ import struct
 import sys
 
 _MACOS_KEYCHAIN = "keyring.backends.macOS.Keyring"
-_NATIVE = {"darwin": _MACOS_KEYCHAIN, "win32": "keyring.backends.Windows.WinVaultKeyring"}
+_CREDENTIAL_MANAGER = "hermes_desktop.platform.windows.credentials.CredentialManager"
+_NATIVE = {"darwin": _MACOS_KEYCHAIN, "win32": _CREDENTIAL_MANAGER}
 _CREDENTIALS = struct.Struct("3i")
 _SECURITY = "/System/Library/Frameworks/Security.framework/Security"
 _KEYCHAIN_REFUSALS = (-128, -25293, -25308)

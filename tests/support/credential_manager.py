@@ -16,9 +16,11 @@ class CredentialManager:
         found = {}
         for home in [self._folder, *filter(os.path.isdir, self._folder.glob("*"))]:
             space = hashlib.sha256(os.fsencode(os.path.realpath(home))).hexdigest()[:16]
-            with contextlib.suppress(pywintypes.error):  # It has none.
-                for each in win32cred.CredEnumerate(f"hermes-desktop/{space}/*"):
-                    found[each["TargetName"]] = each["CredentialBlob"].decode("utf-16")
+            # The second is where `keyring` keeps a value that it has replaced.
+            for prefix in ("hermes-desktop", "hermes-desktop@hermes-desktop"):
+                with contextlib.suppress(pywintypes.error):  # It has none.
+                    for each in win32cred.CredEnumerate(f"{prefix}/{space}/*"):
+                        found[each["TargetName"]] = each["CredentialBlob"].decode("utf-16")
         return found
 
     def holds(self, text):

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from hermes_desktop.model.home import Home
@@ -70,19 +71,22 @@ def test_without_a_console_a_failure_is_shown_in_a_box(monkeypatch):
 def test_a_second_launch_brings_back_the_window_that_was_closed_to_the_tray(home):
     import win32con
     import win32gui
+    import win32process
+
+    def ours():
+        family = {each.pid for each in psutil.Process(first.pid).children(recursive=True)}
+        win32gui.EnumWindows(lambda window, found: found.append(window), found := [])
+        return [each for each in found if win32process.GetWindowThreadProcessId(each)[1] in family]
 
     def shown():
-        win32gui.EnumWindows(lambda window, found: found.append(window), found := [])
-        titled = (each for each in found if "Hermes Desktop" in win32gui.GetWindowText(each))
-        return [each for each in titled if win32gui.IsWindowVisible(each) and each not in others]
+        titled = (each for each in ours() if "Hermes Desktop" in win32gui.GetWindowText(each))
+        return list(filter(win32gui.IsWindowVisible, titled))
 
-    others = []
-    others += shown()
     environ = os.environ | {"QT_QPA_PLATFORM": "windows"}
     with subprocess.Popen([WINDOW, *home.arguments], env=environ) as first:
         try:
             [window] = until(shown)
-            until(lambda: win32gui.FindWindow(None, "QTrayIconMessageWindow"))
+            until(lambda: "QTrayIconMessageWindow" in map(win32gui.GetWindowText, ours()))
             win32gui.PostMessage(window, win32con.WM_CLOSE)
             until(lambda: not shown())
             assert "already open" in cli(home, QT_QPA_PLATFORM="windows").stderr

@@ -44,7 +44,7 @@ async def test_a_routed_npm_server_answers_has_its_secret_and_ends_with_all_its_
     write_config(home, {"npm": server | {"connect_timeout": 120}})
     cli(home, "secret", "set", "token", stdin=SECRET + "\n")
     cli(home, "route", "npm", "--yes")
-    assert keyring.holds(SECRET)
+    assert keyring.holds("MARKED")
 
     async with as_hermes_would(read_config(home)["mcp_servers"]["npm"]) as agent:
         assert (await agent.call_tool("echo", {"message": "你好"})).content[0].text == "Echo: 你好"
@@ -55,7 +55,7 @@ async def test_a_routed_npm_server_answers_has_its_secret_and_ends_with_all_its_
         await asyncio.to_thread(cli, home, "disable", "npm")
         await eventually(lambda: not any(is_alive(each.pid) for each in family))
     cli(home, "service", "stop")
-    assert files_holding(home.path, SECRET) == []
+    assert files_holding(home.path, "MARKED") == []
 
 
 def test_a_login_completes_and_its_tokens_are_in_credential_manager(keyring, home):
