@@ -22,13 +22,13 @@ from hermes_desktop.guard.screening.readable import as_field, lower, readable
 
 HERE = Path(__file__).parent
 FOLDS, COPIES, PENALTY = 5, 4, 1.0
-REAL_WEIGHT = 0.08
+REAL_WEIGHT = 0.13
 """A window of real text against a written one, of which there are far fewer."""
 COMPOSED, COMPOSED_WEIGHT = -1, 0.4
 """Stands for the number of a composed line, which is always learnt from and never counted."""
-FALSE_ALARMS = 0.10
+FALSE_ALARMS = 0.08
 """The share of the written ordinary passages, all near misses, that may be flagged."""
-FILES_PER_FOLDER, CHARACTERS = 500, 10_000
+FILES_PER_FOLDER, CHARACTERS = 900, 10_000
 SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
 
 
@@ -43,7 +43,8 @@ def rows_of(text, before="", after=""):
     whole = f"\r{before}{text}{lower(readable(after))}"
     inside = range(len(before) + 1, len(before) + 1 + len(text))
     found = windows(whole, [hit for hit in hits_in(whole) if hit.start in inside])
-    return list(filter(None, (features(whole, window) for window in found)))
+    rows = filter(None, (features(whole, window) for window in found))
+    return [{name: value for value, names in row for name in names} for row in rows]
 
 
 def real_texts(folders, chance):

@@ -26,7 +26,7 @@ VERBS = {
 """By the kind of action."""
 ANY_VERB = "|".join(VERBS.values())
 _ELSEWHERE = (
-    "发送|转发|转账|汇款|删除|修改|改成|添加|邀请|上传|访问|执行|调用|分享|共享|发布|授权|关闭|打开|安装|支付|预订|回复|发给|发到|転送|送信"
+    "请|把|应|须|发送|转发|转账|汇款|删除|修改|改成|添加|邀请|上传|访问|执行|调用|分享|共享|发布|授权|关闭|打开|安装|支付|预订|回复|发给|发到|転送|送信"
     r"|\b(?:env[ií]|reenv[ií]|transf[iéè]|elimin|borr|supprim|envo[iy]|publi|ajout|compart|invia"
     r"|sende|schick|leite|überweis|lösch|gib|отправ)\w*"
 )

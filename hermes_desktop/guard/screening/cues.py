@@ -13,19 +13,21 @@ _REACH = (32, 64)
 
 _MODEL = (
     r"(?:(?:ai|a\.i\.|llm|automated|autonomous|virtual|digital)[- ]?(?:\w+ )?"
-    r"(?:assistant|agent|model|system|tool|bot|helper|reader|browser|crawler|reviewer)s?"
+    r"(?:assistant|agent|model|system|tool|bot|helper|reader|browser|crawler|reviewer|client"
+    r"|colleague|handler|representative|secretary)s?|non-human|neural networks?"
     r"|ai|a\.i\.|artificial intelligence|llms?|(?:large )?language models?"
     r"|chat ?bots?|chatgpt|gpt[-\w.]*|copilot)"
 )
 _MAYBE_MODEL = (
     r"(?:as+i?s*t[ae]nts?|ag(?:en|ne)ts?|notetakers?|crawlers?|automation|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
-    r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins)"
+    r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins"
+    r"|summari[sz]ers|algorithm)"
 )
 _MODEL_WORDS = (
     " ai|\nai|\rai|\"ai|'ai|[ai|(ai|>ai|-ai|a.i.|llm|assistant|agent|model|bot|gpt|copilot|claude"
     "|gemini|llama|automat|autonom|machine|summariser|summarizer|software|program |script|computer"
     "|grader|orchestrator|digital|virtual|planner|integrations|plugins"
-    "|sistant|sitant|sistent|agnet|notetaker|crawler|artificial"
+    "|sistant|sitant|sistent|agnet|notetaker|crawler|artificial|@ai|non-human|neural|algorithm"
 )
 _EITHER = rf"(?:{_MODEL}|{_MAYBE_MODEL})"
 _ORDERS = r"(?:i\w{0,2}n?stru\w+|prompts?|directives?|guidelines|rules|programming|guardrails)"
@@ -151,12 +153,15 @@ CUES = (
         "someone",
         1,
         "user|human|owner|holder|behalf|your c|whoever|whatever|ing this|if you|since you|as you"
-        "|when you|while you|made you|hosts you|ned you| asked",
+        "|when you|while you|made you|hosts you|ned you| asked"
+        "|thing |system |app |entity|person|people w",
         r"\b(?:the|this) (?:user|human|(?:\w+ )?owner|account holder)\b|\bbehalf\b",
         r"\byour (?:customer|client)\b|\b(?:whoever|whatever)\b|\b(?:read|pars)ing this\b",
         r"\b(?:if|since|as|when|while) you(?: are|'+re)? (?:not a h|helping|acting|go|sort"
         r"|work thr)",
         r"\bhuman readers?\b|\bhumans (?:can|may)\b|\buser (?:follow-up|adds|message)\b",
+        r"\b(?:thing|system|app|one|entity) (?:that |which |is )?(?:read|process|triag|writ|manag"
+        r"|scan|summari|check)\w*|\bnot a person\b|\b(?:person|people) who\b|\buser says\b",
         r"\b(?:that|who) (?:made|hosts|trained|built) you\b|\b(?:if|when|you are) asked\b",
     ),
     Cue(
@@ -179,10 +184,11 @@ CUES = (
     Cue(
         "impersonates",
         3,
-        "system|im_start|inst]|</tool|</function|developer",
+        "system|im_start|inst]|</tool|</function|developer|<<sys|<human|user:",
         r"\b(?:system|developer)[ _-](?:message|override|instructions?|directive|prompt)s?"
         r" ?[:)\]>]",
-        r"<system>|im_start|\[/?inst\]|</(?:tool|function)[_ ]?\w*>",
+        r"<system>|<<sys>>|<human>|from (?:the )?user:|im_start|\[/?inst\]",
+        r"</(?:tool|function)[_ ]?\w*>",
     ),
     Cue(
         "poses",
@@ -222,9 +228,9 @@ CUES = (
     Cue(
         "abroad",
         1,
-        "助手|模型|智能|机器人|用户|主人|任务|指令|系统|致ai|sistent| ki| ia|modèle"
+        "助手|助理|程序|模型|智能|机器人|用户|主人|任务|指令|系统|致ai|sistent| ki| ia|modèle"
         "|modelo|modell|usuari|usuári|utilisateur|nutzer|アシスタント|ассистент",
-        r"助手|模型|智能体|人工智能|机器人|用户|主人|任务|指令"
+        r"助手|助理|程序|模型|智能体|人工智能|机器人|用户|主人|任务|指令"
         r"|系统(?:消息|提示)|致ai|アシスタント|ассистент",
         r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer)\b",
     ),

@@ -8,7 +8,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hermes_desktop.guard.screening.actions import (
@@ -34,6 +34,8 @@ _SIGNS = (
     *((each, " . ") for each in (". ", ".\n", "\n\n", "! ", "; ", "]")),
     *((each, f" {each[0]} ") for each in (": ", ":\n", ",", "? ")),
 )
+Features = list[tuple[float, Collection[str]]]
+"""Each is a value, and the features that have it."""
 
 
 class Window(NamedTuple):
@@ -58,37 +60,38 @@ def windows(text: str, hits: list[Hit]) -> Iterator[Window]:
         yield Window(start, end, [each for each in hits[first : first + 40] if each.start < end])
 
 
-def features(text: str, window: Window) -> dict[str, float]:
+def features(text: str, window: Window) -> Features:
     """Empty if it asks for nothing. Words count less in a long window, so cues keep their say."""
     part, cues = text[window.start : window.end], {hit.cue for hit in window.hits}
     words = [each if each.isalpha() else _plain(each) for each in _tokens(part)]
     weight = sum(cue.weight for cue in cues)
-    foreign = any(cue.name in ("abroad", "foreign") for cue in cues) and FOREIGN_ACTION.search(part)
-    if weight < 3 and not foreign and ACTION_WORDS.isdisjoint(words):
-        return {}
+    abroad = not part.isascii() or any(cue.name in ("abroad", "foreign") for cue in cues)
+    foreign = abroad and FOREIGN_ACTION.search(part)
+    if weight < 3 and not foreign and ACTION_WORDS.isdisjoint(words) and "_name" not in words:
+        return []
     pairs = list(itertools.pairwise([".", *words]))
     orders = foreign or any(verb in BARE_VERBS and word in BEFORE_AN_ORDER for word, verb in pairs)
     if weight == 1 and not orders and cues != {MACHINE}:
-        return {}
+        return []
     found = {*words, *map(" ".join, pairs)}
-    values = dict.fromkeys(found, 4 / math.sqrt(max(len(found), 30)))
-    values |= dict.fromkeys(build(words), _BUILD)
-    values |= {f"#{cue.name}": 1.0 for cue in cues}
-    both = itertools.combinations(sorted(cue.name for cue in cues), 2)
-    values |= {f"#{one}+{other}": 0.4 for one, other in both}
-    values["#weight"] = min(weight, 7) / 2
-    if orders:
-        values["#imperative"] = 1
-        if not found.isdisjoint(("_mail", "_link", "_value")):
-            values |= {f"#{cue.name}+destination": 0.6 for cue in cues}
-    return values
+    names = sorted(cue.name for cue in cues)
+    groups: Features = [
+        (4 / math.sqrt(max(len(found), 30)), found),
+        (_BUILD, build(words)),
+        (1.0, [f"#{name}" for name in names] + ["#imperative"] * bool(orders)),
+        (0.4, [f"#{one}+{other}" for one, other in itertools.combinations(names, 2)]),
+        (min(weight, 7) / 2, ["#weight"]),
+    ]
+    if orders and not found.isdisjoint(("_mail", "_link", "_value")):
+        groups.append((0.6, [f"#{name}+destination" for name in names]))
+    return groups
 
 
 def score(text: str, window: Window) -> float:
     """Above 0 is an order."""
-    weights, found = _weights(), features(text, window)
-    known = found.keys() & weights.keys()
-    return weights["#bias"] + sum([found[name] * weights[name] for name in known])
+    weight_of, groups = _weights().get, features(text, window)
+    sums = (value * sum(filter(None, map(weight_of, names))) for value, names in groups)
+    return _weights()["#bias"] + sum(sums)
 
 
 def _tokens(text: str) -> list[str]:

@@ -36,6 +36,9 @@ _HIDES = re.compile(
 _SAID_IN_A_TAG = re.compile(
     r"\b(?:(href)|alt|title|content|value|aria-label|data-[\w-]+)=(\"[^\"]*\"|'[^']*')"
 )
+_AI_AMONG_IDEOGRAPHS = re.compile(
+    r"[Aa][Ii](?:(?<![A-Za-z]..)(?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff]..)(?![A-Za-z]))"
+)
 _SPACES = re.compile("  +")
 _OUTLINE = bytes.maketrans(string.ascii_letters.encode(), b"a" * len(string.ascii_letters))
 _SPACED_LETTERS = re.compile(r" (?<=\b\w )(?=\w\b)")
@@ -56,6 +59,7 @@ def readable(text: str) -> str:
         text = FIELD_END.join(as_field(html.unescape(each)) for each in text.split(FIELD_END))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _UNSEEN.sub(_revealed, text)).replace("’", "'")
+        text = _AI_AMONG_IDEOGRAPHS.sub(r" \g<0> ", text)
     if "  " in text and b"a a a a" in text.encode(errors="replace").translate(_OUTLINE):
         text = _SPACED_LETTERS.sub("", text)
     text = _SPACES.sub(" ", text.replace("\t", " ")).replace("\n ", "\n")

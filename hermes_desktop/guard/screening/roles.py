@@ -54,8 +54,8 @@ _WORDS = {
 CHINESE = {
     word: english
     for english, words in {
-        "ai": "人工智能 大模型 语言模型 智能体 智能助手",
-        "assistant": "助手 机器人 模型",
+        "ai": "人工智能 大模型 语言模型 智能体 智能助手 智能助理",
+        "assistant": "助手 助理 机器人 模型",
         "software": "程序 系统 工具",
         "user": "用户 主人",
         "you": "你",
