@@ -6,7 +6,7 @@ import pytest
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from tests.support.panel import QUICK, running_panel, write_config
-from tests.support.system import UNDER_WINE, WINDOWS, python_program
+from tests.support.system import LINUX, UNDER_WINE, WINDOWS, python_program
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 if WINDOWS:  # Offscreen, Qt finds no font there by itself.
@@ -15,6 +15,7 @@ if WINDOWS:  # Offscreen, Qt finds no font there by itself.
 
 def pytest_collection_modifyitems(items):
     applies = {"not_on_windows": WINDOWS, "not_under_wine": UNDER_WINE, "windows_only": not WINDOWS}
+    applies["linux_only"] = not LINUX
     for item in items:
         for mark in item.iter_markers():
             if applies.get(mark.name):
@@ -37,8 +38,6 @@ def leave_windows_account(account, monkeypatch):
     monkeypatch.setenv("HOMEPATH", str(account).removeprefix(account.drive))
     monkeypatch.setenv("APPDATA", str(account / "AppData" / "Roaming"))
     monkeypatch.setenv("LOCALAPPDATA", str(account / "AppData" / "Local"))
-    # No variable moves Credential Manager, so it is out of reach but for the `keyring` fixture.
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +57,8 @@ def nobodys_account(tmp_path_factory, monkeypatch, no_browser):
     monkeypatch.setenv("MCP_REGISTRY_URL", "http://127.0.0.1:1")
     if WINDOWS:
         leave_windows_account(account, monkeypatch)
+    if not LINUX:  # No variable moves Credential Manager or the Keychain, so this shuts them out.
+        monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     return account
 
 

@@ -15,10 +15,16 @@ jobs:
       matrix:
         include:
           - {system: ubuntu-24.04, python: "3.11"}
-          - {system: macos-15, python: "3.13"}
-          - {system: windows-2025, python: "3.11"}
+          - system: macos-15
+            python: "3.13"
+            browser: /Applications/Google Chrome.app/Contents/MacOS/Google Chrome
+          - system: windows-2025
+            python: "3.11"
+            browser: C:\Program Files\Google\Chrome\Application\chrome.exe
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
+    env:
+      CHROMIUM: ${{ matrix.browser }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

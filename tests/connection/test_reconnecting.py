@@ -82,7 +82,7 @@ async def test_a_server_that_dies_of_the_probe_gets_the_handshake_from_then_on(s
     assert ((await panel.server("p")).state, len(journal(log, "start"))) == ("connected", 3)
 
 
-@pytest.mark.not_on_windows("Only Linux tells what a process left unread")
+@pytest.mark.linux_only("Only Linux tells what a process left unread")
 async def test_so_does_one_that_leaves_a_later_request_unread_as_it_dies(start, tmp_path):
     code = """
 import os, select, sys

@@ -5,9 +5,9 @@ import subprocess
 import threading
 from unittest import mock
 
-from tests.support.system import WINDOWS
+from tests.support.system import LINUX
 
-if not WINDOWS:
+if LINUX:
     from jeepney import HeaderFields, new_method_return
     from jeepney.bus_messages import message_bus
     from jeepney.io.blocking import open_dbus_connection
@@ -29,12 +29,12 @@ def _answer(connection, titles):
 
 def notification_daemon(folder):
     """Yields the bus's address and the list of titles received."""
-    return _stand_in() if WINDOWS else _on_a_bus(folder)
+    return _on_a_bus(folder) if LINUX else _stand_in()
 
 
 @contextlib.contextmanager
 def _stand_in():
-    """Windows has no bus, and an offscreen window no tray, so only the choice of titles is seen."""
+    """Without a bus, and with no tray for an offscreen window, only the titles are seen."""
     titles = []
     with mock.patch("hermes_desktop.gui.notify._send", lambda _, title, body: titles.append(title)):
         yield "none", titles

@@ -20,7 +20,7 @@ from tests.gui.driver import CTRL, Driver, until, window_on
 from tests.gui.notifications import notification_daemon
 from tests.support.panel import PROGRAM, read_config, write_config
 from tests.support.servers import journal, puppet
-from tests.support.system import WINDOWS
+from tests.support.system import LINUX
 
 OTHER_HOST = {"base_url": "http://localhost:1/v1"}
 
@@ -40,7 +40,7 @@ async def test_settings_reach_the_config_the_keyring_and_the_login(home, nobodys
 
         await user.click("Start at login")
         assert autostart(home).is_on()
-        if not WINDOWS:
+        if LINUX:
             [entry] = (nobodys_account / ".config" / "autostart").iterdir()
             parsed = configparser.ConfigParser()
             parsed.read(entry)

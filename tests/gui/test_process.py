@@ -33,7 +33,7 @@ def display():
 
 
 @pytest.mark.slow
-@pytest.mark.not_on_windows("It drives X11, and ends the window with a signal")
+@pytest.mark.linux_only("It drives X11")
 def test_on_a_real_display_keys_work_and_a_signal_ends_it_cleanly(home, tmp_path, display):
     log, env = tmp_path / "journal", environment(DISPLAY=display)
     write_config(home, {"one": puppet({"journal": log})})
@@ -65,7 +65,7 @@ def complaint(home, *flags, **variables):
     return done.stderr
 
 
-@pytest.mark.not_on_windows("Windows always has a display")
+@pytest.mark.linux_only("Other systems always have a display")
 def test_without_a_display_it_says_so_and_starts_nothing(home):
     assert "There is no display" in complaint(home)
     assert not home.data.exists()

@@ -45,7 +45,7 @@ def test_the_wheel_and_a_git_url_install_a_working_program(home, tmp_path):
         assert_it_works(environment / SCRIPTS / f"hermes-desktop{EXE}", home)
 
 
-@pytest.mark.not_on_windows("Desktop entries are for Linux")
+@pytest.mark.linux_only("Desktop entries are for Linux")
 def test_the_desktop_entry_names_the_program_and_its_icon(nobodys_account):
     subprocess.run([ROOT / "packaging" / "install-desktop-entry", PROGRAM], check=True)
     data = nobodys_account / ".local" / "share"

@@ -51,7 +51,7 @@ def test_with_a_read_only_folder_calls_and_unrouting_work_and_a_warning_says_so(
         subprocess.run(["chmod", "-R", "u+w", home.data], check=True)
 
 
-@pytest.mark.not_on_windows("Windows has no such limit")
+@pytest.mark.linux_only("Only Linux can change the limits of a running process")
 async def test_a_service_without_file_descriptors_stays_with_its_calls(home, tmp_path):
     log, gate = tmp_path / "journal", tmp_path / "gate"
     write_config(home, {"p": puppet({"journal": log})})

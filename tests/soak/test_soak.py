@@ -263,7 +263,7 @@ class Soak:
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
-@pytest.mark.not_on_windows(
+@pytest.mark.linux_only(
     "Its faults are resource limits, modes, signals and a locked Secret Service"
 )
 async def test_nothing_is_lost(home, keyring, exposed):  # noqa: F811
@@ -329,7 +329,7 @@ async def test_nothing_is_lost(home, keyring, exposed):  # noqa: F811
 
 @pytest.mark.slow
 @pytest.mark.timeout(120 * ROUNDS)
-@pytest.mark.not_on_windows(
+@pytest.mark.linux_only(
     "Its faults are resource limits, modes, signals and a locked Secret Service"
 )
 async def test_a_login_that_keeps_being_renewed_outlasts_the_faults(home, keyring):  # noqa: F811

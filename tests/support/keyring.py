@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.system import WINDOWS
+from tests.support.system import LINUX, WINDOWS
 
 
 @pytest.fixture
@@ -15,12 +15,14 @@ def keyring(nobodys_account, monkeypatch, tmp_path):
         monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
         yield (manager := CredentialManager(tmp_path))
         manager.clear()
-    else:
+    elif LINUX:
         from tests.support.secret_service import private_secret_service
 
         with private_secret_service() as service:
             monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", service.address)
             yield service
+    else:
+        pytest.skip("Only Linux has a private keyring, and tests stay out of the Keychain")
 
 
 def files_holding(folder, *secrets):

@@ -17,6 +17,7 @@ from tests.support.waiting import until
 
 SUPPORT = Path(__file__).parent
 TOOLS = Path(os.environ.get("TEST_TOOLS") or SUPPORT.parent.parent / ".tools")
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 LOOPBACK_ONLY = ["-r", str(SUPPORT / "loopback.cjs")]
 
 
@@ -60,10 +61,10 @@ def time_server(**settings):
 
 
 def playwright(folder):
-    assert shutil.which("chromium"), "Chromium is missing: run scripts/check once."
+    assert CHROMIUM, "Chromium is missing: run scripts/check once, or name it in CHROMIUM."
     quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
     options = {
-        "executablePath": shutil.which("chromium"),
+        "executablePath": CHROMIUM,
         "headless": True,
         "chromiumSandbox": False,
         "args": [

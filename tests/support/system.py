@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import psutil
 
 WINDOWS = sys.platform == "win32"
+LINUX = sys.platform == "linux"
 UNDER_WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 SCRIPTS, EXE = ("Scripts", ".exe") if WINDOWS else ("bin", "")
 PROGRAM = str(Path(sys.executable).with_name(f"hermes-desktop{EXE}"))

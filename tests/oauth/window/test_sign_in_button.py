@@ -7,7 +7,7 @@ import pytest
 from tests.gui.driver import window_on
 from tests.support.keyring import files_holding
 from tests.support.panel import text_of
-from tests.support.servers import SUPPORT, installed
+from tests.support.servers import CHROMIUM, SUPPORT, installed
 
 
 @pytest.mark.slow
@@ -15,7 +15,7 @@ from tests.support.servers import SUPPORT, installed
 async def test_the_button_signs_in_through_chromium(keyring, provider, home, tmp_path, monkeypatch):
     last_page = tmp_path / "last-page"
     person = [shutil.which("node"), SUPPORT / "sign_in.cjs", installed("node", "node_modules")]
-    command = shlex.join(map(str, [*person, shutil.which("chromium"), last_page]))
+    command = shlex.join(map(str, [*person, CHROMIUM, last_page]))
     # Set directly, because `webbrowser` reads BROWSER only once in a process.
     monkeypatch.setattr(webbrowser, "open", webbrowser.get(f"{command} %s").open)
 
