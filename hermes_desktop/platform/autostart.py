@@ -15,7 +15,7 @@ from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.in_use import remove_file
 from hermes_desktop.platform.program import own_environment, window_command
 
-_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 _SWITCHES_KEY = r"Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run"
 _LONGEST_RUN_COMMAND = 260
 _LAUNCH_AGENT = {
@@ -37,7 +37,7 @@ def autostart(home: Home, platform: str = sys.platform) -> Autostart:
     name = f"hermes-desktop-{zlib.crc32(os.fsencode(home.data)):08x}"
     command = [*window_command(), *home.arguments]
     if sys.platform == "win32" and platform == "win32":
-        return _RunKey(name, subprocess.list2cmdline(command))
+        return RunKey(name, subprocess.list2cmdline(command))
     if needed := own_environment({}):
         command = ["/usr/bin/env", *(f"{key}={value}" for key, value in needed.items()), *command]
     if platform == "darwin":
@@ -75,7 +75,7 @@ class _File:
 if sys.platform == "win32":
     import winreg
 
-    class _RunKey:
+    class RunKey:
         def __init__(self, name: str, command: str) -> None:
             self._name, self._command = name, command
 
@@ -83,15 +83,15 @@ if sys.platform == "win32":
             """Task Manager and Settings switch an entry off with an odd first byte."""
             switch = self._value(_SWITCHES_KEY)
             is_off = isinstance(switch, bytes) and int.from_bytes(switch[:1]) % 2 == 1
-            return self._value(_RUN_KEY) is not None and not is_off
+            return self._value(RUN_KEY) is not None and not is_off
 
         def set(self, on: bool) -> None:
             if on and len(self._command) > _LONGEST_RUN_COMMAND:
                 raise OSError(f"Windows starts no command this long at login: {self._command}")
             self._delete(_SWITCHES_KEY)
-            self._delete(_RUN_KEY)
+            self._delete(RUN_KEY)
             if on:
-                with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                with winreg.CreateKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
                     winreg.SetValueEx(key, self._name, 0, winreg.REG_SZ, self._command)
 
         def _value(self, place: str) -> object:

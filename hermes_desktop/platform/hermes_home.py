@@ -11,7 +11,7 @@ def find_home(
 ) -> Home:
     """Pick the home as Hermes does. Raises FileNotFoundError for a profile that is not there."""
     given = explicit or os.environ.get("HERMES_HOME", "").strip()
-    home = Home(given or _default_root(), config)
+    home = Home(given or default_root(), config)
     if profile is None and (explicit or home.root != home.path):
         return home
     profile = profile or _active_profile(home)
@@ -26,7 +26,7 @@ def find_home(
     return Home(folder, config)
 
 
-def _default_root() -> str:
+def default_root() -> str:
     if sys.platform == "win32":
         return os.path.join(os.environ.get("LOCALAPPDATA") or r"~\AppData\Local", "hermes")
     return "~/.hermes"
