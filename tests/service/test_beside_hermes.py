@@ -14,7 +14,10 @@ from tests.support.system import wrapper
 from tests.support.waiting import eventually
 
 
-@pytest.mark.parametrize("kind", ["lock", "port"])
+UNSEEN = pytest.mark.not_on_windows("Only Linux shows the file locks of another process")
+
+
+@pytest.mark.parametrize("kind", [pytest.param("lock", marks=UNSEEN), "port"])
 async def test_looking_keeps_no_lock_or_port(start, tmp_path, kind):
     log, holds = tmp_path / "journal", {kind: free_port() if kind == "port" else tmp_path / "lock"}
     panel = await start({"p": puppet({"journal": log, "holds": holds}), "plain": puppet()})

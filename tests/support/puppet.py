@@ -224,9 +224,15 @@ def hold(wanted):
     if "folder" in wanted:
         os.mkdir(wanted["folder"])
         return atexit.register(os.rmdir, wanted["folder"])
-    import fcntl
+    file = os.open(wanted["lock"], os.O_CREAT)
+    if sys.platform == "win32":
+        import msvcrt
 
-    fcntl.flock(file := os.open(wanted["lock"], os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        msvcrt.locking(file, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     return file
 
 
