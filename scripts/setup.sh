@@ -106,15 +106,24 @@ need_test_tools() {
   need_test_servers
 }
 
+# each_line FILE COMMAND...: run the command with the words of each line that is no comment.
+each_line() {
+  local file=$1 words
+  shift
+  while read -r -a words <&3; do
+    [[ ${words[0]:-#} == "#"* ]] || "$@" "${words[@]}"
+  done 3<"$ROOT/$file"
+}
+
+# start_installing npm|pip NAME WANTED...: in the background, noted in the caller's `installs`.
+start_installing() {
+  if [[ $1 == npm ]]; then need_node_packages "$2" "$3"; else need_environment "${@:2}"; fi &
+  installs+=($!)
+}
+
 need_test_servers() {
   local installs=() install
-  need_node_packages node tests/tools/package.json & installs+=($!)
-  need_node_packages servers tests/tools/servers/package.json & installs+=($!)
-  need_environment hermes 'hermes-agent[mcp]==0.19.0' & installs+=($!)
-  need_environment time mcp-server-time==2026.10.19 mcp-server-git==2026.10.19 mcp==2.4.1 & installs+=($!)
-  need_environment old-sdk mcp==1.9.0 pydantic==2.11.7 & installs+=($!)
-  need_environment python-servers mcp==1.30.0 mcp-server-calculator==0.2.1 \
-    mcp-server-fetch==2026.10.10 mcp-server-sqlite==2025.4.25 & installs+=($!)
+  each_line tests/tools/tools.txt start_installing
   for install in "${installs[@]}"; do wait "$install"; done
 }
 
