@@ -1,30 +1,40 @@
-# PyInstaller recipe for all three systems: one folder with one executable.
+# PyInstaller recipe for all three systems: one folder with one program, and on Windows two.
 import runpy
 import sys
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_submodules
 
+# Much is imported on first use, to start quickly, and chardet's compiled parts hide their imports.
+WHOLE = ["hermes_desktop", "keyring.backends", "chardet"]
+UNUSED = ["tkinter", "mypy", "pytest", "hypothesis", "setuptools", "babel", "rich", "pygments"]
+UNUSED += ["win32ui", "pywin"]
+
 root = Path(SPECPATH).parent
+sys.path[:0] = [str(root), SPECPATH]
 runpy.run_path(str(root / "packaging" / "compile_translations.py"))
 analysis = Analysis(
-    [str(root / "hermes_desktop" / "__main__.py")],
-    pathex=[str(root)],
+    [str(root / "packaging" / "bundled.py")],
+    pathex=[str(root), SPECPATH],
     datas=[(str(root / "resources"), "hermes_desktop/resources")],
-    # Much is imported on first use, to start quickly.
-    hiddenimports=[*collect_submodules("hermes_desktop"), *collect_submodules("keyring.backends")],
-    excludes=["tkinter", "mypy", "pytest", "hypothesis", "setuptools", "babel", "rich", "pygments"],
+    hiddenimports=[module for package in WHOLE for module in collect_submodules(package)],
+    excludes=UNUSED,
 )
-# It keeps its console, since the relay and the command line speak through stdin and stdout.
-program = EXE(
-    PYZ(analysis.pure),
-    analysis.scripts,
-    exclude_binaries=True,
-    name="hermes-desktop",
-    console=True,
-    hide_console="hide-early" if sys.platform == "win32" else None,
-)
-folder = COLLECT(program, analysis.binaries, analysis.datas, name="hermes-desktop")
+# The relay and the command line speak through stdin and stdout, so they need a console.
+has_console, looks = {"hermes-desktop": True}, {}
+if sys.platform == "win32":
+    from windows_resources import version_info, write_icon
+
+    icon = Path(workpath, "hermes-desktop.ico")
+    write_icon(root / "resources" / "icons" / "hermes-desktop.svg", icon)
+    looks = {"icon": str(icon), "version": version_info()}
+    has_console["hermes-desktop-window"] = False
+modules = PYZ(analysis.pure)
+programs = [
+    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, **looks)
+    for name, console in has_console.items()
+]
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="hermes-desktop")
 if sys.platform == "darwin":
     BUNDLE(
         folder,

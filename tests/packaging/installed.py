@@ -1,13 +1,16 @@
 """What any installed copy must be able to do, far from the checkout."""
 
+import contextlib
 import json
 import subprocess
 from pathlib import Path
 
 from tests.support.panel import read_config, text_of, write_config
 from tests.support.servers import puppet
+from tests.support.system import WINDOWS
 
 ROOT = Path(__file__).parents[2]
+DIST = ROOT / "dist" / "windows" if WINDOWS else ROOT / "dist"
 
 
 def assert_it_works(program, home):
@@ -21,16 +24,27 @@ def assert_it_works(program, home):
     write_config(home, {"p": puppet()})
     run("route", "p", "--yes", *home.arguments)
     run("service", "stop", *home.arguments)
-    relay = read_config(home)["mcp_servers"]["p"]
-    assert relay["command"] == str(program)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": home.path}
-    with subprocess.Popen([relay["command"], *relay["args"]], **pipes) as process:
-        for method, params in (
-            ("initialize", {"protocolVersion": "2025-11-25"}),
-            ("tools/call", {"name": "echo", "arguments": {"text": "routed"}}),
-        ):
-            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-            print(json.dumps(request), file=process.stdin, flush=True)
-            reply = json.loads(process.stdout.readline())
-    assert text_of(reply["result"]) == "routed"
+    assert read_config(home)["mcp_servers"]["p"]["command"] == str(program)
+    with relay_of(home) as relay:
+        assert echo_through_relay(relay, "routed") == "routed"
     run("service", "stop", *home.arguments)
+
+
+@contextlib.contextmanager
+def relay_of(home):
+    """The routed server `p`, started as Hermes would."""
+    entry = read_config(home)["mcp_servers"]["p"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": home.path}
+    with subprocess.Popen([entry["command"], *entry["args"]], **pipes) as relay:
+        _ask(relay, "initialize", {"protocolVersion": "2025-11-25"})
+        yield relay
+
+
+def echo_through_relay(relay, text):
+    return text_of(_ask(relay, "tools/call", {"name": "echo", "arguments": {"text": text}}))
+
+
+def _ask(relay, method, params):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    print(json.dumps(request), file=relay.stdin, flush=True)
+    return json.loads(relay.stdout.readline())["result"]

@@ -13,7 +13,6 @@ from tests.support.servers import free_port, is_alive, journal, puppet
 from tests.support.system import wrapper
 from tests.support.waiting import eventually
 
-
 UNSEEN = pytest.mark.not_on_windows("Only Linux shows the file locks of another process")
 
 
