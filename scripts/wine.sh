@@ -75,12 +75,23 @@ start_wine() {
   in_debian /usr/lib/wine/wineserver64 --persistent </dev/null >/dev/null 2>&1 || true
 }
 
+# In place of those that Qt turns to on Windows, for shapes and for Chinese.
+add_fonts() {
+  local known='HKLM\Software\Microsoft\Windows NT\CurrentVersion\Fonts'
+  local instead='HKCU\Software\Wine\Fonts\Replacements'
+  cp "$BED"/debian/usr/share/fonts/truetype/{dejavu,wqy}/* "$DRIVE_C/windows/Fonts/"
+  wine reg add "$known" /v 'DejaVu Sans (TrueType)' /d DejaVuSans.ttf /f
+  wine reg add "$known" /v 'WenQuanYi Micro Hei (TrueType)' /d wqy-microhei.ttc /f
+  wine reg add "$instead" /v 'Segoe UI Symbol' /d 'DejaVu Sans' /f
+  wine reg add "$instead" /v SimSun /d 'WenQuanYi Micro Hei' /f
+}
+
 make_prefix() {
   wine wineboot --init
   # Windows are real, and are drawn nowhere. A crash ends its program, and opens no dialog.
   wine reg add 'HKCU\Software\Wine\Drivers' /v Graphics /d null /f
   wine reg add 'HKCU\Software\Wine\WineDbg' /v ShowCrashDialog /t REG_DWORD /d 0 /f
-  cp "$BED"/debian/usr/share/fonts/truetype/{dejavu,wqy}/* "$DRIVE_C/windows/Fonts/"
+  add_fonts
   in_debian /usr/lib/wine/wineserver64 --kill
   in_debian /usr/lib/wine/wineserver64 --wait
   start_wine
