@@ -111,6 +111,7 @@ def reach(
 
 def stop_service(home: Home, patience: float = 15) -> bool:
     """End the service and wait until its servers are gone. False if none ran."""
+    known = read_address(home) or {}
     if (link := dial(home, {"role": "stop"})) is None:
         return False
     address = read_address(home)
@@ -122,6 +123,7 @@ def stop_service(home: Home, patience: float = 15) -> bool:
             if address and "pid" in address:  # It hangs. The reaper then ends its servers.
                 processes.kill(int(address["pid"]))
                 link.recv(1)
+    local_socket.await_exit(known)
     return True
 
 

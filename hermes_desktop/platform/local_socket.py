@@ -70,6 +70,19 @@ def connect(address: Address) -> socket.socket:
     return link
 
 
+def await_exit(address: Address, seconds: float = 5) -> None:
+    """On Windows, a listener that has hung up still holds its log and its program's files."""
+    if sys.platform == "win32" and address.get("pid") != str(os.getpid()):
+        import contextlib
+        import time
+
+        deadline = time.monotonic() + seconds
+        with contextlib.suppress(OSError, KeyError, ValueError):
+            while time.monotonic() < deadline:
+                _check_listener(address)
+                time.sleep(0.02)
+
+
 def _check_listener(address: Address) -> None:
     """Once the listener has died, anyone can take its port, and would be sent our secrets."""
     if sys.platform == "win32":

@@ -10,6 +10,7 @@ from hermes_desktop.model.home import Home
 from tests.support.agents import raw_agent
 from tests.support.panel import cli, read_config, write_config
 from tests.support.servers import puppet
+from tests.support.waiting import eventually
 
 PROGRAM, HOME = ["/bin/hermes-desktop"], Home("/h")
 GATES = {"trust": "untrusted", "tool_costs": {"x": [1, 2]}, "spend_limit": 5, "cost_unit": "usd"}
@@ -109,8 +110,10 @@ async def test_the_hint_that_trust_goes_by_reaches_hermes_from_a_stored_listing_
         "annotations": {"readOnlyHint": True},
     }
     write_config(home, {"a": puppet({"tools": [tool]}, trust="untrusted")})
-    for _ in range(2):
+    for stored in (False, True):
         async with raw_agent(home, "a", "--errors-as-text") as agent:
+            if not stored:  # A slow first start outlasts the wait for a listing.
+                await eventually(agent.tool_names)
             (listed,) = (await agent.request("tools/list"))["result"]["tools"]
         assert listed["annotations"] == {"readOnlyHint": True}
         cli(home, "service", "stop")

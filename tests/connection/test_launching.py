@@ -16,7 +16,7 @@ from tests.support.agents import raw_agent
 from tests.support.hermes import pretend_installed
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, journal, puppet
-from tests.support.system import ENDINGS, KILL, WINDOWS, open_handles, wrapper
+from tests.support.system import ENDINGS, KILL, UNDER_WINE, WINDOWS, open_handles, wrapper
 from tests.support.waiting import eventually, until
 
 
@@ -31,7 +31,8 @@ async def test_a_child_sees_only_the_allowed_variables_and_its_own(start, monkey
     seen = (await panel.data("p", "info"))["env"]
     allowed = {"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR", "MY_FLAG"}
     allowed |= WINDOWS_VARIABLES if WINDOWS else set()
-    assert {name for name in seen if not name.startswith("XDG_")} <= allowed
+    any_of = ("XDG_", "WINE") if UNDER_WINE else "XDG_"  # Wine adds its own to each process.
+    assert {name for name in seen if not name.startswith(any_of)} <= allowed
     assert (seen["MY_FLAG"], seen["XDG_THING"], seen["LC_ALL"]) == ("1", "x", "C.UTF-8")
 
 

@@ -12,6 +12,7 @@ from hermes_desktop.config.read.variables import read_dotenv
 from hermes_desktop.control import launch
 from hermes_desktop.model.apps import AppEntry
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.platform.in_use import remove_file
 from tests.support.hermes import chat
 from tests.support.keyring import keyring  # noqa: F401
 from tests.support.panel import PROGRAM, cli, read_config, write_config
@@ -57,7 +58,7 @@ def test_real_hermes_then_chats_with_a_former_keyring_secret_and_no_program(home
     assert "--move-secrets" in cli(home, "leave", status=1).stderr
     run("leave", "--move-secrets")
     run("service", "stop")
-    os.unlink(program)
+    remove_file(program)  # On Windows, the launchers end a moment after the service.
     shutil.rmtree(home.data)
     direct = puppet(env={"WORD": "${MCP_P_TOKEN_VALUE}"})
     assert read_config(home) == {"mcp_servers": {"p": direct}}

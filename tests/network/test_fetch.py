@@ -66,15 +66,16 @@ def test_whatever_keeps_an_answer_away_is_an_os_error(url, environ, cause):
 
 def test_authorities_come_from_a_file_or_a_folder(tmp_path):
     def openssl(line):
-        subprocess.run(["openssl", *line.split()], cwd=tmp_path, check=True, capture_output=True)
+        return subprocess.check_output(["openssl", *line.split()], cwd=tmp_path, text=True).strip()
 
     openssl(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout own.key -out own.crt"
         " -subj /CN=own -addext subjectAltName=IP:127.0.0.1"
     )
     (tmp_path / "trusted").mkdir()
-    shutil.copy(tmp_path / "own.crt", tmp_path / "trusted")
-    openssl("rehash trusted")
+    shutil.copy(
+        tmp_path / "own.crt", tmp_path / "trusted" / f"{openssl('x509 -in own.crt -noout -hash')}.0"
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "own.crt", tmp_path / "own.key")
     with http_stand_in(echo, context) as url:

@@ -101,6 +101,12 @@ async def test_what_windows_programs_need_reaches_a_server_through_a_relay(home)
         assert needed.items() <= (await agent.data("info"))["env"].items()
 
 
+def test_a_stopped_service_has_ended_so_its_files_are_free(home):
+    service = psutil.Process(cli_json(home, "service", "start")["pid"])
+    assert launch.stop_service(home)
+    assert not service.is_running()
+
+
 def test_the_port_of_a_dead_service_is_told_nothing(home):
     os.kill(pid := cli_json(home, "service", "start")["pid"], KILL)
     until(lambda: not is_alive(pid))

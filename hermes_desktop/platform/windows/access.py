@@ -14,7 +14,7 @@ _LIST = win32security.DACL_SECURITY_INFORMATION
 _FILE = win32security.SE_FILE_OBJECT
 
 
-def private_list(*, inherited: bool) -> str:
+def _private_list(*, inherited: bool) -> str:
     """In Windows' notation: nothing from the parent, and all for this user and the system."""
     token = win32security.OpenProcessToken(win32api.GetCurrentProcess(), win32security.TOKEN_QUERY)
     user, _ = win32security.GetTokenInformation(token, win32security.TokenUser)
@@ -26,34 +26,23 @@ def restrict(path: str) -> None:
     """A folder passes this on to all that is in it, now and later."""
     with as_os_error(path):
         wanted = win32security.ConvertStringSecurityDescriptorToSecurityDescriptor(
-            private_list(inherited=os.path.isdir(path)), win32security.SDDL_REVISION_1
+            _private_list(inherited=os.path.isdir(path)), win32security.SDDL_REVISION_1
         )
-        if _rules(win32security.GetNamedSecurityInfo(path, _FILE, _LIST)) != _rules(wanted):
-            _apply(wanted, path)
+        if _rules(win32security.GetFileSecurity(path, _LIST)) != _rules(wanted):
+            alone = _LIST | win32security.PROTECTED_DACL_SECURITY_INFORMATION
+            rules = wanted.GetSecurityDescriptorDacl()
+            win32security.SetNamedSecurityInfo(path, _FILE, alone, None, None, rules, None)
+            # Wine has just added the parent's rules all the same.
+            win32security.SetFileSecurity(path, _LIST, wanted)
 
 
 def copy_access(original: str, path: str) -> None:
     with as_os_error(path):
-        _apply(win32security.GetNamedSecurityInfo(original, _FILE, _LIST), path)
-
-
-def _is_protected(descriptor: "win32security.SECURITY_DESCRIPTOR") -> bool:
-    return bool(descriptor.GetSecurityDescriptorControl()[0] & win32security.SE_DACL_PROTECTED)
+        win32security.SetFileSecurity(path, _LIST, win32security.GetFileSecurity(original, _LIST))
 
 
 def _rules(descriptor: "win32security.SECURITY_DESCRIPTOR") -> object:
     rules = descriptor.GetSecurityDescriptorDacl()
     count = 0 if rules is None else rules.GetAceCount()
-    return _is_protected(descriptor), [rules.GetAce(index) for index in range(count)]
-
-
-def _apply(descriptor: "win32security.SECURITY_DESCRIPTOR", path: str) -> None:
-    inheritance = (
-        win32security.PROTECTED_DACL_SECURITY_INFORMATION
-        if _is_protected(descriptor)
-        else win32security.UNPROTECTED_DACL_SECURITY_INFORMATION
-    )
-    rules = descriptor.GetSecurityDescriptorDacl()
-    win32security.SetNamedSecurityInfo(path, _FILE, _LIST | inheritance, None, None, rules, None)
-    if _is_protected(descriptor):  # Wine has just added the parent's rules all the same.
-        win32security.SetFileSecurity(path, _LIST, descriptor)
+    protected = descriptor.GetSecurityDescriptorControl()[0] & win32security.SE_DACL_PROTECTED
+    return protected, [rules.GetAce(index) for index in range(count)]
