@@ -11,6 +11,7 @@ from hermes_desktop.network.fetch import HttpStatusError, fetch_json
 from hermes_desktop.network.proxy import proxy_for
 from hermes_desktop.network.variables import is_network_variable
 from tests.support.model import http_stand_in
+from tests.support.system import WINDOWS
 
 NOWHERE = "http://127.0.0.1:1"
 
@@ -81,8 +82,10 @@ def test_authorities_come_from_a_file_or_a_folder(tmp_path):
     with http_stand_in(echo, context) as url:
         assert post(url, {"SSL_CERT_FILE": str(tmp_path / "own.crt")}) == ["/", {"a": 1}]
         assert post(url, {"SSL_CERT_DIR": str(tmp_path / "trusted")}) == ["/", {"a": 1}]
-        with pytest.raises(OSError, match="CERTIFICATE_VERIFY_FAILED"):
-            post(url)
+        with pytest.raises(
+            OSError, match="0x800b0109|not trusted" if WINDOWS else "CERTIFICATE_VERIFY_FAILED"
+        ):
+            post(url)  # Windows judges it itself, and has its own words for an untrusted root.
 
 
 @pytest.mark.parametrize(

@@ -85,8 +85,8 @@ def test_a_second_launch_brings_back_the_window_that_was_closed_to_the_tray(home
     environ = os.environ | {"QT_QPA_PLATFORM": "windows"}
     with subprocess.Popen([WINDOW, *home.arguments], env=environ) as first:
         try:
-            [window] = until(shown)
             until(lambda: "QTrayIconMessageWindow" in map(win32gui.GetWindowText, ours()))
+            [window] = until(shown)
             win32gui.PostMessage(window, win32con.WM_CLOSE)
             until(lambda: not shown())
             assert "already open" in cli(home, QT_QPA_PLATFORM="windows").stderr
