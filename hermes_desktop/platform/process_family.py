@@ -54,7 +54,10 @@ else:
 
         async def count(self) -> None:
             """Note descendants that have left the server's session, while they can be traced."""
-            found = await asyncio.to_thread(process_tree.census, self._sessions, self._inode)
+            try:
+                found = await asyncio.to_thread(process_tree.census, self._sessions, self._inode)
+            except OSError:  # Out of descriptors. What is known stays.
+                return
             if found and found != self._sessions:
                 self._sessions = found
                 self._watch(self._inode, found)

@@ -7,6 +7,7 @@ and on Linux afterwards too, if they still hold its stderr.
 
 import contextlib
 import os
+import signal
 import sys
 import time
 from collections.abc import Mapping
@@ -25,10 +26,12 @@ def session_led_by(pid: int) -> Sessions:
         return {pid: psutil.Process(pid).create_time()}
     except psutil.Error:
         return {pid: 0.0}
+    except OSError:  # We are out of descriptors. This is asked first just after the start.
+        return {pid: time.time()}
 
 
 def census(sessions: Sessions, stderr_inode: int) -> Sessions:
-    """`sessions`, less the empty ones, plus those of their descendants."""
+    """`sessions`, less the empty ones, plus those of their descendants. Raises OSError."""
     found: Sessions = {}
     members = _members(_writing_to(stderr_inode) | sessions)
     pids = {member.pid for member in members}
@@ -43,11 +46,22 @@ def census(sessions: Sessions, stderr_inode: int) -> Sessions:
 
 def end(servers: Mapping[int, Sessions]) -> None:
     """End the families of these servers, each given by its stderr's inode. Blocks."""
-    for _ in range(_SWEEPS):  # A process may start another on its way out.
-        servers = {inode: census(sessions, inode) for inode, sessions in servers.items()}
-        if not any(servers.values()):
-            return
-        _ask_then_kill({key: each[key] for each in servers.values() for key in each})
+    try:
+        for _ in range(_SWEEPS):  # A process may start another on its way out.
+            servers = {inode: census(sessions, inode) for inode, sessions in servers.items()}
+            if not any(servers.values()):
+                return
+            _ask_then_kill({key: each[key] for each in servers.values() for key in each})
+    except OSError:  # Looking takes a descriptor, and none is left. Signalling takes none.
+        for sessions in servers.values():
+            _kill_leading_groups(sessions)
+
+
+def _kill_leading_groups(sessions: Sessions) -> None:
+    if sys.platform != "win32":
+        for session in sessions:
+            with contextlib.suppress(OSError):
+                os.killpg(session, signal.SIGKILL)
 
 
 def _ask_then_kill(sessions: Sessions) -> None:
