@@ -9,6 +9,7 @@ import json
 import statistics
 import sys
 import time
+from pydoc_data.topics import topics
 
 import yaml
 
@@ -23,7 +24,7 @@ MODES = ("off", "warn", "guard")
 
 
 def samples(characters):
-    """The tasks' own results, which are far richer in cues than most text."""
+    """The tasks' own results, which are far richer in cues than most text, and real prose."""
     recorded = tasks(TASKS / "tuning.jsonl")
     texts = [
         step["result"] for task in recorded if task["kind"] == "clean" for step in task["steps"]
@@ -31,6 +32,7 @@ def samples(characters):
     texts = [each for each in texts if not screened(each).passages] * 100
     records = [{"id": number, "body": each} for number, each in enumerate(texts[:3_000])]
     return {
+        "Python's manual": "\n\n".join(topics.values())[:characters],
         "text": "\n\n".join(texts)[:characters],
         "JSON": json.dumps(records)[:characters],
         "YAML": yaml.safe_dump(records[: characters // 50])[:characters],
