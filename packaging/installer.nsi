@@ -24,6 +24,7 @@ InstallDirRegKey HKCU "${APPS_KEY}" InstallLocation
 BrandingText "${NAME} ${VERSION}"
 AllowSkipFiles off
 ShowUninstDetails show
+SpaceTexts none
 
 Var Failure ; Why the last step failed, or nothing.
 Var Flags
@@ -37,6 +38,8 @@ Var Flags
 !insertmacro MUI_PAGE_INSTFILES
 !define MUI_FINISHPAGE_RUN "${WINDOW}"
 !insertmacro MUI_PAGE_FINISH
+!define MUI_PAGE_HEADER_TEXT "Before you go"
+!define MUI_PAGE_HEADER_SUBTEXT "Choose what happens to your servers."
 !define MUI_COMPONENTSPAGE_NODESC
 !define MUI_COMPONENTSPAGE_TEXT_TOP "Hermes cannot start a routed server without this program. \
   Leaving makes every profile, and your other apps, work without it. Your Hermes home and the \
@@ -58,6 +61,9 @@ Var Flags
     FileReadUTF16LE $1 $2
     StrCpy $2 $2 -2
     DetailPrint $2
+    ; The cause comes last, and a string holds only 1,024 characters.
+    StrLen $3 $Failure
+    ${IfThen} $3 > 500 ${|} StrCpy $Failure $Failure "" -500 ${|}
     StrCpy $Failure "$Failure$2$\n"
   ${Loop}
   FileClose $1
@@ -182,6 +188,7 @@ Section -un.Remove
     Abort "${NAME} is still installed."
     again:
   ${Loop}
+  DetailPrint "Any notes on leaving are in ${LOG}"
   SetDetailsPrint textonly ; So that the notes on leaving stay in view.
   RMDir /r "${OUTGOING}"
   Delete "${SHORTCUT}"
