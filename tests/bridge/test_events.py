@@ -93,6 +93,7 @@ def test_a_photo_is_an_event_and_a_quiet_database_is_not_queried(storage, tail, 
 
 
 @pytest.mark.slow
+@pytest.mark.not_on_windows("Windows lets nobody replace a database that the bridge has open")
 def test_a_database_that_appears_later_is_new_and_one_put_back_is_history(home):
     tail, path = Tail(home), home.path / "state.db"
     assert tail.read() == []

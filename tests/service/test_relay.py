@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 
 import pytest
@@ -254,7 +255,8 @@ async def test_a_command_that_brings_a_variable_disturbs_no_agent(home, tmp_path
 async def test_a_relay_that_leads_elsewhere_is_not_shown_as_routed(start, home, copied):
     panel = await start({"p": puppet()})
     await panel.route(["p"])
-    before, after = (str(home.path), "/another/home") if copied == "profile" else ("  p:", "  q:")
+    as_written = json.dumps(str(home.path))[1:-1]
+    before, after = (as_written, "/another/home") if copied == "profile" else ("  p:", "  q:")
     home.config.write_text(home.config.read_text().replace(before, after))
     await panel.reload()
     assert not (await panel.servers())[0].routed

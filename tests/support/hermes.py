@@ -40,7 +40,8 @@ def hermes(home, *arguments, stdin="", **environment):
         [installed_program("hermes", "hermes"), *arguments],
         input=stdin,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
         cwd=home.path,
         env=hermes_environment(home) | environment,
     )
