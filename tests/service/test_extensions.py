@@ -2,6 +2,9 @@
 
 import base64
 import json
+from dataclasses import replace
+
+import pytest
 
 from hermes_desktop import Manager
 from hermes_desktop.config.read.reader import parse
@@ -25,7 +28,7 @@ from tests.service.transit import (
 )
 from tests.support.agents import raw_agent, sdk_agent
 from tests.support.carrier import IDENTITY, META, PAGE
-from tests.support.panel import write_config
+from tests.support.panel import QUICK, write_config
 from tests.support.servers import free_port
 from tests.support.waiting import eventually
 
@@ -84,9 +87,10 @@ async def test_a_server_never_seen_before_hears_the_extensions_in_a_private_proc
         assert await host.data("about") == seen
 
 
-async def test_a_server_that_cannot_run_twice_is_shared_all_the_same(start, home):
+@pytest.mark.parametrize("patience", [QUICK.first_listing, 0])
+async def test_a_server_that_cannot_run_twice_is_shared_all_the_same(start, home, patience):
     (port := home.path / "port").write_text(str(free_port()))
-    await start({"s": carrier(port)})
+    await start({"s": carrier(port)}, timing=replace(QUICK, first_listing=patience))
     async with raw_agent(home, "s") as hermes:
         before = await hermes.data("about")
         async with raw_agent(home, "s", can=APPS) as host:

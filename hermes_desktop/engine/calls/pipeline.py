@@ -98,6 +98,8 @@ class Pipeline:
                 question = self._early_question(request)
                 continue
             with request.connection.in_use():
+                if request.connection.key.extensions and await _is_moved(request):
+                    continue
                 outcome = await (self._in_turn if request.is_call else self._send)(request)
             if not isinstance(outcome, Ask):
                 return outcome
@@ -162,6 +164,15 @@ class Pipeline:
         # One that no grant settles is the more telling.
         first, *others = sorted(asks, key=lambda each: bool(each.definition))
         return replace(first, others=tuple(others))
+
+
+async def _is_moved(request: Request) -> bool:
+    """If an agent's second process cannot start, the agent is given the shared one."""
+    await (first := request.connection).supervisor.ready()
+    if first.cannot_start:
+        request.server.settle()  # The connection asks for this too, but only after we have woken.
+    request.choose_connection()
+    return request.connection is not first
 
 
 def _cancelled(request: Request) -> PanelError:
