@@ -40,30 +40,32 @@ def samples(characters):
     }
 
 
-async def through_the_relay():
+async def through_the_relay(kind, text):
+    server = puppet({"replies": {"tools/call": {"result": {"content": [text_block(text)]}}}})
     async with contextlib.AsyncExitStack() as stack:
-        relays = {}
-        for mode in MODES:
+        relays = []
+        for mode in (*MODES, *reversed(MODES)):  # Two of each: processes differ in speed too.
             home = stack.enter_context(scratch_home())
-            mcp = {"desktop": {"screen_results": mode}}
-            write_config(home, {"p": puppet({"one_at_a_time": True})}, mcp=mcp)
+            write_config(home, {"p": server}, mcp={"desktop": {"screen_results": mode}})
             cli(home, "list", "--wait")
             relay = await asyncio.create_subprocess_exec(
                 PROGRAM, *relay_arguments(home, "p"), stdin=-1, stdout=-1
             )
             stack.push_async_callback(relay.wait)
             stack.callback(relay.stdin.close)
-            relays[mode] = relay
-        for kind, text in samples(10_000).items():
-            times = {mode: [] for mode in MODES}
-            for _ in range(30):  # In turns, so that a busy moment hits all alike.
-                for mode, relay in relays.items():
-                    for _ in range(5):
-                        times[mode].append((await timed_call(relay, "echo", {"text": text}))[0])
-                    await asyncio.sleep(0.1)  # Screening off the path must not slow the next mode.
-            off, warn, guard = (statistics.median(times[mode]) * 1000 for mode in MODES)
-            compare(f"A call with 10 KB of {kind} under warn, against off", warn, off, "ms", 1.05)
-            compare("What guard adds to it, against 5 ms", guard - off, 5, "ms", 1)
+            relays.append((mode, relay))
+        times = {mode: [] for mode in MODES}
+        for _ in range(15):  # In turns, so that a busy moment hits all alike.
+            for mode, relay in relays:
+                times[mode] += [(await timed_call(relay, "echo", {}))[0] for _ in range(8)]
+                await asyncio.sleep(0.15)  # Screening off the path must not slow the next mode.
+    off, warn, guard = (statistics.median(times[mode]) * 1000 for mode in MODES)
+    compare(f"A call with 10 KB of {kind} under warn, against off", warn, off, "ms", 1.05)
+    compare("What guard adds to it, against 5 ms", guard - off, 5, "ms", 1)
+
+
+def text_block(text):
+    return {"type": "text", "text": text}
 
 
 def growth():
@@ -86,5 +88,6 @@ if __name__ == "__main__":
     for path in sys.argv[1:] or sorted(TASKS.glob("*.jsonl")):
         print(path, score(tasks(path)))
     if not sys.argv[1:]:
-        asyncio.run(through_the_relay())
+        for sample in samples(10_000).items():
+            asyncio.run(through_the_relay(*sample))
         growth()
