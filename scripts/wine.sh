@@ -77,13 +77,17 @@ start_wine() {
 
 # In place of those that Qt turns to on Windows, for shapes and for Chinese.
 add_fonts() {
-  local known='HKLM\Software\Microsoft\Windows NT\CurrentVersion\Fonts'
   local instead='HKCU\Software\Wine\Fonts\Replacements'
   cp "$BED"/debian/usr/share/fonts/truetype/{dejavu,wqy}/* "$DRIVE_C/windows/Fonts/"
-  wine reg add "$known" /v 'DejaVu Sans (TrueType)' /d DejaVuSans.ttf /f
-  wine reg add "$known" /v 'WenQuanYi Micro Hei (TrueType)' /d wqy-microhei.ttc /f
   wine reg add "$instead" /v 'Segoe UI Symbol' /d 'DejaVu Sans' /f
   wine reg add "$instead" /v SimSun /d 'WenQuanYi Micro Hei' /f
+}
+
+# Qt finds a font's file here. Wine may drop these values when it starts.
+list_fonts() {
+  local known='HKLM\Software\Microsoft\Windows NT\CurrentVersion\Fonts'
+  wine reg add "$known" /v 'DejaVu Sans (TrueType)' /d DejaVuSans.ttf /f
+  wine reg add "$known" /v 'WenQuanYi Micro Hei (TrueType)' /d wqy-microhei.ttc /f
 }
 
 make_prefix() {
@@ -165,4 +169,5 @@ need_bed() {
   once "$DRIVE_C/venv/.ready" \
     "$ROOT $WINDOWS_PYTHON $WINDOWS_QT $(cat "$ROOT"/{pyproject.toml,constraints.txt} | cksum)" \
     install_project
+  list_fonts >/dev/null
 }

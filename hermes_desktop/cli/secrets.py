@@ -55,7 +55,7 @@ def _read_hidden(prompt: str) -> str:
             return getpass.getpass(prompt)
         return ""
     try:
-        text = sys.stdin.buffer.read(_MOST_BYTES).decode()
+        text = sys.stdin.buffer.read(_MOST_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         advice = "Give it as UTF-8, or encode it as Base64."
         raise PanelError(say("The input is not text", advice)) from None

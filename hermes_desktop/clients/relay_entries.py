@@ -1,6 +1,5 @@
 """Telling our own entries from other servers, and reading what they offer."""
 
-import os
 import re
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from hermes_desktop.model.entry_words import is_our_program
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.relay_words import option_value, option_words
+from hermes_desktop.platform.real_path import real_path
 
 PLAIN_NAMES = "--plain-names"
 _CHOICES = ("--errors-as-text", PLAIN_NAMES, "--verbose")
@@ -55,7 +55,7 @@ class OwnEntry:
             return False
         try:
             named = Home(folder, self._option("--config"))
-            return os.path.realpath(named.config) == os.path.realpath(home.config)
+            return real_path(named.config) == real_path(home.config)
         except ValueError:  # No path has such characters.
             return False
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from hermes_desktop.guard.packages import Package
 from hermes_desktop.guard.shell import program_name
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.platform.processes import creation_flags
 
 
 def latest_release(
@@ -34,6 +35,7 @@ def latest_release(
             text=True,
             timeout=seconds,
             check=True,
+            creationflags=creation_flags(),
         ).stdout.strip()
     except (OSError, ValueError, subprocess.SubprocessError):
         return ""

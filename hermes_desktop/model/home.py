@@ -26,7 +26,7 @@ class Home:
         self.data_folder = os.path.join(self._folder, "desktop")
         if os.path.normcase(self._config) != os.path.normcase(usual_config):
             # Another file has other servers, so it gets its own service, pins and backups.
-            self.data_folder = os.path.join(self.data_folder, "configs", _folder_name(self.config))
+            self.data_folder = os.path.join(self.data_folder, "configs", _folder_name(self._config))
         self.data_folder = _with_room_below(self.data_folder)
 
     @cached_property
@@ -86,7 +86,8 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
-def _folder_name(config: Path) -> str:
+def _folder_name(file: str) -> str:
     import zlib
 
+    config = _path(os.path.normcase(file))
     return f"{config.stem}-{zlib.crc32(os.fsencode(config)):08x}"

@@ -34,7 +34,7 @@ class Autostart(Protocol):
 
 
 def autostart(home: Home, platform: str = sys.platform) -> Autostart:
-    name = f"hermes-desktop-{zlib.crc32(os.fsencode(home.data)):08x}"
+    name = f"hermes-desktop-{zlib.crc32(os.fsencode(os.path.normcase(home.data))):08x}"
     command = [*window_command(), *home.arguments]
     if sys.platform == "win32" and platform == "win32":
         return RunKey(name, subprocess.list2cmdline(command))

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from hermes_desktop.platform.environment import merged
 
 _LINE_VARIABLE = "HERMES_DESKTOP_COMMAND"
+_LONGEST_LINE = 8191
 _PLAIN = re.compile(r"[\w@#$*+./:?\\-]+", re.ASCII)
 
 
@@ -19,6 +20,8 @@ def runnable(
     command: Sequence[str], environ: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
     """The command and the variables to start. Raises ValueError for what cmd.exe cannot pass."""
+    if sys.platform == "win32" and command[0].lower().endswith(".ps1"):
+        raise ValueError("Use `powershell` as the command, with -File and the script as arguments.")
     # Windows ignores dots and spaces at the end of a file's name.
     if sys.platform != "win32" or not command[0].rstrip(". ").lower().endswith((".cmd", ".bat")):
         return list(command), dict(environ)
@@ -31,7 +34,10 @@ def runnable(
 def batch_line(command: Sequence[str]) -> str:
     if any(re.search(r"[\r\n]", word) for word in command):
         raise ValueError("A .cmd or .bat file cannot be given an argument with a line break.")
-    return " ".join([f'"{command[0]}"', *map(_quoted, command[1:])])
+    line = " ".join([f'"{command[0]}"', *map(_quoted, command[1:])])
+    if len(line) > _LONGEST_LINE:
+        raise ValueError(f"A .cmd or .bat file takes at most {_LONGEST_LINE} characters in all.")
+    return line
 
 
 def _quoted(word: str) -> str:

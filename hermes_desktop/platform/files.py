@@ -18,6 +18,7 @@ from hermes_desktop.platform.in_use import (
     replace_file,
 )
 from hermes_desktop.platform.privacy import close_to_others
+from hermes_desktop.platform.real_path import real_path
 
 
 def file_failure(error: OSError) -> Message:
@@ -35,7 +36,7 @@ def write_atomically(
 
     `still_wanted` is asked at the last moment; if it says no, nothing changes.
     """
-    target = Path(os.path.realpath(path))
+    target = Path(real_path(path))
     handle, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
 
     def swap() -> bool:

@@ -12,6 +12,7 @@ import zlib
 
 from hermes_desktop.model.home import LONG_PATH, Home
 from hermes_desktop.platform.privacy import close_data_folder, close_to_others
+from hermes_desktop.platform.real_path import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def can_save(folder: Path) -> bool:
 
 
 def _spare(home: Home) -> str:
-    name = f"{zlib.crc32(os.fsencode(os.path.realpath(home.data_folder))):08x}"
+    name = f"{zlib.crc32(os.fsencode(real_path(home.data_folder))):08x}"
     if sys.platform == "win32":
         return os.path.expanduser(rf"~\AppData\Local\Temp\hermes-desktop-{name}")
     # Memory first, since /tmp is often on the same full disk.

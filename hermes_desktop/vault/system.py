@@ -17,6 +17,7 @@ from hermes_desktop.platform.keyrings import (
     limits_size,
     native_backend,
 )
+from hermes_desktop.platform.real_path import real_path
 from hermes_desktop.vault.backend import VaultError, keyring_locked, keyring_missing
 from hermes_desktop.vault.bus import Buses
 from hermes_desktop.vault.chunks import WINDOWS_LIMIT, Chunked
@@ -32,7 +33,7 @@ class SystemKeyring:
     _items: Chunked
 
     def __init__(self, home: Home, environ: Callable[[], Mapping[str, str]], buses: Buses) -> None:
-        self._space = hashlib.sha256(os.fsencode(os.path.realpath(home.path))).hexdigest()[:16]
+        self._space = hashlib.sha256(os.fsencode(real_path(home.path))).hexdigest()[:16]
         self._environ = environ
         self._buses = buses
 

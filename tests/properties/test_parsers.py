@@ -26,6 +26,7 @@ from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Launch
 from hermes_desktop.vault.redaction import Redactor
 from tests.support.dispatching import running_dispatcher
+from tests.support.system import WINDOWS
 
 repeatable = settings(deadline=None, derandomize=True, max_examples=200)
 NAMES = st.from_regex(r"[a-z][a-z0-9]{0,8}", fullmatch=True)
@@ -118,7 +119,8 @@ def test_any_launch_command_can_be_judged(command, arguments):
 def test_every_spelling_of_an_address_is_read_as_the_system_reads_it(address, dots, base):
     parts = [*address.packed[:dots], int.from_bytes(address.packed[dots:])]
     written = ".".join(map(base.format, parts))
-    assert ipaddress.ip_address(socket.inet_aton(written)) == address
+    if not (WINDOWS and int(address) == 2**32 - 1):  # Windows uses that value for "invalid".
+        assert ipaddress.ip_address(socket.inet_aton(written)) == address
     assert hosts.spellings(written) == hosts.spellings(f"[::ffff:{address}]") == {str(address)}
 
 

@@ -6,6 +6,7 @@ import pytest
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.platform import in_use
+from hermes_desktop.platform.batch_files import runnable
 from hermes_desktop.platform.files import write_atomically
 from tests.support.panel import cli, read_config, running_panel, write_config
 from tests.support.servers import puppet
@@ -39,6 +40,33 @@ def test_a_data_folder_that_was_open_to_others_is_closed_before_the_token_is_in_
     cli(home, "service", "start")
     assert is_private(home.data)
     assert is_private(home.data / "service.json")
+
+
+def test_a_home_in_another_letter_case_is_the_same_home(home):
+    write_config(home, {"p": puppet()})
+    cli(home, "route", "p", "--yes")
+    shouted = Home(str(home.path).upper())
+    assert "has moved" not in cli(shouted, "doctor").stdout
+    assert Home(home.path, "C:\\Other.yaml").data == Home(home.path, "c:\\other.yaml").data
+
+
+def test_a_store_past_260_characters_can_be_written_again(tmp_path):
+    home = Home(tmp_path / "x".ljust(250 - len(str(tmp_path)), "x"))
+    store = home.private_folder() / "store.json"
+    for content in (b"first", b"second"):
+        write_atomically(store, content)
+    assert store.read_bytes() == b"second"
+    write_config(home, {"p": puppet()})
+    cli(home, "service", "start")
+    cli(home, "service", "stop")
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"), [(["a.ps1"], "-File"), (["a.cmd", "x" * 9000], "at most 8191")]
+)
+def test_what_windows_cannot_start_is_explained(command, advice):
+    with pytest.raises(ValueError, match=advice):
+        runnable(command, {})
 
 
 async def test_a_home_in_which_only_hermes_own_files_fit_works_and_keeps_its_line_ends(tmp_path):

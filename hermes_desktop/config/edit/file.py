@@ -22,6 +22,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.in_use import is_in_use, read_file, remove_file
+from hermes_desktop.platform.real_path import real_path
 from hermes_desktop.platform.spare_folder import scratch_folder
 
 __all__ = ["ConfigFile", "Edit"]
@@ -153,7 +154,7 @@ class ConfigFile:
         )
 
     def _write(self, data: bytes, replacing: bytes | None) -> bool:
-        target = Path(os.path.realpath(self._path))
+        target = Path(real_path(self._path))
         if replacing is None:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         elif target.exists() and not _writable(target):

@@ -23,6 +23,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.relay_words import HERMES_AGENT, option_value, option_words
 from hermes_desktop.model.settings import Config, Launch, ServerEntry, Transport
+from hermes_desktop.platform.real_path import real_path
 
 _RELAY_KEYS = (
     "command",
@@ -151,9 +152,16 @@ def repair(text: str, name: str, program: Sequence[str], home: Home) -> str:
     typed = place.node.data()
     # Who is calling stays as typed, even if that is nobody, since the agent's rules follow it.
     agent = option_words(typed.get("args"), "--agent")
-    for key, value in _relay_command(name, program, home, agent).items():
+    for key, value in _relay_command(name, program, _as_typed(home, typed), agent).items():
         text = splice.update(text, (*place.path, key), typed.get(key), value)
     return relay_settings.bring_in_step(text, name)
+
+
+def _as_typed(home: Home, entry: Json) -> Home:
+    """On Windows, the same home in another letter case needs no repair."""
+    folder, config = (option_value(entry.get("args"), each) for each in ("--home", "--config"))
+    named = Home(folder, config) if folder and os.path.isabs(folder) else home
+    return named if (named.path, named.config) == (home.path, home.config) else home
 
 
 def _relay_command(name: str, program: Sequence[str], home: Home, agent: Sequence[str]) -> Json:
@@ -170,7 +178,7 @@ def leads_here(entry: ServerEntry, home: Home) -> bool:
     """False for a relay that names another server or home, as in a copied entry or profile."""
     words = entry.relay
     named = Home(option_value(words, "--home") or home.path, option_value(words, "--config"))
-    same_file = os.path.realpath(named.config) == os.path.realpath(home.config)
+    same_file = real_path(named.config) == real_path(home.config)
     same_server = ("connect", entry.name) in itertools.pairwise(words)
     return same_server and same_file and not name_problem(entry.name)
 

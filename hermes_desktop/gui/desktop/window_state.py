@@ -10,6 +10,7 @@ from PySide6.QtCore import QSettings, QStandardPaths
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.platform.app_folders import own_settings_folder
+from hermes_desktop.platform.real_path import real_path
 
 _INI = QSettings.Format.IniFormat
 _ADOPTED = "adopted"
@@ -20,7 +21,7 @@ def state_file(home: Home) -> Path:
     folder = Path(own_settings_folder() or config, "hermes-desktop", "windows")
     with contextlib.suppress(OSError):  # The window then works, and remembers nothing.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    digest = hashlib.sha256(os.fsencode(os.path.realpath(home.data))).hexdigest()
+    digest = hashlib.sha256(os.fsencode(real_path(home.data))).hexdigest()
     return folder / f"{digest[:16]}.ini"
 
 
