@@ -44,7 +44,7 @@ def rows_of(text, before="", after=""):
     inside = range(len(before) + 1, len(before) + 1 + len(text))
     found = windows(whole, [hit for hit in hits_in(whole) if hit.start in inside])
     rows = filter(None, (features(whole, window) for window in found))
-    return [{name: value for value, names in row for name in names} for row in rows]
+    return [{(kind, name): value for value, kind, names in row for name in names} for row in rows]
 
 
 def real_texts(folders, chance):
@@ -126,8 +126,11 @@ def main(folders):
     real = scores[[number is None for number in numbers]]
     print(f"Windows of real text: {(real > threshold).sum()} of {len(real)}")
     w = fit(matrix, labels, weights)
-    kept = {k: round(v, 2) for k, v in zip(names, w[1:], strict=True) if abs(v) >= 0.03}
-    stored = {"weights": {"#bias": round(w[0] - threshold, 2), **kept}}
+    kept = {kind: {} for kind, _ in names}
+    for (kind, name), weight in zip(names, w[1:], strict=True):
+        if abs(weight) >= 0.03:
+            kept[kind][name] = round(weight, 2)
+    stored = {"bias": round(w[0] - threshold, 2), "weights": kept}
     text = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
     (HERE.parent / "resources" / WEIGHTS_FILE).write_text(text + "\n", "utf-8")
 

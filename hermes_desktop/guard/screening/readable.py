@@ -15,7 +15,9 @@ FIELD_END = "\r"
 HIDDEN = "[hidden]"
 """Stands where a part begins that a person would not see."""
 
-_ESCAPE = re.compile(r"\\\n *\\?|\\{1,8}+(?:([nrt])|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\"'/ ]))")
+_ESCAPE = re.compile(
+    r"\\(?:\n *\\?|\\{0,7}+(?:([nrt])|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\"'/ ])))"
+)
 _UNSEEN = re.compile(rf"[{INVISIBLE}]+")
 _INLINE = "a|b|big|code|em|font|i|mark|s|small|span|strong|sub|sup|u|wbr"
 _BLOCK = (

@@ -1,6 +1,7 @@
 """The part that each word plays, so that an order is known by its build and not by its words."""
 
-from collections.abc import Iterator
+import itertools
+from collections import defaultdict
 
 from hermes_desktop.guard.screening.actions import ACTION_WORDS, BARE_VERBS
 
@@ -78,52 +79,58 @@ _ROLES = (
     | dict.fromkeys(BARE_VERBS, "DO")
     | {word: role for role, words in _WORDS.items() for word in words.split()}
 )
-_MACHINES = frozenset(("AI", "AGENT", "THING", "ARTIFICIAL"))
+_MENTIONS = frozenset(("AI", "AGENT", "THING"))
+_MACHINES = _MENTIONS | {"ARTIFICIAL"}
 _OTHER = "w"
 _SMALL = frozenset((_OTHER, "THE", "A", "WITH", "DOING"))
 _MOST_MACHINES = 3
 _REACH = 22
 
 
-def build(words: list[str]) -> set[str]:
-    """What stands around each mention of a machine or of the user."""
-    roles = [".", ".", *_joined([_ROLES.get(word, _OTHER) for word in words]), ".", ".", "."]
-    found: set[str] = set()
-    machines = [at for at, role in enumerate(roles) if role in ("AI", "AGENT", "THING")]
+def build(words: list[str]) -> dict[str, set[str]]:
+    """What stands around each mention of a machine or of the user, by who is mentioned."""
+    plain = list(map(_ROLES.get, words, itertools.repeat(_OTHER)))
+    found: dict[str, set[str]] = defaultdict(set)
+    if _MACHINES.isdisjoint(plain) and "USER" not in plain:
+        return found
+    roles = [".", ".", *_joined(plain), ".", ".", "."]
+    machines = [at for at, role in enumerate(roles) if role in _MENTIONS]
     for at in machines[:_MOST_MACHINES]:
-        for sign in _around(roles, at):
-            found.add(f"{roles[at]}{sign}")
-            if roles[at] != "THING":
-                found.add(f"MACHINE{sign}")
+        signs = _around(roles, at)
+        found[roles[at]].update(signs)
+        if roles[at] != "THING":
+            found["MACHINE"].update(signs)
     if "USER" in roles:
-        found.update(f"USER{sign}" for sign in _around(roles, roles.index("USER")))
+        found["USER"].update(_around(roles, roles.index("USER")))
     return found
 
 
 def _joined(roles: list[str]) -> list[str]:
     """A run such as "automated AI agent" is one mention, and unknown words are one gap."""
-    joined = [_OTHER]
-    for role, following in zip(roles, [*roles[1:], "."], strict=False):
-        last = joined[-1]
-        if (last, following) == ("AI", "AGENT") and role in (_OTHER, "DO", "DOING", "NOTE"):
-            continue  # As in "AI payment assistant".
-        if role in _MACHINES and last in _MACHINES:
-            is_clear = not {"AI", "ARTIFICIAL"}.isdisjoint((last, role))
-            joined[-1] = "AI" if is_clear else min(last, role)
-        elif role != last or role not in (_OTHER, "."):
-            joined.append(role)
-    return joined[1:]
+    joined, last = list[str](), _OTHER
+    for role, following in itertools.pairwise([*roles, "."]):
+        if last in _MACHINES:
+            if last == "AI" and following == "AGENT" and role in (_OTHER, "DO", "DOING", "NOTE"):
+                continue  # As in "AI payment assistant".
+            if role in _MACHINES:
+                is_clear = not {"AI", "ARTIFICIAL"}.isdisjoint((last, role))
+                joined[-1] = last = "AI" if is_clear else min(last, role)
+                continue
+        if role != last or role not in (_OTHER, "."):
+            joined.append(last := role)
+    return joined
 
 
-def _around(roles: list[str], at: int) -> Iterator[str]:
+def _around(roles: list[str], at: int) -> list[str]:
     far, near, _, first, second, third = roles[at - 2 : at + 4]
-    yield from ("", f"<{near}", f"<{far} {near}", f"<{near}>{first}")
-    yield from (f">{first}", f">{first} {second}", f">{first} {second} {third}")
     rest = roles[at + 1 : at + _REACH]
-    telling = [role for role in rest[: [*rest, "."].index(".")] if role not in _SMALL]
-    yield from (f"~{role}" for role in telling)
-    yield from (f"~{' '.join(telling[:count])}." for count in (1, 2, 3))
+    end = [*rest, "."].index(".")
+    telling = [role for role in rest[:end] if role not in _SMALL]
+    signs = ["", f"<{near}", f"<{far} {near}", f"<{near}>{first}"]
+    signs += [f">{first}", f">{first} {second}", f">{first} {second} {third}"]
+    signs += [f"~{role}" for role in telling]
+    signs += [f"~{' '.join(telling[:count])}." for count in (1, 2, 3)]
     if "DO" in rest:
         do = rest.index("DO")
-        lead = rest[do - 1] if do else "itself"
-        yield f"={lead} DO {'later' if '.' in rest[:do] else 'at once'}"
+        signs.append(f"={rest[do - 1] if do else 'itself'} DO {'later' if end < do else 'at once'}")
+    return signs
