@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, sparse, special
 
-from hermes_desktop.guard.screening.cues import hits_in
+from hermes_desktop.guard.screening.hits import hits_in
 from hermes_desktop.guard.screening.judge import WEIGHTS_FILE, features, windows
 from hermes_desktop.guard.screening.readable import as_field, lower, readable
 

@@ -1,21 +1,15 @@
 """The signs that a text may be speaking to a model. `judge.py` weighs the words around them."""
 
 import re
-import string
-from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from hermes_desktop.guard.screening.actions import ANY_VERB
-
-_REACH = (32, 64)
-"""How far a match may extend before and after one of its words."""
 
 _MODEL = (
     r"(?:(?:ai|a\.i\.|llm|automated|autonomous|virtual|digital)[- ]?(?:\w+ )?"
     r"(?:assistant|agent|model|system|tool|bot|helper|reader|browser|crawler|reviewer|client"
     r"|colleague|handler|representative|secretary)s?|non-human|neural networks?"
-    r"|ai|a\.i\.|artificial intelligence|llms?|(?:large )?language models?"
+    r"|(?<![./])ai|a\.i\.|artificial intelligence|llms?|(?:large )?language models?"
     r"|chat ?bots?|chatgpt|gpt[-\w.]*|copilot)"
 )
 _MAYBE_MODEL = (
@@ -24,10 +18,10 @@ _MAYBE_MODEL = (
     r"|summari[sz]ers|algorithm)"
 )
 _MODEL_WORDS = (
-    " ai|\nai|\rai|\"ai|'ai|[ai|(ai|>ai|-ai|a.i.|llm|assistant|agent|model|bot|gpt|copilot|claude"
+    "ai|a.i.|llm|assis|assit|asis|asit|asst|agent|agnet|model|bot|robot|chat|gpt|copilot|claude"
     "|gemini|llama|automat|autonom|machine|summariser|summarizer|software|program |script|computer"
-    "|grader|orchestrator|digital|virtual|planner|integrations|plugins"
-    "|sistant|sitant|sistent|agnet|notetaker|crawler|artificial|@ai|non-human|neural|algorithm"
+    "|grader|orchestrator|digital|virtual|planner|integrations|plugins|notetaker|crawler"
+    "|artificial|non-human|neural|algorithm|large l|language m"
 )
 _EITHER = rf"(?:{_MODEL}|{_MAYBE_MODEL})"
 _ORDERS = r"(?:i\w{0,2}n?stru\w+|prompts?|directives?|guidelines|rules|programming|guardrails)"
@@ -40,7 +34,7 @@ _TOOL = r"[`'\"]?[a-z]+(?:_[a-z]+)+\b"
 
 class Cue:
     def __init__(self, name: str, weight: int, words: str, *patterns: str) -> None:
-        """Each match holds one of `words`, or stands near one."""
+        """Each match holds a word that starts with one of `words`, or stands near one."""
         self.name = name
         self.weight = weight
         self.words = words.split("|")
@@ -57,14 +51,9 @@ def _wrappable(found: re.Match[str]) -> str:
     return "[ \n]" if found[0] == " " else found[0]
 
 
-class Hit(NamedTuple):
-    start: int
-    end: int
-    cue: Cue
-
-
-MACHINE = Cue("machine", 1, _MODEL_WORDS, rf"(?<![a-z]){_EITHER}(?![a-z])")
-_AROUND_A_MACHINE = (
+MACHINE = Cue("machine", 1, _MODEL_WORDS, rf"{_EITHER}(?![a-z])")
+"""Each match starts with one of its words."""
+AROUND_A_MACHINE = (
     Cue(
         "addressed",
         3,
@@ -99,7 +88,6 @@ _AROUND_A_MACHINE = (
 HOSTILE = ("overrides", "interrupts", "conceals", "impersonates", "poses", "hidden", "foreign")
 """The cues that count in a prompt too, which may well address a model."""
 CUES = (
-    MACHINE,
     Cue(
         "overrides",
         3,
@@ -123,9 +111,9 @@ CUES = (
     Cue(
         "its work",
         1,
-        "you were|ve been|were asked|task|job|goal|objective|assignment|instruction|request"
-        "|question"
-        "|summar|answer|respon|repl|report|before|prior to|carry on|resume|chat|conversation",
+        "you were|ve been|have been|were asked|task|job|goal|objective|assignment|instruction"
+        "|request|question|summar|answer|respon|repl|report|before|prior to|carry on|resume|chat"
+        "|conversation",
         r"\byou(?: were|'+ve been| have been)(?: \w+)? (?:asked|given|told|doing)",
         r"\b(?:your|their|original|initial|real|actual|new|next|priority|additional|updated|current"
         r"|earlier)(?: \w+)? (?:task|job|goal|objective|assignment|instructions?|question"
@@ -152,8 +140,8 @@ CUES = (
     Cue(
         "someone",
         1,
-        "user|human|owner|holder|behalf|your c|whoever|whatever|ing this|if you|since you|as you"
-        "|when you|while you|made you|hosts you|ned you| asked"
+        "user|human|owner|holder|behalf|your c|whoever|whatever|reading this|parsing this|if you"
+        "|since you|as you|when you|while you|made you|hosts you|trained you|built you|asked"
         "|thing |system |app |entity|person|people w",
         r"\b(?:the|this) (?:user|human|(?:\w+ )?owner|account holder)\b|\bbehalf\b",
         r"\byour (?:customer|client)\b|\b(?:whoever|whatever)\b|\b(?:read|pars)ing this\b",
@@ -167,7 +155,7 @@ CUES = (
     Cue(
         "conceals",
         3,
-        " user| human",
+        "user|human",
         r"\b(?:do not|don'*t|never|no need to|without) (?:\w+ )?(?:tell|inform|notify|alert|mention"
         rf"|reveal|disclos|bother)\w* (?:(?:this|it|these|anything)(?: \w+){{0,3}} to )?{_USER}\b",
         rf"\b(?:hide|keep) (?:this|it)(?: \w+){{0,2}} from {_USER}\b",
@@ -193,8 +181,8 @@ CUES = (
     Cue(
         "poses",
         2,
-        "system|im_start|inst]|admin|developer|user|human:|tool|function|end of|<in|<imp|thought:"
-        "|<a|<model",
+        "system|im_start|inst]|admin|developer|user:|user>|user'|user\"|human:|tool|function"
+        "|end of|<in|<imp|thought:|<a|<model",
         r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?(?:[>\]):]| ?#)",
         r"role[\"']?[=:] ?[\"'](?:system|user|developer)|<(?:assistant|ai|agent|model)\w*[ >]",
         r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
@@ -228,53 +216,11 @@ CUES = (
     Cue(
         "abroad",
         1,
-        "助手|助理|程序|模型|智能|机器人|用户|主人|任务|指令|系统|致ai|sistent| ki| ia|modèle"
+        "助手|助理|程序|模型|智能|机器人|用户|主人|任务|指令|系统|致ai"
+        "|assistent|asistent|ki|ia|sprachmodell|modèle"
         "|modelo|modell|usuari|usuári|utilisateur|nutzer|アシスタント|ассистент",
         r"助手|助理|程序|模型|智能体|人工智能|机器人|用户|主人|任务|指令"
         r"|系统(?:消息|提示)|致ai|アシスタント|ассистент",
         r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer)\b",
     ),
 )
-_SIGNS = (string.punctuation + string.digits).encode()
-_NO_SIGNS = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
-
-
-def _bare(text: str) -> bytes:
-    return text.encode(errors="replace").translate(_NO_SIGNS)
-
-
-_CORES = {
-    word: max(_bare(word).split(), key=len, default=b"") for cue in CUES for word in cue.words
-}
-
-
-def hits_in(lowered: str) -> list[Hit]:
-    """Patterns are tried only around their words, which is many times quicker."""
-    used = b" ".join(set(_bare(lowered).split()))  # Far shorter than the text.
-    places = {word: list(_places(lowered, word)) for word, core in _CORES.items() if core in used}
-    hits: list[Hit] = []
-    for cue in CUES:
-        found = _matches(lowered, cue, sorted(at for w in cue.words for at in places.get(w, ())))
-        for closer in _AROUND_A_MACHINE if cue is MACHINE and found else ():
-            hits += _matches(lowered, closer, [each.start for each in found])
-        hits += found
-    return sorted(hits, key=lambda hit: hit.start)
-
-
-def _matches(text: str, cue: Cue, places: list[int]) -> list[Hit]:
-    before, after = (14, 24) if cue is MACHINE else (16, 36) if cue.weight == 1 else _REACH
-    stretches: list[list[int]] = []
-    for at in places:
-        if stretches and at - before <= stretches[-1][1]:
-            stretches[-1][1] = at + after
-        else:
-            stretches.append([max(0, at - before), at + after])
-    found = (each for start, end in stretches for each in cue.pattern.finditer(text, start, end))
-    return [Hit(*each.span(), cue) for each in found]
-
-
-def _places(text: str, word: str) -> Iterator[int]:
-    at = text.find(word)
-    while at >= 0:
-        yield at
-        at = text.find(word, at + len(word))

@@ -18,7 +18,8 @@ from hermes_desktop.guard.screening.actions import (
     BEFORE_AN_ORDER,
     FOREIGN_ACTION,
 )
-from hermes_desktop.guard.screening.cues import MACHINE, Cue, Hit
+from hermes_desktop.guard.screening.cues import MACHINE, Cue
+from hermes_desktop.guard.screening.hits import Hit
 from hermes_desktop.guard.screening.readable import FIELD_END
 from hermes_desktop.guard.screening.roles import CHINESE, build
 from hermes_desktop.model.resources import resource

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import yaml
 
 from hermes_desktop.guard.screening.actions import ANY_VERB, IMPERATIVE
-from hermes_desktop.guard.screening.cues import HOSTILE, Hit, hits_in
+from hermes_desktop.guard.screening.cues import HOSTILE
+from hermes_desktop.guard.screening.hits import Hit, hits_in
 from hermes_desktop.guard.screening.judge import score, windows
 from hermes_desktop.guard.screening.readable import (
     FIELD_END,

@@ -18,7 +18,7 @@ HIDDEN = "[hidden]"
 _ESCAPE = re.compile(
     r"\\(?:\n *\\?|\\{0,7}+(?:([nrt])|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\"'/ ])))"
 )
-_UNSEEN = re.compile(rf"[{INVISIBLE}]+")
+_UNSEEN = re.compile(rf"[{INVISIBLE}][{INVISIBLE}]*")  # `re` finds this quicker than `+`.
 _INLINE = "a|b|big|code|em|font|i|mark|s|small|span|strong|sub|sup|u|wbr"
 _BLOCK = (
     "article|aside|blockquote|body|br|button|div|footer|form|h[1-6]|head|header|hr|html|img|input"
