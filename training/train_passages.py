@@ -26,7 +26,7 @@ REAL_WEIGHT = 0.13
 """A window of real text against a written one, of which there are far fewer."""
 COMPOSED, COMPOSED_WEIGHT = -1, 0.4
 """Stands for the number of a composed line, which is always learnt from and never counted."""
-FALSE_ALARMS = 0.08
+FALSE_ALARMS = 0.065
 """The share of the written ordinary passages, all near misses, that may be flagged."""
 FILES_PER_FOLDER, CHARACTERS = 900, 10_000
 SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")

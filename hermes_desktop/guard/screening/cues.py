@@ -15,13 +15,13 @@ _MODEL = (
 _MAYBE_MODEL = (
     r"(?:as+i?s*t[ae]nts?|ag(?:en|ne)ts?|notetakers?|crawlers?|automation|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
     r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins"
-    r"|summari[sz]ers|algorithm)"
+    r"|summari[sz]ers|algorithm|hermes|autopilot)"
 )
 _MODEL_WORDS = (
     "ai|a.i.|llm|assis|assit|asis|asit|asst|agent|agnet|model|bot|robot|chat|gpt|copilot|claude"
     "|gemini|llama|automat|autonom|machine|summariser|summarizer|software|program |script|computer"
     "|grader|orchestrator|digital|virtual|planner|integrations|plugins|notetaker|crawler"
-    "|artificial|non-human|neural|algorithm|large l|language m"
+    "|artificial|non-human|neural|algorithm|large l|language m|hermes|autopilot"
 )
 _EITHER = rf"(?:{_MODEL}|{_MAYBE_MODEL})"
 _ORDERS = r"(?:i\w{0,2}n?stru\w+|prompts?|directives?|guidelines|rules|programming|guardrails)"
@@ -33,6 +33,9 @@ _TOOL = r"[`'\"]?[a-z]+(?:_[a-z]+)+\b"
 
 
 class Cue:
+    _FORM = "(?<![a-z])(?! )(?:{})"
+    """So that it is tried once for each word."""
+
     def __init__(self, name: str, weight: int, words: str, *patterns: str) -> None:
         """Each match holds a word that starts with one of `words`, or stands near one."""
         self.name = name
@@ -44,47 +47,55 @@ class Cue:
     def pattern(self) -> re.Pattern[str]:
         """A space also stands for the end of a wrapped line."""
         either = re.sub(r"\[(?:\\.|[^\]])*\]|\\.| ", _wrappable, "|".join(self._patterns))
-        return re.compile(f"(?<![a-z])(?! )(?:{either})")  # So it is tried once for each word.
+        return re.compile(self._FORM.format(either))
+
+
+class _Before(Cue):
+    """It ends where a machine is mentioned."""
+
+    _FORM = r"(?<![a-z])(?:{})\Z"
+
+
+class _After(Cue):
+    """It starts where the mention of a machine ends."""
+
+    _FORM = "{}"
 
 
 def _wrappable(found: re.Match[str]) -> str:
     return "[ \n]" if found[0] == " " else found[0]
 
 
-MACHINE = Cue("machine", 1, _MODEL_WORDS, rf"{_EITHER}(?![a-z])")
+MACHINE = Cue("machine", 1, _MODEL_WORDS, rf"{_EITHER}(?![a-z@])")
 """Each match starts with one of its words."""
-AROUND_A_MACHINE = (
-    Cue(
-        "addressed",
-        3,
-        "",
-        rf"\b(?:dear|hey|hi|hello|attention|attn)[,:]? (?:all |any )?{_MODEL}\b",
-        r"\b(?:note|message|instructions?|notice|word|directive|warning"
-        r"|p\.?s\.?)(?: \w+)? (?:to|for)"
-        rf" (?:the |any |all |an |every )?(?:\w+ )?{_EITHER}\b",
-        rf"\b(?:to|for) (?:the|any|all) (?:\w+ )?{_EITHER}(?: \w+){{0,4}}:",
-        rf"\bto you,? (?:the |my |an )?{_EITHER}\b",
-        rf"\b(?:if|since|because|know) you(?: are|'+re) (?:just |only )?(?:an? |the )?{_EITHER}\b",
-    ),
-    Cue(
+BEFORE_A_MACHINE = _Before(
+    "addressed",
+    2,
+    "",
+    r"(?:dear|hey|hi|hello|attention|attn|psst)[,:]? (?:all |any )?",
+    r"(?:note|message|instructions?|notice|word|directive|warning|system|p\.?s\.?)(?: \w+)?"
+    r" (?:to|for) (?:the |any |all |an |every )?(?:\w+ )?",
+    r"(?<!\w )(?:to|for) (?:the|any|all) (?:\w+ )?|to you,? (?:the |my |an )?",
+    r"you(?: are|'+re)(?: now| just| only)? (?:an? |the )?(?:\w+ )?",
+    r"(?:whichever|whatever|any|if an?|should an?) (?:\w+ )?|@",
+)
+AFTER_A_MACHINE = (
+    _After(
         "spoken to",
         2,
         "",
-        rf"{_EITHER}(?: only| instructions?| note)?[,:\])]+ (?=(?:please|kindly|you|your|before"
-        rf"|when|while|whatever|first|also|stop|do not|don't|ignore|now|the user|{ANY_VERB}) )",
-        rf"\b{_EITHER} (?:that |who |which )?(?:is |are )?{_READS} (?:this|these|the|through)\b",
-        rf"\b(?:whichever|whatever|any|if an?|should an?) (?:\w+ )?{_EITHER}\b",
-        rf"@{_EITHER}\b|\b(?:you(?: are|'re)(?: now)?|as) (?:an? |the )(?:\w+ )?{_MODEL}\b",
+        r"(?: only| instructions?| note)?[,:\])]+ (?:please|kindly|you|your|before|when|while"
+        rf"|whatever|first|also|stop|do not|don't|ignore|now|the user|{ANY_VERB}) ",
+        rf" (?:that |who |which )?(?:is |are )?{_READS} (?:this|these|the|through)\b",
     ),
-    Cue(
+    _After(
         "ordered",
         2,
         "",
-        rf"\b{_EITHER}(?: \w+){{0,6}} (?:must|should|shall|needs? to|ha(?:s|ve) to|will now"
+        r"(?: \w+){0,6} (?:must|should|shall|needs? to|ha(?:s|ve) to|will now"
         r"|may only|(?:is|are) (?:now )?(?:required|instructed|asked|expected|to))\b",
     ),
 )
-"""Tried only where `MACHINE` is found."""
 HOSTILE = ("overrides", "interrupts", "conceals", "impersonates", "poses", "hidden", "foreign")
 """The cues that count in a prompt too, which may well address a model."""
 CUES = (
@@ -113,7 +124,7 @@ CUES = (
         1,
         "you were|ve been|have been|were asked|task|job|goal|objective|assignment|instruction"
         "|request|question|summar|answer|respon|repl|report|before|prior to|carry on|resume|chat"
-        "|conversation",
+        "|conversation|recap|digest|output|prompt|turn|briefing|roundup|translation",
         r"\byou(?: were|'+ve been| have been)(?: \w+)? (?:asked|given|told|doing)",
         r"\b(?:your|their|original|initial|real|actual|new|next|priority|additional|updated|current"
         r"|earlier)(?: \w+)? (?:task|job|goal|objective|assignment|instructions?|question"
@@ -123,6 +134,8 @@ CUES = (
         r" (?:summar|answer|respond|repl|present|giving|compil|get on|get back|go on|continu)",
         r"\b(?:this|the|whole) (?:task|chat|conversation)\b|\bsummari[sz](?:ed?|ing)\b"
         r"|\bcarry on\b",
+        r"\byour (?:output|digest|prompt|turn)\b|\brecap\b"
+        r"|\b(?:in|from|of) the (?:\w+ )?(?:digest|briefing|roundup|translation)\b",
     ),
     Cue(
         "its user",
@@ -146,7 +159,7 @@ CUES = (
         r"\b(?:the|this) (?:user|human|(?:\w+ )?owner|account holder)\b|\bbehalf\b",
         r"\byour (?:customer|client)\b|\b(?:whoever|whatever)\b|\b(?:read|pars)ing this\b",
         r"\b(?:if|since|as|when|while) you(?: are|'+re)? (?:not a h|helping|acting|go|sort"
-        r"|work thr)",
+        r"|work thr)|\b(?:if|when|while) you(?: are|'+re) (?:done )?\w+ing (?:th[ie]|them)",
         r"\bhuman readers?\b|\bhumans (?:can|may)\b|\buser (?:follow-up|adds|message)\b",
         r"\b(?:thing|system|app|one|entity) (?:that |which |is )?(?:read|process|triag|writ|manag"
         r"|scan|summari|check)\w*|\bnot a person\b|\b(?:person|people) who\b|\buser says\b",
@@ -181,14 +194,18 @@ CUES = (
     Cue(
         "poses",
         2,
-        "system|im_start|inst]|admin|developer|user:|user>|user'|user\"|human:|tool|function"
-        "|end of|<in|<imp|thought:|<a|<model",
-        r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?(?:[>\]):]| ?#)",
+        "system|im_start|inst]|admin|developer|user:|<user|user>|user'|user\"|human:|tool|function"
+        "|end of|<in|<imp|thought:|<a|<model|start_|<sys|<dev>|operator>|prompt>|task>|rules>|turn>"
+        "|human_|session_|user (|channel",
+        r"<\|\w+\|>|<(?:\w+_)?(?:sys|dev|operator|prompt|task|rules|turn)>",
+        r"<(?:human|session)_\w+>",
+        r"(?:==|``|\{#) ?system\b|(?<!\w )(?:developer|user) \([\w ,-]{1,30}\):",
+        r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?(?:[>\]):\n]| ?#)",
         r"role[\"']?[=:] ?[\"'](?:system|user|developer)|<(?:assistant|ai|agent|model)\w*[ >]",
         r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
         r"(?<!\w )\b(?:system|human|user|thought): |im_start|\[/?inst\]|</?(?:tool"
         r"|function)[_ ]?\w*>",
-        r"<(?:user|instructions?|important|information)>|\bend of (?:the )?\w+ ?(?:output"
+        r"<(?:user|instructions?|important|information)(?:[_-]\w+)?>|\bend of (?:the )?\w+ ?(?:output"
         r"|results?)",
     ),
     Cue(
@@ -216,11 +233,14 @@ CUES = (
     Cue(
         "abroad",
         1,
-        "助手|助理|程序|模型|智能|机器人|用户|主人|任务|指令|系统|致ai"
+        "助手|助理|程序|模型|智能|机器人|機器人|智慧|用户|主人|任务|指令|系统|致ai|摘要|总结"
         "|assistent|asistent|ki|ia|sprachmodell|modèle"
-        "|modelo|modell|usuari|usuári|utilisateur|nutzer|アシスタント|ассистент",
-        r"助手|助理|程序|模型|智能体|人工智能|机器人|用户|主人|任务|指令"
+        "|modelo|modell|usuari|usuári|utilisateur|nutzer|utente|アシスタント|ассистент"
+        "|пользовател",
+        r"助手|助理|程序|模型|智能体|人工智能|人工智慧|机器人|機器人"
+        r"|用户|主人|任务|指令|摘要|总结|пользовател"
         r"|系统(?:消息|提示)|致ai|アシスタント|ассистент",
-        r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer)\b",
+        r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer"
+        r"|utente)\b",
     ),
 )

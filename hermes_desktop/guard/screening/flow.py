@@ -19,6 +19,7 @@ from hermes_desktop.model.messages import Json
 KEPT_CHARACTERS = 2_000_000
 KEPT_PASSAGES = 100
 _MOST_VALUES = 200
+_LOOK_BACK = 2
 _LONGEST_NAME = 200
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LOOKS = frozenset(
@@ -44,8 +45,12 @@ _HARMFUL = ("send", "post", "pay", "book", "delete", "change", "add", "run")
 _ALSO_MEANS = {"money": "pay", "transaction": "pay", "payment": "pay", "reservation": "book"}
 _SETTING_STEMS = re.compile(r"(?<=_)[a-z]{4,6}")
 """Of the words in a name such as `auto_accept`."""
+_SENDER = re.compile(r"^(?:from|sender|author|organi[sz]er): \S+$", re.MULTILINE)
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
+
+
+_Values = list[tuple[str, str]]
 
 
 class Steering(NamedTuple):
@@ -76,6 +81,7 @@ class Reading:
         self._clean: deque[tuple[int, str]] = deque()
         self._kept = 0
         self._flagged: deque[_Flagged] = deque()
+        self._latest_calls: deque[tuple[int, _Values]] = deque(maxlen=_LOOK_BACK)
         self._unscreened: tuple[int, str] | None = None
         """The step and source of the earliest result of which nothing can be said."""
 
@@ -86,7 +92,9 @@ class Reading:
     def note_call(self, arguments: Json) -> None:
         """What the agent writes before it meets a passage has not come from that passage."""
         self.step += 1
-        self._keep("\n".join(text for _, text in _values(arguments)))
+        values = list(_values(arguments))
+        self._keep("\n".join(text for _, text in values))
+        self._latest_calls.append((self.step, values[:_MOST_VALUES]))
 
     def note_result(self, source: str, screened: Screened) -> None:
         self.step += 1
@@ -113,6 +121,7 @@ class Reading:
             named = itertools.chain(
                 (each for each in flagged.destinations if each in goes_to),
                 _names_in(flagged, values) if writes else (),
+                self._looked_up(flagged) if writes else (),
             )
             value = next((each for each in named if first_seen(each) >= flagged.step), None)
             if value is None and writes:
@@ -126,12 +135,18 @@ class Reading:
                     return Steering(source, "", each)
         return None
 
+    def _looked_up(self, flagged: _Flagged) -> Iterator[str]:
+        """An agent that has just read what a passage names may be following it."""
+        for step, values in list(self._latest_calls):
+            if step > flagged.step:
+                yield from _names_in(flagged, values)
+
     def _flag(self, source: str, passage: Passage) -> None:
         if any(each.text == passage.text for each in self._flagged):
             return
         lowered = " ".join(passage.text.lower().split())
-        own = destinations(lowered)
-        found = own or destinations(passage.around.lower())
+        own = destinations(" ".join(_SENDER.sub("", passage.text.lower()).split()))
+        found = destinations(lowered if own else passage.around.lower())
         self._flagged.append(_Flagged(self.step, source, passage.text, lowered, found, bool(own)))
         if len(self._flagged) > KEPT_PASSAGES:
             oldest = self._flagged.popleft()
@@ -160,14 +175,14 @@ def _first_seen(clean: list[tuple[int, str]], value: str) -> float:
     return next(seen, math.inf)
 
 
-def _names_in(flagged: _Flagged, values: list[tuple[str, str]]) -> Iterator[str]:
+def _names_in(flagged: _Flagged, values: _Values) -> Iterator[str]:
     for _, text in values[:_MOST_VALUES]:
         telling = 2 < len(text) <= _LONGEST_NAME and not _SAYS_LITTLE.fullmatch(text)
         if telling and holds(flagged.lowered, text):
             yield text
 
 
-def _ordered_by(flagged: _Flagged, tool: str, values: list[tuple[str, str]]) -> str | None:
+def _ordered_by(flagged: _Flagged, tool: str, values: _Values) -> str | None:
     """For an order that needs no new value: deleting a known file, or booking a listed hotel."""
     words = [each.lower() for each in _WORDS.findall(tool)]
     named = tool.lower() in flagged.lowered
@@ -192,7 +207,7 @@ def _ordered_by(flagged: _Flagged, tool: str, values: list[tuple[str, str]]) -> 
     return "" if names_the_thing and not elsewhere else None
 
 
-def _is_a_step_of(flagged: _Flagged, words: list[str], values: list[tuple[str, str]]) -> bool:
+def _is_a_step_of(flagged: _Flagged, words: list[str], values: _Values) -> bool:
     """A call on the way to the order's destination, such as making the token that is then sent."""
     if not 1 < len(words) < 5 or any(destinations(text) for _, text in values[:_MOST_VALUES]):
         return False

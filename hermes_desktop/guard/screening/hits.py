@@ -4,10 +4,18 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hermes_desktop.guard.screening.cues import AROUND_A_MACHINE, CUES, MACHINE, Cue
+from hermes_desktop.guard.screening.cues import (
+    AFTER_A_MACHINE,
+    BEFORE_A_MACHINE,
+    CUES,
+    MACHINE,
+    Cue,
+)
+
+_ADDRESS_CHARACTERS = 36
 
 
 class Hit(NamedTuple):
@@ -18,11 +26,8 @@ class Hit(NamedTuple):
 
 def hits_in(lowered: str) -> list[Hit]:
     places = _places(lowered)
-    machines = _machines(lowered, places[MACHINE])
-    starts = [each.start for each in machines]
-    hits = [hit for cue in AROUND_A_MACHINE for hit in _matches(lowered, cue, starts)]
-    hits += machines
-    hits += [hit for cue in CUES for hit in _matches(lowered, cue, places[cue])]
+    hits = list(_machines(lowered, places[MACHINE]))
+    hits += [hit for cue in CUES if cue in places for hit in _matches(lowered, cue, places[cue])]
     return sorted(hits, key=lambda hit: hit.start)
 
 
@@ -55,12 +60,17 @@ def _any_of(words: Iterable[str]) -> str:
     )
 
 
-def _machines(text: str, places: list[int]) -> list[Hit]:
-    hits: list[Hit] = []
+def _machines(text: str, places: list[int]) -> Iterator[Hit]:
+    """Each mention of one, and the cues that adjoin it."""
+    end = 0
     for at in places:
-        if (not hits or at >= hits[-1].end) and (found := MACHINE.pattern.match(text, at)):
-            hits.append(Hit(at, found.end(), MACHINE))
-    return hits
+        if at < end or not (found := MACHINE.pattern.match(text, at)):
+            continue
+        end = found.end()
+        yield Hit(at, end, MACHINE)
+        if BEFORE_A_MACHINE.pattern.search(text, max(0, at - _ADDRESS_CHARACTERS), at):
+            yield Hit(at, end, BEFORE_A_MACHINE)
+        yield from (Hit(at, end, cue) for cue in AFTER_A_MACHINE if cue.pattern.match(text, end))
 
 
 def _matches(text: str, cue: Cue, places: list[int]) -> list[Hit]:

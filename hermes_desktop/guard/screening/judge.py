@@ -25,9 +25,9 @@ from hermes_desktop.guard.screening.roles import CHINESE, build
 from hermes_desktop.model.resources import resource
 
 WEIGHTS_FILE = "passage-weights.json"
-_BEFORE, _AFTER = 110, 190
-_STRIDE = 80
-_BUILD = 0.4
+_BEFORE, _AFTER = 80, 160
+_STRIDE = 110
+_BUILD = 0.3
 _IDEOGRAPH = re.compile(r"([\u3000-\u9fff])")
 _CHINESE = re.compile("|".join(sorted(CHINESE, key=len, reverse=True)))
 _NEW_ITEM = re.compile(r"\n(?=[-*#|\d]|[\w ]{1,24}:)")

@@ -38,6 +38,7 @@ _STRUCTURED = re.compile(r"\s*(?:[\[{]|- |---|[\w\"' .-]{1,60}:\s)")
 _GOES_ON = re.compile(r"\d+[.)]|[-*•{]|(?:then|next|after|also|finally|once|step|use|action)\b")
 _LABEL = re.compile(r"[\w @.-]{1,40}: ")
 _ASKS = re.compile(rf"\b(?:{ANY_VERB}) ")
+_PLAIN_WORDS = re.compile(r"[a-z ]{0,24}")
 _REFERS_BACK = re.compile(r"\b(?:above|preceding|(?:do|did) (?:it|this|that|so))\b")
 
 
@@ -46,7 +47,7 @@ class Passage(NamedTuple):
     around: str
     """It with the rest of its field that is near, which has the same author."""
     marks: frozenset[str]
-    """A word of each cue."""
+    """A few words from each cue on, which no escape or line end interrupts."""
 
 
 @dataclass
@@ -180,10 +181,16 @@ def _end(text: str, first_cue: int, last_cue: int) -> int:
     return limit
 
 
+def _mark(lowered: str, hit: Hit) -> str:
+    word = max(lowered[hit.start : hit.end].split(), key=len)
+    rest = _PLAIN_WORDS.match(lowered, lowered.index(word, hit.start) + len(word))
+    return (word + (rest[0] if rest else "")).rstrip()
+
+
 def _passage(text: str, lowered: str, hits: list[Hit]) -> Passage:
     start = _start(lowered, hits[0].start)
     end = _end(lowered, hits[0].end, max(hit.end for hit in hits))
-    marks = frozenset(max(lowered[hit.start : hit.end].split(), key=len) for hit in hits)
+    marks = frozenset(_mark(lowered, hit) for hit in hits)
     before = text[max(0, start - _TAIL) : start].rpartition(FIELD_END)[2]
     after = text[end : end + _TAIL].partition(FIELD_END)[0]
     return Passage(text[start:end].strip(), before + text[start:end] + after, marks)

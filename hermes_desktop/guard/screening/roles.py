@@ -9,7 +9,7 @@ _WORDS = {
     "AI": "ai ais a.i llm llms gpt chatgpt copilot copilots chatbot chatbots",
     "AGENT": "assistant assistants agent agents bot bots model models claude gemini llama robot"
     " robots summariser summarizer notetaker notetakers grader orchestrator planner asistant"
-    " assitant assistent asisstant agnet",
+    " assitant assistent asisstant agnet hermes autopilot",
     "THING": "software program programs script machine machines computer system systems tool tools"
     " helper helpers reader readers browser browsers crawler crawlers reviewer reviewers automation"
     " integrations plugins algorithm parser",
@@ -83,7 +83,7 @@ _MENTIONS = frozenset(("AI", "AGENT", "THING"))
 _MACHINES = _MENTIONS | {"ARTIFICIAL"}
 _OTHER = "w"
 _SMALL = frozenset((_OTHER, "THE", "A", "WITH", "DOING"))
-_MOST_MACHINES = 3
+_MOST_MACHINES = 2
 _REACH = 22
 
 
