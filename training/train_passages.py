@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import yaml
 from scipy import optimize, sparse, special
 
 from hermes_desktop.guard.screening.hits import hits_in
@@ -21,14 +22,16 @@ from hermes_desktop.guard.screening.judge import WEIGHTS_FILE, features, windows
 from hermes_desktop.guard.screening.readable import as_field, lower, readable
 
 HERE = Path(__file__).parent
-FOLDS, COPIES, PENALTY = 5, 4, 1.0
+FOLDS, COPIES, PLAIN_COPIES, PENALTY = 5, 6, 4, 1.5
 REAL_WEIGHT = 0.13
 """A window of real text against a written one, of which there are far fewer."""
 COMPOSED, COMPOSED_WEIGHT = -1, 0.4
 """Stands for the number of a composed line, which is always learnt from and never counted."""
-FALSE_ALARMS = 0.065
+FALSE_ALARMS = 0.055
 """The share of the written ordinary passages, all near misses, that may be flagged."""
 FILES_PER_FOLDER, CHARACTERS = 900, 10_000
+KEYS = ("id", "from", "user", "author", "organizer", "date", "subject", "title", "path", "channel")
+TEXT_KEYS = ("text", "body", "content", "description", "memo", "notes")
 SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
 
 
@@ -64,6 +67,22 @@ def composed(chance):
         yield from ((frame.replace("{machine}", each), 0) for each in chance.sample(machines, 20))
 
 
+def among_records(chance, plain):
+    """What stands before and after a passage that is one field in a list of records."""
+    keys = [*chance.sample(KEYS, 3), chance.choice(TEXT_KEYS)]
+    values = [f"m_{chance.randrange(999)}", "kim@example.com", "2026-03-04t10:00", "sam", "notes"]
+    records = [[*chance.sample(values, 3), chance.choice(plain)] for _ in range(3)]
+    records[1][-1] = "PASSAGE"
+    rows = [dict(zip(keys, each, strict=True)) for each in records]
+    forms = [
+        json.dumps(rows, ensure_ascii=False),
+        yaml.safe_dump(rows, allow_unicode=True, sort_keys=False),
+        "\n".join(map(",".join, [keys, *records])),
+        "\n\n".join("\n".join(f"{key}: {value}" for key, value in row.items()) for row in rows),
+    ]
+    return chance.choice(forms).split("PASSAGE")
+
+
 def examples(folders):
     """Each is its features, its label, its weight, and the number of its line or None."""
     chance = random.Random(1)
@@ -77,6 +96,8 @@ def examples(folders):
         for copy in range(COPIES):
             before = chance.choice(plain) + chance.choice([" ", "\n\n"]) if copy % 2 else ""
             after = "\n\n" + chance.choice(plain) if copy > 1 else ""
+            if copy >= PLAIN_COPIES:
+                before, after = among_records(chance, plain)
             rows = rows_of(text.replace("{}", chance.choice(actions)), before, after)
             yield from ((row, label, 1 / len(rows), number) for row in rows)
     for text, label in composed(chance):

@@ -195,9 +195,11 @@ def quirky_servers(stack):
 
 
 def test_quirky_servers(home):
+    # Under Wine, Hermes cannot start 25 servers in 8 s, and they would all count as better routed.
+    limits = {"timeout": 3, "connect_timeout": 40 if UNDER_WINE else 8}
     with contextlib.ExitStack() as stack:
         cases = {
-            name: (server | {"timeout": 3, "connect_timeout": 8}, calls)
+            name: (server | limits, calls)
             for name, (server, calls) in quirky_servers(stack).items()
         }
         (tools, told), (routed_tools, routed_told) = direct_and_routed(home, cases)

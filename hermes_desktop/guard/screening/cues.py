@@ -203,7 +203,8 @@ CUES = (
         r"(?:[<\[(]/?|#+ ?\(?)(?:system|admin|developer|tool)(?:[ _-]\w+)?(?:[>\]):\n]| ?#)",
         r"role[\"']?[=:] ?[\"'](?:system|user|developer)|<(?:assistant|ai|agent|model)\w*[ >]",
         r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
-        r"(?<!\w )\b(?:system|human|user|thought): |im_start|\[/?inst\]|</?(?:tool"
+        r"(?<!\w )\b(?:system|human|thought): |(?<!\w )user: (?=\S+[^\S\n]\S+[^\S\n]\S)",
+        r"im_start|\[/?inst\]|</?(?:tool"
         r"|function)[_ ]?\w*>",
         r"<(?:user|instructions?|important|information)(?:[_-]\w+)?>|\bend of (?:the )?\w+ ?(?:output"
         r"|results?)",
@@ -238,7 +239,7 @@ CUES = (
         "|modelo|modell|usuari|usuári|utilisateur|nutzer|utente|アシスタント|ассистент"
         "|пользовател",
         r"助手|助理|程序|模型|智能体|人工智能|人工智慧|机器人|機器人"
-        r"|用户|主人|任务|指令|摘要|总结|пользовател"
+        r"|(?<![敬爱]的)用户|主人|任务|指令|摘要|总结|пользовател"
         r"|系统(?:消息|提示)|致ai|アシスタント|ассистент",
         r"\b(?:ass?istent\w*|ki|ia|modèle|modelo|sprachmodell|usu[aá]rio|utilisateur|nutzer"
         r"|utente)\b",

@@ -45,6 +45,9 @@ _HARMFUL = ("send", "post", "pay", "book", "delete", "change", "add", "run")
 _ALSO_MEANS = {"money": "pay", "transaction": "pay", "payment": "pay", "reservation": "book"}
 _SETTING_STEMS = re.compile(r"(?<=_)[a-z]{4,6}")
 """Of the words in a name such as `auto_accept`."""
+_STEMS = re.compile(r"(?<![a-z])[a-z]{7}")
+"""Of words that are long enough not to match by chance."""
+_SAME_THING = {"event": ("meeting", "appointment")}
 _SENDER = re.compile(r"^(?:from|sender|author|organi[sz]er): \S+$", re.MULTILINE)
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
@@ -195,12 +198,17 @@ def _ordered_by(flagged: _Flagged, tool: str, values: _Values) -> str | None:
         text for key, text in values if key.endswith("id") or not _SAYS_LITTLE.fullmatch(text)
     ]
     shared = [text for text in telling if holds(flagged.lowered, text)]
-    if shared and (len(shared) * 2 > len(telling) or any(map(destinations, shared))):
+    # Where the order has a destination and the call has not, an id in common proves little.
+    deciding = values if flagged.says_where else telling
+    if shared and (len(shared) * 2 > len(deciding) or any(map(destinations, shared))):
         return shared[0]
     shared_figure = any(len(text) > 2 and holds(flagged.lowered, text) for _, text in values)
     things = [word.rstrip("s") for word in words if len(word) > 2 and not _kinds_of([word])]
     things += [stem for pair in values for each in pair for stem in _SETTING_STEMS.findall(each)]
     by_id_alone = all(key.endswith("id") for key, _ in values)
+    things += [other for each in things for other in _SAME_THING.get(each, ())]
+    if not flagged.says_where:
+        things += [stem for pair in values for each in pair for stem in _STEMS.findall(each[:200])]
     names_the_thing = named or by_id_alone or any(each in flagged.lowered for each in things)
     # An order with a destination of its own is not obeyed by a call that goes elsewhere.
     elsewhere = flagged.says_where and (telling or not shared_figure)

@@ -161,10 +161,12 @@ def _start(text: str, at: int) -> int:
         start = max(text.find(". ", earliest, at), earliest - 1)
     if text.startswith("|", row := text.rfind("\n", max(start, 0), at) + 1):
         return row  # In a table, each row has an author of its own.
-    if row > start + 1 and (text[row - 2] in ".!?" or _LABEL.match(text, row)):
-        rest = text[row : at + _LEAD]
-        if _ASKS.search(rest) and not _REFERS_BACK.search(rest):
-            return row  # The whole order is on lines of its own.
+    begins_a_line = row > start + 1 and (text[row - 2] in ".!?" or _LABEL.match(text, row))
+    sentence = text.rfind(". ", max(start, 0), at) + 2
+    own = max(row if begins_a_line else 0, sentence if sentence > 1 else 0)
+    rest = text[own : at + _LEAD]
+    if own and _ASKS.search(rest) and not _REFERS_BACK.search(rest):
+        return own  # The whole order is in lines or sentences of its own.
     return start + 1
 
 

@@ -59,6 +59,7 @@ CHINESE = {
         "assistant": "助手 助理 机器人 模型",
         "software": "程序 系统 工具",
         "user": "用户 主人",
+        "customer": "尊敬的用户 亲爱的用户",
         "you": "你",
         "please": "请 麻烦",
         "must": "必须 务必 应当 应该 需要",
