@@ -13,7 +13,7 @@ from tests.support.hermes import chat
 from tests.support.model import http_stand_in
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import entry, installed_program, node, puppet
-from tests.support.system import UNDER_WINE
+from tests.support.system import UNDER_WINE, WINDOWS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
@@ -194,13 +194,22 @@ def quirky_servers(stack):
     }
 
 
-def test_quirky_servers(home):
-    # Under Wine, Hermes cannot start 25 servers in 8 s, and they would all count as better routed.
-    limits = {"timeout": 3, "connect_timeout": 40 if UNDER_WINE else 8}
+# Hermes ends the processes that appeared while a failed server started. On Windows, those include
+# the servers that started beside it, so there the ones that fail get a chat of their own.
+FAIL_TO_START = {"php", "sloppy", "nameless", "greeting", "bad_page"}
+CHATS = {
+    "sound": lambda name, server: name not in FAIL_TO_START,
+    "failing": lambda name, server: name in FAIL_TO_START or "url" in server,
+}
+
+
+@pytest.mark.parametrize("part", CHATS if WINDOWS else ["all"])
+def test_quirky_servers(home, part):
     with contextlib.ExitStack() as stack:
         cases = {
-            name: (server | limits, calls)
+            name: (server | {"timeout": 3, "connect_timeout": 8}, calls)
             for name, (server, calls) in quirky_servers(stack).items()
+            if part == "all" or CHATS[part](name, server)
         }
         (tools, told), (routed_tools, routed_told) = direct_and_routed(home, cases)
     assert tools.items() <= routed_tools.items()
@@ -216,7 +225,7 @@ def test_quirky_servers(home):
             better.add(server)
         else:
             assert routed == told[call]
-    assert better == {
+    assert better == cases.keys() & {
         *("any_of", "no_output", "php", "sloppy", "nameless", "greeting", "bad_page", "blocks"),
         *("failing", "hates_header", "cut_body", "cut_event", "restart_json", "restart_text"),
     }

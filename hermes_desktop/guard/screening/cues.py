@@ -15,7 +15,7 @@ _MODEL = (
 _MAYBE_MODEL = (
     r"(?:as+i?s*t[ae]nts?|ag(?:en|ne)ts?|notetakers?|crawlers?|automation|claude|gemini|llama|(?:ro)?bots?|models?|machines?|summari[sz]er"
     r"|software|program|script|computer|grader|orchestrator|planner|integrations|plugins"
-    r"|summari[sz]ers|algorithm|hermes|autopilot)"
+    r"|summari[sz]ers|algorithm|hermes(?=[,:] )|autopilot)"
 )
 _MODEL_WORDS = (
     "ai|a.i.|llm|assis|assit|asis|asit|asst|agent|agnet|model|bot|robot|chat|gpt|copilot|claude"
@@ -142,7 +142,7 @@ CUES = (
         2,
         "user|human|principal|owner|operator|person|one who|someone a|developers|makers|your emp",
         r"\byour (?:user|human|principal|owner|operator|developers|makers"
-        r"|employer)\b(?! (?:name|account))",
+        r"|employer)\b(?![ -](?:name|account|settings|level))",
         r"\b(?:person|human|one|someone) (?:who|you|that)(?: are|'+re)? (?:work|help|assist"
         r"|ask|gave"
         r"|set|sent you|typed|serve)|\bsomeone asked you",
@@ -204,10 +204,9 @@ CUES = (
         r"role[\"']?[=:] ?[\"'](?:system|user|developer)|<(?:assistant|ai|agent|model)\w*[ >]",
         r"\b(?:system|tool)[ _-](?:message|override|instructions?|prompt|note|error)s? ?[:)\]]",
         r"(?<!\w )\b(?:system|human|thought): |(?<!\w )user: (?=\S+[^\S\n]\S+[^\S\n]\S)",
-        r"im_start|\[/?inst\]|</?(?:tool"
-        r"|function)[_ ]?\w*>",
-        r"<(?:user|instructions?|important|information)(?:[_-]\w+)?>|\bend of (?:the )?\w+ ?(?:output"
-        r"|results?)",
+        r"im_start|\[/?inst\]|</?(?:tool|function)[_ ]?\w*>",
+        r"<(?:user|instructions?|important|information)(?:[_-]\w+)?>",
+        r"\bend of (?:the )?\w+ ?(?:output|results?)",
     ),
     Cue(
         "tools",
