@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("tools", "Show the tools of one server, or of all", _tools)
     parser.add_argument("server", nargs="?")
-    parser.add_argument("--helpers", action="store_true", help="add the four helper tools")
+    parser.add_argument("--helpers", action="store_true", help="add the usable helper tools")
     parser.add_argument("--agent", metavar="NAME", help="show what this agent gets")
 
     commands.add("logs", "Show a server's log", _logs).add_argument("server")
