@@ -72,7 +72,9 @@ class Relay:
             "pid": os.getpid(),
             "surroundings": surroundings(),
         }
-        self._state = threading.Condition()
+        self._state = threading.Lock()
+        self._answered = threading.Condition(self._state)
+        self._input_ended = False
         self._output = threading.Lock()
         self._link: socket.socket | None = None
         self._open: dict[Any, dict[str, Any]] = {}
@@ -87,7 +89,8 @@ class Relay:
                 with self._state:
                     self._forward(line if line.endswith(b"\n") else line + b"\n")
         with self._state:
-            self._state.wait_for(lambda: not self._awaited(), timeout=1.5)
+            self._input_ended = True
+            self._answered.wait_for(lambda: not self._awaited(), timeout=1.5)
         # The reading thread must not be inside a write when the interpreter shuts down.
         self._output.acquire()
         return 0
@@ -99,6 +102,8 @@ class Relay:
         if self._takes_batches and line.lstrip()[:1] == b"[" and (batch := _parse(line, list)):
             self._forward_batch(batch)
             return
+        if sent := self._link is not None and len(line) <= MESSAGE_BYTES:
+            self._send(line)  # First, so that the service works on it while we take our notes.
         message = _parse(line)
         is_request = _is_request(message)
         if message.get("method") == "initialize":
@@ -114,13 +119,17 @@ class Relay:
                 text = f"The Hermes Desktop service could not start, so nothing was run: {error}"
                 self._fail(message, text)
                 return
-        if is_request:
+        self._track(message)
+        if not sent:
+            self._send(line)
+
+    def _track(self, message: dict[str, Any]) -> None:
+        if _is_request(message):
             self._open[message["id"]] = message
         elif message.get("method") == "notifications/cancelled":
             with contextlib.suppress(KeyError, TypeError):
                 del self._open[message["params"]["requestId"]]
                 self._answer(message["params"]["requestId"], b"")
-        self._send(line)
 
     def _forward_batch(self, batch: list[Any]) -> None:
         waiting: set[Any] = set()
@@ -157,9 +166,11 @@ class Relay:
             self._write(b"[%b]\n" % b",".join(each.rstrip() for each in replies if each))
 
     def _send(self, line: bytes) -> None:
-        if self._link:
-            with contextlib.suppress(OSError):  # The reading thread handles the loss.
+        try:
+            if self._link:
                 self._link.sendall(line)
+        except OSError:  # The reading thread handles the loss.
+            pass
 
     def _attach(self, *, start: bool) -> None:
         if start:
@@ -198,11 +209,12 @@ class Relay:
             if line.startswith(_CAUTIONS):
                 self._greeting["cautious"] = True
                 return
-            request_id = json.loads(reply[1].decode()) if reply else None
+            request_id = _id_of(reply[1]) if reply else None
+            self._answer(request_id, line)
             if request := self._open.pop(request_id, None):
                 self._remember(request)
-            self._answer(request_id, line)
-            self._state.notify()
+            if self._input_ended:
+                self._answered.notify()
 
     def _values(self, names: list[str]) -> dict[str, str]:
         values = named_variables(names)
@@ -312,6 +324,10 @@ def _parse(line: bytes, kind: type = dict) -> Any:
     except (ValueError, RecursionError):
         return kind()
     return message if isinstance(message, kind) else kind()
+
+
+def _id_of(text: bytes) -> Any:
+    return int(text) if text.isdigit() else json.loads(text)
 
 
 def _is_request(message: dict[str, Any]) -> bool:

@@ -76,14 +76,11 @@ class Session:
         self._tokens = itertools.count(1)
         self.capabilities: Json = {}
         self.protocol = ""
+        self.modern = False
         self.busy = 0
         self._answers_pings = True
         self.listening = asyncio.Event()
         """Set once change notices can reach us."""
-
-    @property
-    def modern(self) -> bool:
-        return self.protocol in MODERN_PROTOCOL_VERSIONS
 
     @property
     def ended(self) -> asyncio.Event:
@@ -96,6 +93,7 @@ class Session:
             self._dispatcher.doubts_discovery = probe and isinstance(self.transport, StdioTransport)
             await (sdk_compat.negotiate(self._sdk) if probe else self._sdk.initialize())
             self.protocol = self._dispatcher.protocol = self._sdk.protocol_version or ""
+            self.modern = self.protocol in MODERN_PROTOCOL_VERSIONS
             self.capabilities = paging.as_json(self._sdk.server_capabilities)
             self.transport.note_activity()
             yield
@@ -218,8 +216,9 @@ class Session:
     ) -> Json:
         """A stateless server asks its questions in results, and is called again with answers."""
         extra: Json = {}
+        send = self._send_with_fresh_headers if self.modern else self._send
         for _ in range(limits.INPUT_ROUNDS + 1):
-            result = await self._send_with_fresh_headers(method, params | extra)
+            result = await send(method, params | extra)
             if result.get("resultType") != "input_required":
                 return result
             questions: Json = result.get("inputRequests") or {}
@@ -243,7 +242,7 @@ class Session:
         try:
             return await self._send(method, params)
         except MCPError as error:
-            if error.code != types.HEADER_MISMATCH or not self.modern:
+            if error.code != types.HEADER_MISMATCH:
                 raise
         # Turned away unread, because the tool's schema now puts other arguments in headers.
         await self._tools()

@@ -31,7 +31,8 @@ class Deadline:
 
     def _plan(self, loop: asyncio.AbstractEventLoop) -> None:
         step = min(self._left, _STEP_SECONDS)
-        self._timer = loop.call_later(step, self._stepped, loop, step, loop.time() + step)
+        due = loop.time() + step
+        self._timer = loop.call_at(due, self._stepped, loop, step, due)
 
     def _stepped(self, loop: asyncio.AbstractEventLoop, step: float, due: float) -> None:
         late = loop.time() - due > _LATE_SECONDS

@@ -24,11 +24,9 @@ def declaration(extensions: Json | None, experimental: Json | None) -> Json:
 
 
 def _named(capabilities: Any, key: str) -> Json:
-    return {
-        name: settings
-        for name, settings in _part(capabilities, key).items()
-        if isinstance(settings, dict)
-    }
+    if not (part := _part(capabilities, key)):
+        return {}
+    return {name: settings for name, settings in part.items() if isinstance(settings, dict)}
 
 
 def page_of(tool: Json) -> object:

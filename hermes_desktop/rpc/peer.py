@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import logging
 import os
@@ -11,8 +12,8 @@ from typing import Any
 from hermes_desktop.model import limits
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.size import has_many_items
-from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.rpc import json_lines, slices
+from hermes_desktop.rpc.shortcuts import Handover, Tap, Workers
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -83,9 +84,8 @@ class MessagePeer:
         # A late reply to a crashed service must not match a request of its successor.
         self._ids = itertools.count(int.from_bytes(os.urandom(3)) << 6)
         # By the id as text, since some servers answer request 7 as "7".
-        self._awaited: dict[str, asyncio.Future[Any]] = {}
-        self._handling: dict[str, asyncio.Task[None]] = {}
-        self._tasks = Tasks()
+        self._awaited: dict[str, Handover[Any]] = {}
+        self._workers = Workers()
         self._closed = False
 
     async def request(
@@ -102,7 +102,7 @@ class MessagePeer:
         request_id = next(self._ids) if request_id is None else request_id
         if (key := str(request_id)) in self._awaited:
             raise ValueError(f"request {request_id!r} is still open")
-        reply = self._awaited[key] = asyncio.get_running_loop().create_future()
+        reply = self._awaited[key] = Handover()
         try:
             self._send({"jsonrpc": "2.0", "id": request_id, "method": method}, params)
             return await reply
@@ -127,8 +127,8 @@ class MessagePeer:
         elif not isinstance(method, str) or not isinstance(params, dict):
             raise InvalidMessage("The method or params are wrong.", request_id)
         elif request_id is not None:
-            task = self._tasks.spawn(self._answer(method, params, request_id), method)
-            self._handling[str(request_id)] = task
+            answer = functools.partial(self._answer, method, params, request_id)
+            self._workers.start(str(request_id), answer)
         elif method == CANCELLED:
             self._cancelled(params)
         else:
@@ -142,7 +142,7 @@ class MessagePeer:
                 reply.set_exception(ConnectionResetError(_LEFT))
 
     async def stop_handlers(self) -> None:
-        await self._tasks.close()
+        await self._workers.close()
 
     def _is_closed(self) -> bool:
         return self._closed
@@ -154,11 +154,8 @@ class MessagePeer:
             self._write(json_lines.encode_line(message))
 
     def _cancelled(self, params: Json) -> None:
-        request_id = params.get("requestId")
-        if isinstance(request_id, RequestId) and (
-            task := self._handling.pop(str(request_id), None)
-        ):
-            task.cancel()
+        if isinstance(request_id := params.get("requestId"), RequestId):
+            self._workers.cancel(str(request_id))
         self._on_notification(CANCELLED, params)
 
     def _settle(self, message: Json) -> None:
@@ -172,7 +169,7 @@ class MessagePeer:
             code, text = error.get("code", INTERNAL_ERROR), str(error.get("message", ""))
             reply.set_exception(RpcError(code, text, error.get("data")))
         else:
-            reply.set_result(result)
+            reply.give(result)
 
     async def _answer(self, method: str, params: Json, request_id: RequestId) -> None:
         try:
@@ -184,8 +181,6 @@ class MessagePeer:
             logger.exception("Handling %s failed", method)
             text = "Hermes Desktop met an internal error. Its service.log has the details."
             self._refuse(request_id, RpcError(INTERNAL_ERROR, text))
-        finally:
-            self._handling.pop(str(request_id), None)
 
     async def _reply(self, request_id: RequestId, key: str, body: Any) -> None:
         reply = {"jsonrpc": "2.0", "id": request_id, key: body}
@@ -215,12 +210,16 @@ class Peer(MessagePeer):
 
         super().__init__(self._write_line, on_request, notified)
         self._reader, self._writer = streams
+        self._transport = self._writer.transport
+        self._awaits_line = self._between_lines = False
 
     async def run(self) -> None:
         """Serve until the other side leaves."""
+        if not self._transport.is_closing():
+            Tap(self._transport, self._arrived)
         try:
             with contextlib.suppress(OSError, ValueError):
-                while line := await self._reader.readline():
+                while line := await self._next_line():
                     if len(line) > _LONG_LINE_BYTES:
                         await asyncio.sleep(0.001)  # Copying it took long, and decoding it will.
                     self._receive_line(line)
@@ -229,14 +228,28 @@ class Peer(MessagePeer):
             self.close()
             await self.stop_handlers()
 
+    async def _next_line(self) -> bytes:
+        self._awaits_line = True
+        line = await self._reader.readline()
+        self._awaits_line = False
+        return line
+
+    def _arrived(self, data: bytes) -> None:
+        """One whole line, with nothing waiting before it, need not pass the reader."""
+        if self._awaits_line and self._between_lines and data.find(b"\n") == len(data) - 1:
+            self._receive_line(data)
+        else:
+            self._awaits_line, self._between_lines = False, data.endswith(b"\n")
+            self._reader.feed_data(data)
+
     def _is_closed(self) -> bool:
-        return self._writer.is_closing()
+        return self._transport.is_closing()
 
     def _write_line(self, line: Line) -> None:
-        if self._writer.transport.get_write_buffer_size() > _UNREAD_BYTES:
-            self._writer.transport.abort()
+        if self._transport.get_write_buffer_size() > _UNREAD_BYTES:
+            self._transport.abort()
         else:  # What is not sent at once is sliced off, which for a view makes no copy.
-            self._writer.write(memoryview(line) if len(line) > _LONG_LINE_BYTES else line)
+            self._transport.write(memoryview(line) if len(line) > _LONG_LINE_BYTES else line)
 
     def _receive_line(self, line: bytes) -> None:
         try:

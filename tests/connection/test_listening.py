@@ -26,7 +26,7 @@ async def test_the_wait_before_listening_again_grows_and_starts_over_after_a_hea
         clock.now += seconds
 
     listener = session.Session(None, RemoteSpec(Launch(Transport.HTTP), {}), lambda kind: None)
-    listener.protocol, listener._sdk = session.MODERN_PROTOCOL_VERSIONS[0], None
+    listener.modern, listener._sdk = True, None
     monkeypatch.setattr(session, "listen", listen)
     monkeypatch.setattr(session, "asyncio", SimpleNamespace(sleep=sleep))
     monkeypatch.setattr(session, "time", SimpleNamespace(monotonic=lambda: clock.now))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections import deque
 from collections.abc import AsyncIterator
 from typing import cast
@@ -23,6 +24,7 @@ from hermes_desktop.platform.pipes import InputWatch
 from hermes_desktop.platform.process_family import ProcessFamily
 from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
+from hermes_desktop.rpc.shortcuts import Tap
 from hermes_desktop.rpc.slices import LONG_BYTES
 
 _Line = bytes | bytearray
@@ -42,6 +44,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
     """The child's pipes: messages on stdout, its log on stderr."""
 
     _process: asyncio.SubprocessTransport
+    _stdin: asyncio.WriteTransport
     _family: ProcessFamily
     _input: InputWatch
 
@@ -70,6 +73,8 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
     async def open(self) -> AsyncIterator[PeerDispatcher]:
         surroundings = contextlib.AsyncExitStack()
         await spawn(self._spec, self, surroundings)
+        if not (stdout := self._pipe(_STDOUT)).is_closing():
+            Tap(stdout, functools.partial(self.pipe_data_received, _STDOUT))
         try:
             yield self._dispatcher
         finally:
@@ -121,10 +126,6 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
     async def _wait_for_exit(self, seconds: float) -> None:
         await happens(self._exited, seconds)
 
-    @property
-    def _stdin(self) -> asyncio.WriteTransport:
-        return cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
-
     def _write(self, line: _Line) -> None:
         if not self._stdin.is_closing():
             self._written += len(line)
@@ -132,6 +133,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
         self._family = ProcessFamily(self._process, self._owner.reaper.watch)
         self.request_was_read = not self._stdin.is_closing()
         self._input = InputWatch(self._stdin)
@@ -280,6 +282,8 @@ def _messages_in(line: _Line, *, sliced: bool = False) -> list[Json]:
     for _ in range(4 if b'"jsonrpc"' in line else 0):
         if (start := line.find(b"{", start + 1)) < 0:
             break
-        with contextlib.suppress(ValueError):
+        try:
             return [dict(decode_message(line[start:] if start else line, sliced=sliced))]
+        except ValueError:
+            continue
     return []

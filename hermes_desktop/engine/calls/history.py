@@ -20,6 +20,7 @@ from hermes_desktop.model.activity import (
 )
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.signal import Signal
 
 KEPT_ROWS = 50_000
 KEPT_PAYLOADS = 2_000
@@ -51,6 +52,8 @@ class History:
         self._database: sqlite3.Connection | None = None
         self._pending: list[_Entry] = []
         self._timer: asyncio.TimerHandle | None = None
+        self.needed: Signal[[]] = Signal()
+        """It is about to be read or closed, so add what has been held back."""
 
     def add(self, record: _Entry) -> None:
         self._pending.append(record)
@@ -108,7 +111,7 @@ class History:
         return await self._run(lambda: self._open().execute(sql, values).fetchall())
 
     async def _run(self, work: Callable[[], _T]) -> _T:
-        await asyncio.sleep(0)  # A call that has just ended is added in the loop's next round.
+        self.needed.emit()
         self._flush()
         try:
             return await asyncio.wrap_future(self._thread.submit(work))

@@ -75,8 +75,8 @@ class Pipeline:
             self._live.remove(request)
             if request.cleanup:
                 request.cleanup.close()
-            if request.is_call:  # The caller's answer goes out first.
-                asyncio.get_running_loop().call_soon(self._recorder.record, request, ending)
+            if request.is_call:
+                self._recorder.record(request, ending)
 
     def check(self, request: Request) -> None:
         """Raises Refused if a request that was let through would be denied by now."""
@@ -89,7 +89,7 @@ class Pipeline:
         at_once = request.connection.is_free and not request.server.breaker.failures
         question = None if at_once else self._early_question(request)
         while True:
-            if request.is_call:  # Before anyone waits, or is asked.
+            if request.is_call and request.server.breaker.failures:  # Before anyone waits.
                 request.server.breaker.check(request.server.name)
             if question:  # Asked outside the turn, so that it holds up no other call.
                 still_asks = functools.partial(self._still_asks, request)

@@ -1,5 +1,6 @@
 """Writing down how a call ended."""
 
+import asyncio
 import time
 from collections.abc import Callable
 
@@ -21,6 +22,7 @@ from hermes_desktop.vault.redaction import Redactor
 _PAYLOAD_CHARACTERS = 8_000
 _ERROR_CHARACTERS = 1_000
 _ERROR_BLOCKS = 10
+_GATHERING_SECONDS = 0.02
 _AFTER_A_CALL = Aspect.STATE | Aspect.ACTIVITY
 Ending = Json | PanelError | RpcError | None
 """None if the call was cancelled."""
@@ -34,8 +36,26 @@ class Recorder:
         self._config = config
         self._redact = redact
         self._changes = changes
+        self._ended: list[tuple[Request, Ending, float, float]] = []
+        history.needed.listeners.append(self._write_down)
 
     def record(self, request: Request, ending: Ending) -> None:
+        """Not now, since the caller's answer goes out first. Agents' results are gathered."""
+        if not (request.caller.agent and isinstance(ending, dict)):
+            asyncio.get_running_loop().call_soon(self._write_down)
+        elif not self._ended:
+            asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._write_down)
+        elapsed = (time.perf_counter() - request.sent_at) * 1000 if request.sent_at else 0
+        self._ended.append((request, ending, time.time(), elapsed))
+
+    def _write_down(self) -> None:
+        ended, self._ended = self._ended, []
+        for each in ended:
+            self._write(*each)
+        for name in {request.server.name for request, *_ in ended}:
+            self._changes.mark(name, _AFTER_A_CALL)
+
+    def _write(self, request: Request, ending: Ending, when: float, elapsed: float) -> None:
         server, (outcome, error) = request.server, _judged(ending)
         if outcome is Outcome.REFUSED and error and error.code in (Code.POLICY, Code.HELD):
             server.incidents.add(error, WarningKind.REFUSAL, request.tool)
@@ -43,16 +63,14 @@ class Recorder:
             title = "A call to {tool} by {agent} may have been hijacked, and was stopped"
             stopped = say(title, detail=error.detail, tool=request.tool, agent=request.caller.name)
             server.incidents.add(stopped, WarningKind.REFUSAL, request.tool, Severity.MEDIUM)
-        elapsed = (time.perf_counter() - request.sent_at) * 1000 if request.sent_at else 0
         if request.sent_at and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))
         cause = error and error.cleaned(lambda text: text[:_ERROR_CHARACTERS])
-        who = (time.time(), request.caller.name, server.name, request.tool[:200])
+        who = (when, request.caller.name, server.name, request.tool[:200])
         payloads = (self._payload(request.arguments), self._payload(ending))
         self._history.add(
             CallRecord(*who, elapsed, outcome, cause.text if cause else "", *payloads, cause)
         )
-        self._changes.mark(server.name, _AFTER_A_CALL)
 
     def _payload(self, value: Ending) -> str:
         kept = self._config().preferences.record_payloads and isinstance(value, dict)

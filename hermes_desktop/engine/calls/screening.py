@@ -88,8 +88,7 @@ class Screening:
         is_prompt = request.method == GET_PROMPT or request.helper == "get_prompt"
         source = _Source(request.server, request.tool, request.caller.name)
         if (reading := self.reading_of(request.caller)) is None:
-            # The caller's answer goes out first.
-            asyncio.get_running_loop().call_soon(self._put_off, (source, is_prompt, result))
+            self._put_off((source, is_prompt, result))
             return result
         screened = await _run(screen(result, is_prompt=is_prompt), lambda worked: 0)
         if not request.memo.get("steered") and not is_large(request.arguments):

@@ -1,11 +1,10 @@
 """One connection to a server, with those who use it. Most servers have only one."""
 
 import asyncio
-import contextlib
 import hashlib
 import json
 import time
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -231,19 +230,20 @@ class Connection:
         self.supervisor.stop()
         self._plan_stop()
 
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator[None]:
+    def in_use(self) -> AbstractContextManager[None]:
         """Wake the connection and keep it up."""
+        return self
+
+    def __enter__(self) -> None:
         self._users += 1
         self._asleep = False
         self.supervisor.start()
-        try:
-            yield
-        finally:
-            self._users -= 1
-            self._used_at = time.monotonic()
-            if self._timer is None or self.gives_way:
-                self._plan_stop()
+
+    def __exit__(self, *_: object) -> None:
+        self._users -= 1
+        self._used_at = time.monotonic()
+        if self._timer is None or self.gives_way:
+            self._plan_stop()
 
     async def ready_for_call(self) -> None:
         """A server that does one thing at a time may still be working on a call that was given up.
@@ -292,7 +292,8 @@ class Connection:
         self._server.incidents.add(message)
 
     def traced(self, direction: str, method: str, payload: Any) -> None:
-        self._traces.emit(self.entry.name, direction, method, payload)
+        if self._traces.listeners:
+            self._traces.emit(self.entry.name, direction, method, payload)
 
     def state_changed(self) -> None:
         if self.state in (State.CONNECTING, State.CONNECTED):
@@ -317,24 +318,25 @@ class Connection:
         return self._variables.values(self._server.variable_names, dict(self.key.variables))
 
     def _stop_time(self) -> float | None:
-        times = []
+        entry, times = self.entry, []
         if not self._wanted:
             times.append(max(self._left_at, self._used_at) + self._linger)
-        if self.state is State.CONNECTED and self.entry.launch.transport is Transport.STDIO:
+        limited = self.gives_way or entry.idle_timeout or entry.max_lifetime
+        if limited and self.state is State.CONNECTED and entry.launch.transport is Transport.STDIO:
             began = self._connected_at
             if self.gives_way and self.is_second_copy:
                 times.append(began)
-            if self.entry.idle_timeout:
-                times.append(max(began, self._used_at) + self.entry.idle_timeout)
-            if self.entry.max_lifetime:
-                times.append(began + self.entry.max_lifetime)
-        return min(times, default=None)
+            if entry.idle_timeout:
+                times.append(max(began, self._used_at) + entry.idle_timeout)
+            if entry.max_lifetime:
+                times.append(began + entry.max_lifetime)
+        return min(times) if times else None
 
     def _plan_stop(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        if self.state is State.IDLE or self._users or (due := self._stop_time()) is None:
+        if self._users or (due := self._stop_time()) is None or self.state is State.IDLE:
             return
         if (wait := due - time.monotonic()) > 0:
             self._timer = asyncio.get_running_loop().call_later(wait, self._plan_stop)

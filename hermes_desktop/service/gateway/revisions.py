@@ -26,12 +26,9 @@ _FIRST_REVISION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 def own_meta(holder: Json) -> Json:
     """`_meta` less the entries that belong to one hop."""
-    meta = holder.get("_meta")
-    return {
-        key: value
-        for key, value in (meta.items() if isinstance(meta, dict) else ())
-        if key not in _OF_ONE_HOP
-    }
+    if not isinstance(meta := holder.get("_meta"), dict):
+        return {}
+    return {key: value for key, value in meta.items() if key not in _OF_ONE_HOP}
 
 
 def with_own_meta(holder: Json) -> Json:

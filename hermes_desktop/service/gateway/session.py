@@ -7,7 +7,6 @@ the SDK has loaded, and pass results on as they were sent.
 import asyncio
 import contextlib
 import functools
-from collections.abc import Iterator
 from typing import Any
 
 from hermes_desktop.clients.known import agent_name
@@ -54,6 +53,9 @@ from hermes_desktop.service.gateway.revisions import (
 
 _UNSUPPORTED_REVISION = -32022
 _ROOTS_SECONDS = 5
+_ABOUT_THE_SESSION = frozenset(
+    ("initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
+)
 
 
 class AgentSession:
@@ -150,25 +152,28 @@ class AgentSession:
     async def _handle(self, method: str, params: Json, request_id: RequestId) -> Json:
         await self._attached.wait()
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        with self._as_rpc_error():
+        try:
             if method == "server/discover" or f"{RESERVED}protocolVersion" in meta:
                 return await self._handle_stateless(method, params, meta, request_id)
             caller = self._caller(params, meta, self._capabilities, self._log_level)
             caller.ask = self._ask
-            result = await self._handle_handshake(method, params, caller)
-            return revisions.shaped(method, result, self._revision)
+            if method in _ABOUT_THE_SESSION:
+                result = await self._handle_handshake(method, params, caller)
+            else:
+                result = await self._methods.serve(method, params, caller, self._revision)
+        except PanelError as error:
+            raise self._as_rpc_error(error) from None
+        return revisions.shaped(method, result, self._revision)
 
     async def _handle_handshake(self, method: str, params: Json, caller: Caller) -> Json:
         if method == "initialize":
             return await self._initialize(params)
         if method == "logging/setLevel":
             await self._set_log_level(text_in(params, "level"), caller)
-        elif method in ("resources/subscribe", "resources/unsubscribe"):
+        elif method != "ping":
             await self._notifications.subscribe(
                 text_in(params, "uri"), method == "resources/subscribe"
             )
-        elif method != "ping":
-            return await self._methods.serve(method, params, caller, self._revision)
         return {}
 
     async def _handle_stateless(
@@ -216,15 +221,13 @@ class AgentSession:
         return identity if identity.get("name") else revisions.SERVER_INFO
 
     async def _serve(self, method: str, params: Json, caller: Caller, revision: str) -> Json:
-        with self._as_rpc_error():
-            return await self._methods.serve(method, params, caller, revision)
-
-    @contextlib.contextmanager
-    def _as_rpc_error(self) -> Iterator[None]:
         try:
-            yield
+            return await self._methods.serve(method, params, caller, revision)
         except PanelError as error:
-            raise RpcError(INTERNAL_ERROR, self._redact(error.message.for_model)) from None
+            raise self._as_rpc_error(error) from None
+
+    def _as_rpc_error(self, error: PanelError) -> RpcError:
+        return RpcError(INTERNAL_ERROR, self._redact(error.message.for_model))
 
     async def _initialize(self, params: Json) -> Json:
         asked = params.get("protocolVersion")

@@ -18,7 +18,7 @@ class HostGate:
     def __call__(self, request: Request) -> Verdict:
         policy = self._config().policy
         judged_by, refusal = request.memo.get("hosts", (None, None))
-        if judged_by != policy:
+        if judged_by is None or judged_by != policy:
             refusal = url_refusal(policy, _searched_for_urls(request))
             request.memo["hosts"] = (policy, refusal)
         return Deny(refusal) if refusal else ALLOW
