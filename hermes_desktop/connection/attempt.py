@@ -15,6 +15,7 @@ from hermes_desktop.connection.contracts import (
     Spec,
 )
 from hermes_desktop.connection.diagnosis import diagnose
+from hermes_desktop.connection.sdk_loading import load_with_sdk
 from hermes_desktop.connection.session import Session
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.deadline import Deadline
@@ -69,6 +70,8 @@ class Attempt:
         """Returns why it ended. With `patient`, the other kind of handshake is tried at once."""
         try:
             spec = await self._owner.prepare()
+            if isinstance(spec, RemoteSpec):  # HTTP and OAuth take 10 MB, which many never need.
+                await load_with_sdk("hermes_desktop.connection.transports.remote")
         except Halt as halt:
             return halt
         error = await self._try(spec)

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from http.client import responses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp import types
 from mcp.client.session import ClientSession
@@ -40,7 +40,6 @@ from hermes_desktop.connection.results import (
     fill_defaults,
 )
 from hermes_desktop.connection.server_requests import client_callbacks
-from hermes_desktop.connection.transports.remote import RemoteTransport
 from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
@@ -51,6 +50,9 @@ from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.tasks import within
 from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
+
+if TYPE_CHECKING:
+    from hermes_desktop.connection.transports.remote import RemoteTransport
 
 _GONE = (400, 410)
 _SESSION_GONE = re.compile(r"session|initiali[sz]", re.IGNORECASE)
@@ -69,9 +71,7 @@ class Session:
     def __init__(self, owner: Owner, spec: Spec, on_stale: Callable[[str], None]) -> None:
         self._owner = owner
         self._on_stale = on_stale
-        self.transport = (
-            StdioTransport(owner, spec) if isinstance(spec, ProcessSpec) else RemoteTransport(spec)
-        )
+        self.transport = _transport_for(owner, spec)
         self._progress: dict[str, Callable[[Json], None]] = {}
         self._tokens = itertools.count(1)
         self.capabilities: Json = {}
@@ -401,3 +401,11 @@ def _interrupted(cause: Message) -> CallFailed:
 
 def _is_reply(error: MCPError) -> bool:
     return sdk_compat.is_from_server(error) or isinstance(error, MalformedReply | OverNestedReply)
+
+
+def _transport_for(owner: Owner, spec: Spec) -> "StdioTransport | RemoteTransport":
+    if isinstance(spec, ProcessSpec):
+        return StdioTransport(owner, spec)
+    from hermes_desktop.connection.transports.remote import RemoteTransport
+
+    return RemoteTransport(spec)

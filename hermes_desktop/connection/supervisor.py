@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hermes_desktop.connection.backoff import Backoff
 from hermes_desktop.connection.contracts import CallFailed, Halt, Owner, SessionExpired
 from hermes_desktop.connection.sdk_loading import load_sdk
-from hermes_desktop.model.messages import Message, PanelError, failed_import, say
+from hermes_desktop.model.messages import Message, PanelError, say
 from hermes_desktop.model.tasks import Tasks, happens, within
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.model.views import State
@@ -84,7 +84,7 @@ class Supervisor:
 
     def give_up(self, session: "Session", error: PanelError) -> None:
         """A call has found this session useless."""
-        if self._attempt and self._attempt.session is session and self.state is State.CONNECTED:
+        if self.state is State.CONNECTED and self._attempt and self._attempt.session is session:
             self._attempt.abort(error)
             self._hopeful = isinstance(error, SessionExpired)
             self._enter(
@@ -146,9 +146,13 @@ class Supervisor:
         if previous:  # The old process may hold a port or a lock that the new one needs.
             await asyncio.wait(previous)
         while True:
-            await self._rest(await _load_sdk() or await self._connect_and_serve())
+            await self._rest(await self._connect_and_serve())
 
     async def _connect_and_serve(self) -> PanelError:
+        try:
+            await load_sdk()
+        except Halt as halt:
+            return halt
         from hermes_desktop.connection.attempt import Attempt
 
         attempt = self._attempt = Attempt(
@@ -191,11 +195,3 @@ class Supervisor:
         self._wake.clear()
         self._enter(state, error.message, delay)
         await happens(asyncio.Event() if delay is None else self._wake, delay)
-
-
-async def _load_sdk() -> Halt | None:
-    try:
-        await load_sdk()
-    except Exception as error:  # noqa: BLE001 - a damaged package can raise anything
-        return Halt(failed_import(error))
-    return None

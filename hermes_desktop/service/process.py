@@ -7,6 +7,7 @@ import os
 import sys
 from logging.handlers import RotatingFileHandler
 
+from hermes_desktop.connection.sdk_loading import leave_out_sdk_server
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.tasks import Tasks
@@ -21,6 +22,7 @@ def run_process(home: Home, *, detach: bool, stay: bool = False) -> bool:
     """False if another service holds this home. With `detach`, a starter is waiting on stderr."""
     # A call wakes the loop several times, and each time a thread that scans must give way.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    leave_out_sdk_server()
     processes.allow_many_files()
     return asyncio.run(_run(home, detach, stay))
 

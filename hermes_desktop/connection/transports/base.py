@@ -4,7 +4,7 @@ import asyncio
 
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.messages import Message, PanelError, say
 
 
 class ServerTransport:
@@ -19,6 +19,15 @@ class ServerTransport:
         """Set when the server may be gone, to ask for a health check."""
         self.request_was_read = True
         """False if the server ended without reading a request."""
+
+    def recognise(self, cause: BaseException) -> PanelError | None:
+        """What an exception means, if it says so itself."""
+        return cause if isinstance(cause, PanelError) else None
+
+    def explain_failure(self, chain: list[BaseException]) -> PanelError | None:
+        """What the transport makes of exceptions, none of which it recognises."""
+        message = self.explain_end()
+        return PanelError(message) if message else None
 
     def explain_end(self) -> Message | None:
         """Why the other side went away, if the transport knows."""

@@ -6,21 +6,25 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import OAuthError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.dispatcher import Dispatcher
 
-from hermes_desktop.connection.contracts import RemoteSpec
+from hermes_desktop.connection.contracts import Halt, RemoteSpec
+from hermes_desktop.connection.oauth.failures import connection_failure
 from hermes_desktop.connection.transports.base import ServerTransport
 from hermes_desktop.connection.transports.http_client import WatchedClient
 from hermes_desktop.connection.transports.peer_dispatcher import PeerDispatcher
+from hermes_desktop.connection.transports.remote_failures import network_failure, refused
 from hermes_desktop.connection.transports.stand_ins import StandIns
 from hermes_desktop.model import limits
+from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.network.client import http_options
 from hermes_desktop.network.proxy import proxy_for
-from hermes_desktop.network.tls import tls_context
+from hermes_desktop.network.tls import UnreadableCertificate, tls_context
 from hermes_desktop.rpc import batches
 from hermes_desktop.rpc.peer import decode_message
 from hermes_desktop.rpc.slices import LONG_BYTES
@@ -32,6 +36,18 @@ class RemoteTransport(ServerTransport):
     def __init__(self, spec: RemoteSpec) -> None:
         super().__init__()
         self._spec = spec
+
+    def recognise(self, cause: BaseException) -> PanelError | None:
+        if isinstance(cause, UnreadableCertificate):
+            return Halt(cause.message)
+        if isinstance(cause, OAuthError):
+            return connection_failure(cause)
+        return super().recognise(cause)
+
+    def explain_failure(self, chain: list[BaseException]) -> PanelError | None:
+        if message := network_failure(chain):
+            return PanelError(message)
+        return refused(self.error_status) if self.error_status else None
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Dispatcher[Any]]:

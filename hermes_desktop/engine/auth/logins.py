@@ -1,13 +1,11 @@
 """OAuth logins, by server."""
 
-import asyncio
 import functools
-import importlib
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
-from hermes_desktop.connection.sdk_loading import load_sdk
+from hermes_desktop.connection.sdk_loading import load_with_sdk
 from hermes_desktop.engine.auth.hermes_handover import Handover
 from hermes_desktop.engine.auth.index import LoginIndex, item_name
 from hermes_desktop.engine.auth.needs import FindServer, Vaults
@@ -215,8 +213,7 @@ class Logins:
 
     async def _load_sdk(self) -> None:
         if not self._loaded:
-            await load_sdk()
-            await asyncio.to_thread(importlib.import_module, "hermes_desktop.engine.auth.tokens")
+            await load_with_sdk("hermes_desktop.engine.auth.tokens")
             self._loaded = True
 
     def _changed(self, name: str) -> None:
