@@ -4,6 +4,7 @@ One call into a parser holds the interpreter's lock until it is done, whichever 
 """
 
 import json
+import random
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,12 +18,21 @@ LONG_BYTES = 2**18
 _WINDOW = 2**16
 _WINDOWS_OF_A_HUGE_VALUE = 16
 _ITEMS_AT_ONCE = 200
+_SAMPLE, _SAMPLED_ONE_IN = 1024, 16
 _MOST_IN_ONE_STEP = {b",": 200_000, b"[": 20_000, b"{": 20_000}
 
 
 def may_have_many_items(line: bytes | bytearray) -> bool:
-    """If not, it is mostly long strings, and no parser can stop within one of those."""
-    return any(line.count(mark) > most for mark, most in _MOST_IN_ONE_STEP.items())
+    """If not, it is mostly long strings, and no parser can stop within one of those.
+
+    Counting in all of it would take longer than parsing. A server cannot know where we look.
+    """
+    step = _SAMPLE * _SAMPLED_ONE_IN
+    starts = range(random.randrange(step), len(line), step)
+    sample = b"".join(line[at : at + _SAMPLE] for at in starts)
+    return any(
+        sample.count(mark) * _SAMPLED_ONE_IN > most for mark, most in _MOST_IN_ONE_STEP.items()
+    )
 
 
 class SlicedDecoder(json.JSONDecoder):

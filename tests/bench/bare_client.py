@@ -48,6 +48,9 @@ class _OverPipes(_Client):
         self.notify(line)
         return self.process.stdout
 
+    def await_notice(self, method):
+        next(line for line in self.process.stdout if json.loads(line).get("method") == method)
+
 
 class OverHttp(_Client):
     def __init__(self, port):

@@ -1,17 +1,58 @@
 """A call from a bare client, beside a direct one, a byte copier and other gateways."""
 
 import contextlib
+import functools
+import json
 import os
+import shlex
 import statistics
+import subprocess
 import sys
 
-from tests.bench.bare_client import over_pipes
+from tests.bench import least_proxy
+from tests.bench.bare_client import OverHttp, over_pipes
 from tests.bench.harness import compare, scratch_home
 from tests.support.agents import relay_arguments
-from tests.support.panel import PROGRAM, write_config
-from tests.support.servers import entry, installed_program, node
+from tests.support.hermes import hermes_environment
+from tests.support.panel import PROGRAM, cli, write_config
+from tests.support.servers import (
+    entry,
+    everything,
+    free_port,
+    installed_program,
+    listening,
+    node,
+)
 
 WARM_UP_CALLS = 3000
+_FASTMCP_PROXY = """
+import asyncio, sys
+from fastmcp import Client
+from fastmcp.client.transports import StdioTransport
+from fastmcp.server import create_proxy
+
+async def main():
+    async with Client(StdioTransport(sys.argv[1], sys.argv[2:])) as client:
+        await create_proxy(client).run_stdio_async(show_banner=False)
+
+asyncio.run(main())
+"""
+_HERMES_CALLS = """
+import json, time
+from tools import mcp_tool
+from tools.registry import registry
+names = {each.split("__")[1]: each for each in mcp_tool.discover_mcp_tools() if "echo" in each}
+times = {server: [] for server in names}
+for _ in range(30):
+    for server, name in names.items():
+        for _ in range(20):
+            started = time.perf_counter()
+            answer = registry.dispatch(name, {"message": "hi"})
+            times[server].append(time.perf_counter() - started)
+            assert "Echo: hi" in answer, answer
+print(json.dumps(times), flush=True)
+mcp_tool.shutdown_mcp_servers()
+"""
 
 
 def through_us(stack, server):
@@ -19,25 +60,34 @@ def through_us(stack, server):
     return stack.enter_context(over_pipes([PROGRAM, *relay_arguments(home, "ev")]))
 
 
+def over_http(stack, command):
+    stack.enter_context(listening(command(port := free_port()), port))
+    return OverHttp(port)
+
+
 def echo_routes(stack):
     """By name, what makes one call. Each has a server process of its own."""
     server, arguments = node("mcp-server-everything", "stdio"), {"message": "hi"}
-    ours = through_us(stack, server)
-    direct, copier, compressor = (
-        stack.enter_context(over_pipes([*front, *server]))
-        for front in (
-            [],
-            ["sh", "-c", 'cat | "$@" | cat', "copier"],
-            [installed_program("compressor", "mcp-compressor"), "-n", "ev", "--"],
-        )
-    )
-    wrapped = {"tool_name": "echo", "tool_input": arguments}
-    return {
-        "ours": lambda: ours.call("echo", arguments),
-        "direct": lambda: direct.call("echo", arguments),
-        "a byte copier": lambda: copier.call("echo", arguments),
-        "mcp-compressor": lambda: compressor.call("ev_invoke_tool", wrapped),
-    }
+    clients = {"ours": through_us(stack, server)}
+    os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
+    copier, least = ["sh", "-c", 'cat | "$@" | cat', "sh"], [sys.executable, least_proxy.__file__]
+    for name, front in {
+        "direct": [],
+        "a byte copier": copier,
+        "the least proxy": least,
+        "the least proxy behind a copier": copier + least,
+        "mcp-compressor": [installed_program("compressor", "mcp-compressor"), "-n", "ev", "--"],
+        "fastmcp": [installed_program("fastmcp", "python"), "-c", _FASTMCP_PROXY],
+    }.items():
+        clients[name] = stack.enter_context(over_pipes([*front, *server]))
+    options = ["--outputTransport", "streamableHttp", "--stateful", "--logLevel", "none"]
+    supergateway = node("supergateway", "--stdio", shlex.join(server), *options)
+    clients["supergateway"] = over_http(stack, lambda port: [*supergateway, "--port", str(port)])
+    proxy = [installed_program("mcp-proxy", "mcp-proxy"), "--host=127.0.0.1", "--log-level=ERROR"]
+    clients["mcp-proxy"] = over_http(stack, lambda port: [*proxy, f"--port={port}", "--", *server])
+    calls = dict.fromkeys(clients, ("echo", arguments))
+    calls["mcp-compressor"] = "ev_invoke_tool", {"tool_name": "echo", "tool_input": arguments}
+    return {name: functools.partial(each.call, *calls[name]) for name, each in clients.items()}
 
 
 def in_turns(routes, turns, calls):
@@ -70,6 +120,17 @@ def echo():
             )
 
 
+def from_hermes():
+    with scratch_home() as home:
+        write_config(home, {"routed": everything(), "direct": everything()})
+        cli(home, "route", "routed", "--yes")
+        command = [installed_program("hermes", "python"), "-c", _HERMES_CALLS]
+        printed = subprocess.check_output(command, env=hermes_environment(home))
+    times = json.loads(printed.splitlines()[-1])
+    ours, direct = (statistics.median(times[each]) * 1000 for each in ("routed", "direct"))
+    compare("An echo call from Hermes, against direct", ours, direct, "ms", 1.5)
+
+
 def large_result():
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(scratch_home()).path
@@ -86,5 +147,5 @@ def large_result():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("echo", "large_result"):
+    for name in sys.argv[1:] or ("echo", "from_hermes", "large_result"):
         globals()[name]()

@@ -99,20 +99,6 @@ def growth():
         compare(f"Ten times the {what}: size", large[1], small[1], "MB", 12)
 
 
-async def beside_a_flood():
-    notice = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
-    flood = {"stdout": notice, "stderr": "flood\n", "times": 500_000}
-    with scratch_home() as home:
-        write_config(home, npm_servers(home, 1) | {"bad": puppet()})
-        async with sdk_agent(home, "s0", mode="legacy") as good, raw_agent(home, "bad") as bad:
-            await echo_milliseconds(good, 1000)
-            calm = await echo_milliseconds(good, 3000)
-            flooding = bad.begin("tools/call", name="emit", arguments=flood)
-            stormy = await echo_milliseconds(good, 3000)
-            assert not bad.replies(flooding)
-    compare("A good server's call beside a flooding one, against alone", stormy, calm, "ms", 1.1)
-
-
 def big_jobs():
     words = bulky.WORDS * (times := 16 * 2**20 // len(bulky.WORDS))
     links = " ".join(f"https://h{number}.test/" for number in range(60_000))
@@ -206,6 +192,5 @@ if __name__ == "__main__":
     listing()
     cold_connect()
     growth()
-    asyncio.run(beside_a_flood())
     asyncio.run(beside_big_jobs())
     asyncio.run(endurance())

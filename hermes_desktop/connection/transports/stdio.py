@@ -176,7 +176,7 @@ class StdioTransport(ServerTransport, asyncio.SubprocessProtocol):
 
     def _stdout_received(self, data: bytes) -> None:
         # Only the new bytes are split, so that a long line is not scanned and copied again.
-        rest_of_line, *later = data.split(b"\n")
+        rest_of_line, *later = data.split(b"\n") if b"\n" in data else [data]
         partial = self._partial[_STDOUT]
         partial += rest_of_line
         if len(partial) > limits.MESSAGE_BYTES:
@@ -279,7 +279,7 @@ def _messages_in(line: _Line, *, sliced: bool = False) -> list[Json]:
     if batch := batches.members(line, sliced=sliced):
         return batch
     start = -1
-    for _ in range(4 if b'"jsonrpc"' in line else 0):
+    for _ in range(4 if len(line) > LONG_BYTES or b'"jsonrpc"' in line else 0):
         if (start := line.find(b"{", start + 1)) < 0:
             break
         try:
