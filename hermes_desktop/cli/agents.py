@@ -7,6 +7,7 @@ import msgspec
 
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import (
+    advised,
     moment,
     report_done,
     report_edit,
@@ -15,6 +16,7 @@ from hermes_desktop.cli.console import (
     show_json,
     show_table,
     tell,
+    worded,
 )
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.agents import AgentSummary, GrantView, Remember
@@ -50,13 +52,15 @@ async def _agents(api: ControlApi, options: Options) -> int:
     if options.json:
         show_json({"agents": list(map(_agent_json, agents))})
     elif not agents:
-        tell("There is no agent yet. Connect one with `hermes-desktop route` or `install`.")
+        tell(
+            advised("There is no agent yet. Connect one with `hermes-desktop route` or `install`.")
+        )
     else:
         header = "NAME", "STATE", "LAST CALL", "TOOLS", "TOKENS", "LIMITS"
         show_table(header, list(map(_agent_row, agents)))
         for agent in agents:
             for note in _notes(agent):
-                tell(f"{agent.name}: {note.text}")
+                tell(f"{agent.name}: {worded(note)}")
     return 0
 
 
@@ -100,11 +104,11 @@ async def _pending(api: ControlApi, options: Options) -> int:
         left = max(0, round(each.expires_at - time.time()))
         who = " ".join(f"{each.asked_by} asks to call {each.text} on {each.server}".split())
         show(f"{each.id}  {who} ({left} s left)")
-        lines = [each.why.text] if each.why else []
+        lines = [worded(each.why)] if each.why else []
         lines += json.dumps(each.payload, indent=2, ensure_ascii=False).split("\n")
         show("\n".join(f"    {line}" for line in "\n".join(lines).split("\n")))
     tell(
-        "Answer with `hermes-desktop answer ID once|session|always|deny`."
+        advised("Answer with `hermes-desktop answer ID once|session|always|deny`.")
         if questions
         else "No call is waiting."
     )
@@ -163,7 +167,9 @@ async def _cancel(api: ControlApi, options: Options) -> int:
 
 async def _pause(api: ControlApi, options: Options) -> int:
     await api.set_paused(options.paused)
-    paused = "All calls are paused. Running ones go on: see `hermes-desktop calls --running`."
+    paused = advised(
+        "All calls are paused. Running ones go on: see `hermes-desktop calls --running`."
+    )
     return report_done(
         paused if options.paused else "Calls run again.", {"paused": options.paused}, options
     )

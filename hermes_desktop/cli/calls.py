@@ -3,7 +3,15 @@
 import json
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import UsageError, json_object, report_done, show, show_json, tell
+from hermes_desktop.cli.console import (
+    UsageError,
+    json_object,
+    report_done,
+    show,
+    show_json,
+    tell,
+    worded,
+)
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.messages import Json
 
@@ -77,7 +85,7 @@ async def _test(api: ControlApi, options: Options) -> int:
     if probe.result:
         show(_readable(probe.result))
     if probe.problem:
-        tell(f"The test failed. {probe.problem.text}")
+        tell(f"The test failed. {worded(probe.problem)}")
     return 0 if passed else 1
 
 

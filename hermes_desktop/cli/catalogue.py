@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import (
     UsageError,
+    advised,
     read_hidden,
     shortened,
     show,
     show_json,
     show_table,
     tell,
+    worded,
 )
 from hermes_desktop.cli.install_review import review_lines
 from hermes_desktop.cli.installs import add_scripts_option, agrees_to_scripts, agrees_to_secrets
@@ -108,7 +110,8 @@ async def _list(api: ControlApi, options: Options) -> int:
         show_table((category.upper(), "MAKER", "WAS RUN", "DESCRIPTION"), cells)
         show("")
     found = "`hermes-desktop catalogue show NAME` tells more."
-    tell(found if rows else "Nothing matches. `hermes-desktop search` asks the MCP Registry too.")
+    none = "Nothing matches. `hermes-desktop search` asks the MCP Registry too."
+    tell(advised(found if rows else none))
     return 0
 
 
@@ -142,7 +145,13 @@ async def _show(api: ControlApi, options: Options) -> int:
 
 
 async def _add(api: ControlApi, options: Options) -> int:
-    from hermes_desktop.control.adding import Adding, answered, check_answers, is_confined
+    from hermes_desktop.control.adding import (
+        Adding,
+        answered,
+        check_answers,
+        is_confined,
+        with_full_folders,
+    )
 
     offer, listed, facts = await _find(api, options.entry)
     confine = is_confined(listed) and not options.no_sandbox
@@ -150,6 +159,7 @@ async def _add(api: ControlApi, options: Options) -> int:
         raise UsageError("its sandbox needs the route and the lock: add --no-sandbox to do without")
     answers = _answers(listed, facts, options)
     check_answers(listed, answers)
+    answers = await with_full_folders(api, offer, answers)
     draft = answered(listed, options.name or listed.name, answers, confine=confine)
     adding = Adding(draft, route=not options.no_route, lock=offer.lockable and not options.no_lock)
     try:
@@ -194,7 +204,8 @@ def _report(added: Added, options: Options) -> int:
         show_json({"server": server.name, "tools": server.tool_total, **guards, "notes": notes})
         return 0
     words = ", ".join(["connected", *(word for word, on in guards.items() if on)])
-    tell("\n".join([f"{server.name} is {words}. Tools: {server.tool_total}.", *notes]))
+    outcome = f"{server.name} is {words}. Tools: {server.tool_total}."
+    tell("\n".join([outcome, *map(worded, added.notes)]))
     return 0
 
 

@@ -19,6 +19,7 @@ from hermes_desktop.cli.console import (
     show_json,
     show_table,
     tell,
+    worded,
 )
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.codes import Code
@@ -75,7 +76,7 @@ async def _install(api: ControlApi, options: Options) -> int:
     if plan.edit.diff:
         (tell if options.json else show)(plan.edit.diff)
         for note in plan.edit.notes:
-            tell(note.text)
+            tell(worded(note))
         confirm(f"Change {plan.path}?", options)
         await api.change_app(options.client, entry, options.undo, plan.edit.diff)
     name, app = plan.entry_name, plan.app_title

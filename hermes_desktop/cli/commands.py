@@ -6,7 +6,7 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from hermes_desktop.cli.console import tell
+from hermes_desktop.cli.console import tell, worded
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.client import Client, connect
 from hermes_desktop.model.home import Home
@@ -70,7 +70,7 @@ def run_with_service(home: Place, options: Options, handler: WithService) -> int
     async def session() -> int:
         async with await _connect(home) as client:
             if client.note:
-                tell(client.note.text)
+                tell(worded(client.note))
             return await handler(client.api, options)
 
     return asyncio.run(session())

@@ -18,6 +18,7 @@ from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.terminal import has_terminal
 
 HOST: ContextVar[str | None] = ContextVar("host", default=None)
+_PROGRAM = "`hermes-desktop "
 _LONGEST_INPUT = 2**20
 _MARKS = {ChangeKind.ADDED: "{{+{}+}}", ChangeKind.REMOVED: "[-{}-]", None: "{}"}
 _HIDDEN = re.compile(SPELLED_OUT)
@@ -37,17 +38,24 @@ def _spell_out(match: re.Match[str]) -> str:
 
 
 def show(text: str) -> None:
-    print(visible(_for_the_host(text)))
+    print(visible(text))
 
 
 def tell(text: str) -> None:
-    print(visible(_for_the_host(text)), file=sys.stderr)
+    print(visible(text), file=sys.stderr)
 
 
-def _for_the_host(text: str) -> str:
+def advised(own_words: str) -> str:
     """A command that is advised must not act on this computer when it is pasted."""
     host = HOST.get()
-    return text.replace("`hermes-desktop ", f"`hermes-desktop --host {host} ") if host else text
+    return own_words.replace(_PROGRAM, f"{_PROGRAM}--host {host} ") if host else own_words
+
+
+def worded(message: Message) -> str:
+    """For a person to read. Its values and detail may be a server's words, which stay whole."""
+    doubled = {ord(brace): brace * 2 for brace in "{}"}
+    advice = message.advice.replace(_PROGRAM, advised(_PROGRAM).translate(doubled))
+    return replace(message, advice=advice).text
 
 
 def show_json(data: object) -> None:
@@ -95,7 +103,7 @@ def report_edit(result: EditResult, done: str, options: argparse.Namespace) -> i
         return 0
     tell(done if result.diff else "Nothing to change.")
     for note in result.notes:
-        tell(note.text)
+        tell(worded(note))
     return 0
 
 
@@ -108,7 +116,7 @@ async def edit_after_preview(
         return report_edit(planned, done, options)
     (tell if options.json else show)(planned.diff)
     for note in planned.notes:
-        tell(note.text)
+        tell(worded(note))
     confirm("Make this change?", options)
     made = await edit(False)
     notes = (
@@ -131,7 +139,7 @@ def json_object(text: str) -> Json:
 def error_text(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}. Check the path and its permissions."
-    return str(error)
+    return worded(error.message) if isinstance(error, PanelError) else str(error)
 
 
 def report_done(text: str, data: Json, options: argparse.Namespace) -> int:

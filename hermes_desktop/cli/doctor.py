@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell
+from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell, worded
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.terminal import has_terminal
@@ -41,7 +41,7 @@ async def _doctor(api: ControlApi, options: Options) -> int:
         show_json({"ok": not faults, "findings": rows})
     else:
         for each in found:
-            text = each.message.text.replace("\n", "\n       ")
+            text = worded(each.message).replace("\n", "\n       ")
             show(f"{'FAULT' if each.fault else 'note '}  {each.server or 'config'}: {text}")
         show(f"Faults found: {faults}." if faults else "No faults found.")
     return 1 if faults else 0

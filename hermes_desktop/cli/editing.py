@@ -6,8 +6,9 @@ import os
 import re
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
-from hermes_desktop.cli.console import UsageError, confirm, report_edit, tell
+from hermes_desktop.cli.console import UsageError, advised, confirm, report_edit, tell, worded
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.addresses import is_meant_as_address
 from hermes_desktop.model.messages import Json
 from hermes_desktop.model.remote import Place
 from hermes_desktop.model.selection import WRITES
@@ -111,10 +112,12 @@ def _add(home: Place, options: Options) -> int:
         result = await api.add(options.server, settings)
         for warning in await api.warnings():
             if warning.server == options.server:
-                tell(warning.message.text)
-        done = f"Added {options.server}. Try it with `hermes-desktop test {options.server}`."
+                tell(worded(warning.message))
+        done = advised(
+            f"Added {options.server}. Try it with `hermes-desktop test {options.server}`."
+        )
         if any(s.name == options.server and not s.lock.refusal for s in await api.servers()):
-            done += f" `hermes-desktop lock {options.server}` keeps it at today's version."
+            done += advised(f" `hermes-desktop lock {options.server}` keeps it at today's version.")
         return report_edit(result, done, options)
 
     return run_with_service(home, options, add)
@@ -160,6 +163,8 @@ def _command(options: Options) -> Json:
 def _split(line: str, *, here: bool) -> list[str]:
     if here and os.path.isfile(line):
         return [os.path.abspath(line) if os.sep in line else line]
+    if is_meant_as_address(line):
+        raise UsageError("--command looks like an address: give it as --url https://HOST/PATH")
     try:
         words = split_command_line(line)
     except ValueError as error:
@@ -185,7 +190,7 @@ async def _remove(api: ControlApi, options: Options) -> int:
     if has_terminal():
         tell((await api.remove(options.server, True)).diff)
         confirm(f"Remove {options.server}?", options)
-    done = f"Removed {options.server}. `hermes-desktop undo` brings it back."
+    done = advised(f"Removed {options.server}. `hermes-desktop undo` brings it back.")
     return report_edit(await api.remove(options.server), done, options)
 
 

@@ -5,7 +5,17 @@ import sys
 from dataclasses import replace
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import agrees, confirm, show, show_json, show_table, tell
+from hermes_desktop.cli.console import (
+    advised,
+    agrees,
+    confirm,
+    error_text,
+    show,
+    show_json,
+    show_table,
+    tell,
+    worded,
+)
 from hermes_desktop.cli.install_review import review_json, review_lines
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.installs import InstallReview, InstallStage, Release, UpdateView
@@ -50,7 +60,7 @@ async def _lock(api: ControlApi, options: Options) -> int:
             try:
                 done.append(await _lock_one(api, server.name, options))
             except PanelError as error:
-                tell(f"{server.name}: {error}")
+                tell(f"{server.name}: {error_text(error)}")
                 failed.append({"server": server.name, "error": str(error)})
     return _report(done, failed, options)
 
@@ -88,7 +98,9 @@ async def _update(api: ControlApi, options: Options) -> int:
     (tell if options.json else show)("\n".join(review_lines(review)))
     sys.stdout.flush()
     confirm(f"Switch {server.name} to {review.version}?", options)
-    done = f"{server.name} is now at {review.version}. `hermes-desktop rollback` goes back."
+    done = advised(
+        f"{server.name} is now at {review.version}. `hermes-desktop rollback` goes back."
+    )
     notes = _tell_notes(done, await api.finish_install(review.ticket))
     if options.json:
         show_json(review_json(review) | {"changed": True, "notes": notes})
@@ -118,7 +130,8 @@ def agrees_to_scripts(review: InstallReview, options: Options) -> bool:
 
 def agrees_to_secrets(review: InstallReview, options: Options) -> bool:
     assert review.conditions is not None
-    tell(f"{review.conditions.text} That failed: {review.failure.text if review.failure else ''}")
+    failure = worded(review.failure) if review.failure else ""
+    tell(f"{worded(review.conditions)} That failed: {failure}")
     confirm("Start it with its real settings and secrets?", options)
     return True
 
@@ -153,9 +166,10 @@ async def _roll_back(api: ControlApi, options: Options) -> int:
 async def _updates(api: ControlApi, options: Options) -> int:
     views = await api.updates()
     newer = [(each, each.newer) for each in views if each.newer and not each.problem]
-    failed = {each.server: bad.text for each in views if (bad := each.malware or each.problem)}
-    for server, problem in failed.items():
-        tell(f"{server}: {problem}")
+    problems = {each.server: bad for each in views if (bad := each.malware or each.problem)}
+    failed = {server: problem.text for server, problem in problems.items()}
+    for server, problem in problems.items():
+        tell(f"{server}: {worded(problem)}")
     if options.json:
         errors = [{"server": server, "error": text} for server, text in failed.items()]
         show_json({"updates": [_update_json(*each) for each in newer], "failed": errors})
@@ -179,5 +193,5 @@ def _age(release: Release) -> str:
 
 def _tell_notes(done: str, result: EditResult) -> list[str]:
     notes = [each.text for each in result.notes]
-    tell("\n".join((done, *notes)))
+    tell("\n".join((done, *map(worded, result.notes))))
     return notes

@@ -5,7 +5,16 @@ import time
 import msgspec
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import moment, shortened, show, show_json, show_table, tell
+from hermes_desktop.cli.console import (
+    advised,
+    moment,
+    shortened,
+    show,
+    show_json,
+    show_table,
+    tell,
+    worded,
+)
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.activity import CallQuery, CallRecord
 from hermes_desktop.model.agents import agent_key
@@ -60,19 +69,20 @@ async def _list(api: ControlApi, options: Options) -> int:
     if panel.config_problem:
         if not servers:
             raise PanelError(panel.config_problem)
-        tell(f"{panel.config_problem.text}\nThe last good config keeps running.")
+        tell(f"{worded(panel.config_problem)}\nThe last good config keeps running.")
     if panel.paused:
-        tell("All calls are paused. `hermes-desktop resume` lets them run.")
+        tell(advised("All calls are paused. `hermes-desktop resume` lets them run."))
     if options.json:
         show_json({"servers": [_server_json(server) for server in servers]})
     elif not servers:
-        tell(f"{panel.config_path} has no MCP servers yet. Add one with `hermes-desktop add`.")
+        advice = advised("Add one with `hermes-desktop add`.")
+        tell(f"{panel.config_path} has no MCP servers yet. {advice}")
     else:
         header = "NAME", "STATE", "TRANSPORT", "PATH", "TOOLS", "MALWARE"
         show_table(header, list(map(_server_row, servers)))
         for server in servers:
             if server.problem:
-                show(f"\n{server.name}: {server.problem.text}")
+                show(f"\n{server.name}: {worded(server.problem)}")
     return 0
 
 
@@ -134,7 +144,7 @@ async def _tools(api: ControlApi, options: Options) -> int:
         show_table(("SERVER", "TOOL", "STATE", "DESCRIPTION"), rows)
     for server in await api.servers():
         if options.server in (None, server.name) and not server.tool_total:
-            reason = server.problem.text if server.problem else "It lists no tools."
+            reason = worded(server.problem) if server.problem else "It lists no tools."
             tell(f"{server.name} is {server.state}. {reason}")
     return 0
 

@@ -7,7 +7,7 @@ import threading
 
 from hermes_desktop.cli import user_unit
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import show, show_json, tell
+from hermes_desktop.cli.console import advised, show, show_json, tell
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError, say
@@ -100,5 +100,5 @@ def _run(home: Home, options: Options) -> int:
 
     if run_process(home, detach=options.detach, stay=options.stay) or options.detach:
         return 0
-    tell("Another service holds this home. Stop it with `hermes-desktop service stop`.")
+    tell(advised("Another service holds this home. Stop it with `hermes-desktop service stop`."))
     return 1

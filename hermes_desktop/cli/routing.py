@@ -5,7 +5,7 @@ import functools
 import sys
 
 from hermes_desktop.cli.commands import Commands, Options, as_path
-from hermes_desktop.cli.console import edit_after_preview, tell
+from hermes_desktop.cli.console import advised, edit_after_preview, tell
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.views import EditResult
@@ -67,8 +67,10 @@ async def _route(api: ControlApi, options: Options) -> int:
     await api.look([each.name for each in await api.servers() if each.routed])
     if (await api.panel()).hermes_auto_reloads:
         tell(
-            "Each edit makes an open Hermes chat reconnect all its servers. "
-            "`hermes-desktop route --stop-auto-reload` ends that."
+            advised(
+                "Each edit makes an open Hermes chat reconnect all its servers. "
+                "`hermes-desktop route --stop-auto-reload` ends that."
+            )
         )
     return status
 

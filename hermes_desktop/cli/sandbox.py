@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hermes_desktop.cli.commands import Commands, Options, as_path
-from hermes_desktop.cli.console import UsageError, report_edit, show, show_json
+from hermes_desktop.cli.console import UsageError, report_edit, show, show_json, worded
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.sandbox import Sandbox
 from hermes_desktop.model.views import ServerView
@@ -84,7 +84,7 @@ def _show(server: ServerView, named: list[str], options: Options) -> int:
         given = {"read": sandbox.read, "write": sandbox.write, "network": sandbox.network}
         show_json({"sandbox": server.confined, **given, "proposed": named})
     elif server.sandbox and not server.confined and server.problem:
-        show(server.problem.text)
+        show(worded(server.problem))
     else:
         state = _grants(sandbox) if server.sandbox else f"{server.name} is not confined."
         show("\n".join((state, *_proposal(named))))

@@ -11,13 +11,16 @@ from urllib.parse import urlsplit
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
 from hermes_desktop.cli.console import (
+    advised,
     confirm,
     edit_after_preview,
+    error_text,
     read_hidden,
     show,
     show_json,
     show_table,
     tell,
+    worded,
 )
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.sign_in import signing_in
@@ -94,9 +97,9 @@ async def _list(api: ControlApi, options: Options) -> int:
         rows = [(s.key, "yes" if s.stored else "no", ", ".join(s.servers)) for s in secrets]
         show_table(("KEY", "STORED", "USED BY"), rows)
     else:
-        tell("There are no secrets. Store one with `hermes-desktop secret set KEY`.")
-    if problem:
-        tell(problem)
+        tell(advised("There are no secrets. Store one with `hermes-desktop secret set KEY`."))
+    if vault.problem:
+        tell(worded(vault.problem))
     await _mention_memory(api)
     return 0
 
@@ -137,7 +140,7 @@ async def sign_in_at_terminal(api: ControlApi, options: Options) -> int:
         (tell if options.json else show)(url)
         sys.stdout.flush()
         if must_paste:
-            tell(must_paste.text)
+            tell(worded(must_paste))
         if not options.no_browser:
             _open_in_browser(url)
         tasks = Tasks()
@@ -148,7 +151,9 @@ async def sign_in_at_terminal(api: ControlApi, options: Options) -> int:
             await tasks.close()
     routed = bool((server := await _view(api, name)) and server.routed)
     await _mention_memory(api)
-    only = f" This login is for the panel only; `hermes-desktop route {name}` gives it to Hermes."
+    only = advised(
+        f" This login is for the panel only; `hermes-desktop route {name}` gives it to Hermes."
+    )
     text = f"Signed in to {name}.{'' if routed else only}"
     login = asdict(server.login) if server and server.login else {}
     return _done(text, options, server=name, routed=routed, **login)
@@ -166,13 +171,13 @@ async def _offer_routing(api: ControlApi, options: Options) -> None:
         planned = await api.route([options.server], True)
         tell(planned.diff)
         for note in planned.notes:
-            tell(note.text)
+            tell(worded(note))
         confirm("Route it first?", options)
         for note in (await api.route([options.server])).notes:
             if note not in planned.notes:
-                tell(note.text)
+                tell(worded(note))
     except PanelError as error:
-        tell(str(error))
+        tell(error_text(error))
 
 
 def _open_in_browser(url: str) -> None:
@@ -205,7 +210,7 @@ async def _take_pasted(api: ControlApi, name: str) -> None:
             try:
                 await api.paste_login(name, url)
             except PanelError as error:
-                tell(str(error))
+                tell(error_text(error))
 
 
 async def _logout(api: ControlApi, options: Options) -> int:

@@ -7,11 +7,13 @@ from pathlib import Path
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
 from hermes_desktop.cli.console import (
     UsageError,
+    advised,
     marked_difference,
     shortened,
     show,
     show_json,
     tell,
+    worded,
 )
 from hermes_desktop.cli.tool_file import read_tools
 from hermes_desktop.control.api import ControlApi
@@ -40,15 +42,16 @@ async def _warnings(api: ControlApi, options: Options) -> int:
     await api.look(None, True)
     if options.accept:
         await api.accept(options.accept)
-        tell("Done. `hermes-desktop trust list` shows the text and changes that you have accepted.")
+        where = "`hermes-desktop trust list` shows the text and changes that you have accepted."
+        tell(f"Done. {advised(where)}")
     warnings = await api.warnings()
     if options.json:
         show_json({"warnings": list(map(_warning_json, warnings))})
         return 0
     for warning in warnings:
         show(f"{warning.id}  {warning.severity}  {warning.kind}  {warning.server or 'config'}")
-        lines = warning.message.text.splitlines()
-        lines += [warning.now.text] if warning.now else []
+        lines = worded(warning.message).splitlines()
+        lines += [worded(warning.now)] if warning.now else []
         for each in warning.changes:
             if each.kind is ChangeKind.CHANGED:
                 lines += [f"{each.tool}:", *(f"  {line}" for line in _by_line(each))]

@@ -5,7 +5,7 @@ import difflib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -36,9 +36,13 @@ class _Change:
     path: Path
     name: str
     command: Sequence[str] | None
+    earlier: Json | None = None
+    """The whole entry, if it is being put back as it was."""
 
     def entry(self, old: Json | None) -> Json | None:
         """Keys that the user added to our entry stay."""
+        if self.earlier is not None:
+            return self.earlier
         return None if self.command is None else self.app.shape.entry(self.name, self.command, old)
 
     @property
@@ -53,6 +57,7 @@ class Plan:
     """Our entry alone, since the lines around it may hold secrets. Empty if nothing changes."""
     notes: tuple[Message, ...] = ()
     change: _Change | None = field(default=None, repr=False)
+    replaces: Json | None = field(default=None, repr=False)
 
 
 def plan_install(
@@ -71,6 +76,18 @@ def plan_uninstall(
 ) -> Plan:
     app = find_client(client)
     return _plan(_Change(app, config_path(app, environ, platform), name, None))
+
+
+def plan_reversal(made: Plan) -> Plan:
+    """Put one entry back as it was, and keep whatever else has changed in the file since."""
+    if (change := made.change) is None:
+        return made
+    if servers_of(change.app, change.path).get(change.name) != change.entry(made.replaces):
+        title = "The entry {name} in {path} has been edited since"
+        advice = "Nothing was changed. Correct it there."
+        raise PanelError(say(title, advice, code=Code.UNDO, name=change.name, path=change.path))
+    command = None if made.replaces is None else ()
+    return _plan(replace(change, command=command, earlier=made.replaces))
 
 
 def backup_path(path: Path, name: str) -> Path:
@@ -124,6 +141,8 @@ class _File:
             for key, value in wanted.items():
                 if self.entry is not None and self.entry.get(key) != value:
                     text = self._editor.put(text, (*self._place, key), value)
+            for key in (self.entry or {}).keys() - wanted.keys():
+                text = self._editor.remove(text, (*self._place, key))
         return self._checked(text, wanted)
 
     def _without_entry(self) -> bytes:
@@ -182,7 +201,7 @@ def _plan(change: _Change) -> Plan:
     if change.command is not None and file.data is not None and _original(change, file) is None:
         notes.append(say("A copy of the file is kept as {path}", path=change.backup))
     notes.append(say("Restart {client} for this to take effect", client=title))
-    return Plan(change.path, diff, tuple(notes), change)
+    return Plan(change.path, diff, tuple(notes), change, file.entry)
 
 
 def _diff(change: _Change, file: _File) -> str:

@@ -13,6 +13,7 @@ from hermes_desktop.clients.find_servers import Found, find_servers
 from hermes_desktop.clients.placeholders import Origin
 from hermes_desktop.clients.server_names import RUNNERS, guess_name
 from hermes_desktop.clients.substitutions import without_substitutions
+from hermes_desktop.model.addresses import is_meant_as_address
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.app_folders import app_folders
@@ -114,6 +115,9 @@ def _servers(words: list[str], env: Json) -> tuple[str, object]:
     program, *arguments = words
     if len(words) == 1 and _URL.fullmatch(url := re.sub(r"^<(.*)>$", r"\1", program)):
         return "", [{"url": url}]
+    if len(words) == 1 and is_meant_as_address(program):
+        advice = "Write it in full, starting with https://, http://, wss:// or ws://."
+        raise PanelError(say("That is not a valid address", advice))
     if words[:2] == ["/mcp", "add"]:  # As typed inside Droid.
         return "", [_added(words[2:], "droid")]
     if arguments[:2] == ["mcp", "add"]:
@@ -159,7 +163,7 @@ def _added(words: list[str], client: str) -> Json:
         rest = rest or ["codex", "mcp-server"]
     if rest and not entry.get("command") and not entry.get("url"):
         target, *rest = *_split(rest[0], client), *rest[1:]
-        entry["url" if _URL.fullmatch(target) else "command"] = target
+        entry["url" if is_meant_as_address(target) else "command"] = target
     if entry.get("auth") == "header":
         del entry["auth"]
         entry["headers"]["Authorization"] = "Bearer <API_KEY>"

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Protocol
 
 from hermes_desktop.control.api import ControlApi
+from hermes_desktop.model.apps import Offer
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft, fill
 from hermes_desktop.model.installs import InstallReview, InstallStage
@@ -47,15 +47,22 @@ def answered(draft: Draft, name: str, answers: Mapping[str, str], *, confine: bo
 
 
 def check_answers(draft: Draft, answers: Mapping[str, str]) -> None:
-    for blank in draft.blanks:
-        answer = answers.get(blank.label, "").strip()
-        if blank.required and not answer:
-            raise PanelError(say("A value is missing", "Fill in each field that says Required."))
-        # The home may be on another system, and not every server expands `~`.
-        is_full = PurePosixPath(answer).is_absolute() or PureWindowsPath(answer).is_absolute()
-        if blank.path[0] == "desktop" and not is_full:
-            advice = "Give the folder's whole path, without ~."
-            raise PanelError(say("{folder} is not a full path", advice, folder=answer))
+    if not all(answers.get(label, "").strip() for label in draft.missing):
+        raise PanelError(say("A value is missing", "Fill in each field that says Required."))
+
+
+def folder_labels(offer: Offer) -> list[str]:
+    """The catalogue gives each folder an example in the user's home."""
+    examples = offer.facts.examples if offer.facts else {}
+    return [label for label, example in examples.items() if example.startswith("~/")]
+
+
+async def with_full_folders(
+    api: ControlApi, offer: Offer, answers: Mapping[str, str]
+) -> dict[str, str]:
+    """Not every server expands `~`, and only the service knows the machine that it runs on."""
+    typed = {label: answers.get(label, "").strip() for label in folder_labels(offer)}
+    return {**answers, **{label: await api.full_folder(t) for label, t in typed.items() if t}}
 
 
 class Adding:

@@ -168,7 +168,8 @@ class EditApi(Protocol):
     async def add(self, server: str, settings: Json, preview: bool = False) -> EditResult:
         """Add an entry; `settings` is in the shape of the config file."""
 
-    async def remove(self, server: str, preview: bool = False) -> EditResult: ...
+    async def remove(self, server: str | list[str], preview: bool = False) -> EditResult:
+        """Several are removed in one edit."""
 
     async def undo(self, preview: bool = False) -> EditResult: ...
 
@@ -345,6 +346,12 @@ class OtherAppsApi(Protocol):
         self, app: str, entry: AppEntry, remove: bool, shown: str | None = None
     ) -> AppChange:
         """Preview adding or removing our entry. Given that preview's diff as `shown`, do it."""
+
+    async def undo_app_change(self, shown: str, preview: bool = False) -> EditResult:
+        """Take back the `change_app` that this connection made with `shown`."""
+
+    async def full_folder(self, path: str) -> str:
+        """The path of a folder that exists on the service's machine, with `~` spelt out."""
 
     async def catalogue(self, query: str = "") -> list[Offer]:
         """The bundled servers that match."""

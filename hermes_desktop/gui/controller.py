@@ -13,14 +13,15 @@ from hermes_desktop.gui.dialogs.change import Edit, checked_preview, confirm_cha
 from hermes_desktop.gui.dialogs.login import LoginDialog
 from hermes_desktop.gui.dialogs.secret import PassphraseDialog, RevealDialog, SecretDialog
 from hermes_desktop.gui.session import Session
-from hermes_desktop.gui.text import render, tr
+from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.undoing import Undoing
 from hermes_desktop.gui.widgets.banner import Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button
-from hermes_desktop.gui.widgets.texts import Block, CodeView
+from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.remote import Place, Remote
-from hermes_desktop.model.views import EditResult, ServerView, VaultState
+from hermes_desktop.model.views import EditResult, VaultState
 
 
 class Controller(QObject):
@@ -47,6 +48,7 @@ class Controller(QObject):
         self.session, self.state, self.home = session, state, home
         self.remote = home if isinstance(home, Remote) else None
         self.window = window
+        self.undoing = Undoing(self, session)
         self.has_put_off_start = False
         self._running: set[object] = set()
 
@@ -118,18 +120,21 @@ class Controller(QObject):
     def keep_direct(self, server: str) -> None:
         self.session.act(lambda api: api.keep_direct(server))
 
-    async def remove(self, server: str) -> None:
-        await self.change(
-            tr("Remove {server}?").format(server=server),
-            tr("Its entry leaves the config file. Undo brings it back."),
-            tr("Remove server"),
-            partial(self.session.api.remove, server),
-        )
+    async def remove(self, *servers: str) -> None:
+        one = tr("Its entry leaves the config file. Undo brings it back."), tr("Remove server")
+        more = tr("Their entries leave the config file. Undo brings them back."), tr("Remove all")
+        meaning, verb = one if len(servers) == 1 else more
+        title = tr("Remove {server}?").format(server=", ".join(servers))
+        await self.change(title, meaning, verb, partial(self.session.api.remove, list(servers)))
 
     async def undo(self) -> None:
-        last = self.session.panel.undo_label if self.session.panel else None
-        meaning = render(last).title if last else ""
-        await self.change(tr("Undo the last change?"), meaning, tr("Undo"), self.session.api.undo)
+        if reversal := self.undoing.reversal:
+            await self.undoing.take_back(reversal)
+        else:
+            await self.confirm_undo(self.undoing.change, self.session.api.undo)
+
+    async def confirm_undo(self, change: str, edit: Edit) -> bool:
+        return await self.change(tr("Undo the last change?"), change, tr("Undo"), edit)
 
     async def route(self, server: str | None, *more: str) -> bool:
         if routed := await self.route_alone(server, *more):
@@ -183,13 +188,6 @@ class Controller(QObject):
             partial(self.session.api.migrate_secrets, [server] if server else None),
         )
         self.secrets_changed.emit()
-
-    async def approve_command(self, server: ServerView) -> None:
-        dialog = Dialog(self.window, tr("Let {server} run this?").format(server=server.name))
-        meaning = tr("It runs with all your rights. Approve it only if you know what it does.")
-        add(dialog.body, Block(meaning), CodeView(tr("Command"), server.target))
-        dialog.offer(tr("Approve"), lambda: self.session.api.approve(server.name), default=False)
-        await dialog.ask()
 
     async def sign_in(self, server: str) -> None:
         known = self.session.servers.get(server)

@@ -12,7 +12,7 @@ from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.help import actions as helping
 from hermes_desktop.gui.icons import icon
 from hermes_desktop.gui.live_widget import Fetcher
-from hermes_desktop.gui.text import no_mnemonic, render, tr
+from hermes_desktop.gui.text import no_mnemonic, tr
 from hermes_desktop.gui.widgets.menus import Command, add_command
 from hermes_desktop.model.remote import Place
 from hermes_desktop.platform.desktop import has_mac_habits
@@ -56,6 +56,7 @@ class MainMenu(QMenu):
         if has_mac_habits():
             fill_menu_bar(self._window, self, settings, quitting)
         controller.session.changed.connect(self._follow)
+        controller.undoing.changed.connect(self._follow)
         self._follow()
 
     def commands(self) -> list[Command]:
@@ -88,10 +89,10 @@ class MainMenu(QMenu):
         self.addSeparator()
 
     def _follow(self) -> None:
-        last = self._session.panel.undo_label if self._session.panel else None
-        undo = tr("Undo: {change}").format(change=render(last).title) if last else tr("Undo")
+        last = self._controller.undoing.change
+        undo = tr("Undo: {change}").format(change=last) if last else tr("Undo")
         self._undo.setText(no_mnemonic(undo))
-        self._undo.setEnabled(last is not None)
+        self._undo.setEnabled(bool(last))
         self._pause.setText(tr("Resume calls") if self._session.paused else tr("Pause all calls"))
 
     def _prepare(self) -> None:

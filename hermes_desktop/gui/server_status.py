@@ -86,3 +86,10 @@ def _tool_count(server: ServerView) -> str:
         return tr_n("{n} tool", "{n} tools", server.tool_total)
     some = tr_n("{on} of {n} tool", "{on} of {n} tools", server.tool_total)
     return some.format(on=f"{server.tool_count:,}")
+
+
+def breaker_meaning() -> str:
+    return tr(
+        "Like a fuse. While it is closed, calls go through. After several failures in a row it "
+        "opens, and calls are refused until a trial call works."
+    )

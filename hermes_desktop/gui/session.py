@@ -121,6 +121,11 @@ class Session(QObject):
     def all_warnings(self) -> list[WarningView]:
         return [each for group in self.warnings.values() for each in group]
 
+    def open_warnings(self, server: str | None = None) -> int:
+        """The count that badges, rows and the tray show."""
+        warnings = self.all_warnings() if server is None else self.warnings.get(server, ())
+        return sum(not each.is_dealt_with for each in warnings)
+
     def start(self, after: asyncio.Event) -> None:
         """Connect once `after` is set. A window that opens minimised may never set it."""
 

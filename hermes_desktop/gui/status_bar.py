@@ -5,13 +5,12 @@ from PySide6.QtWidgets import QSizePolicy, QStatusBar
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.secrets_page import vault_status
 from hermes_desktop.gui.session import on_host
-from hermes_desktop.gui.text import one_line, render, tr, tr_n
+from hermes_desktop.gui.text import one_line, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import button, holder, label, row
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.texts import Line
-from hermes_desktop.model.messages import Message
-from hermes_desktop.model.views import EditResult, PanelView, State
+from hermes_desktop.model.views import State
 
 
 class StatusBar(QStatusBar):
@@ -19,9 +18,7 @@ class StatusBar(QStatusBar):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._session = controller.session
-        self._last_changes: set[Message | None] = set()
-        self._has_edited = False
+        self._session, self._undoing = controller.session, controller.undoing
         self._counts, self._place = label(scale=0.93, muted=True), label(scale=0.93, muted=True)
         self._change = Line(scale=0.93)
         self._undo = button(
@@ -37,23 +34,13 @@ class StatusBar(QStatusBar):
         self.addWidget(offer, 1)
         self.addPermanentWidget(self._place)
         self._session.changed.connect(self._refresh)
-        controller.apps_changed.connect(self._withdraw)
-        self._session.edited.connect(self._edited)
-        self._refresh()
-
-    def _withdraw(self) -> None:
-        """Undo covers the config alone, and must not seem to cover another app's file."""
-        self._last_changes, self._has_edited = set(), False
-        self._refresh()
-
-    def _edited(self, result: EditResult) -> None:
-        self._has_edited |= bool(result.diff)
+        self._undoing.changed.connect(self._offer_undo)
+        self._offer_undo()
         self._refresh()
 
     def _refresh(self) -> None:
         session = self._session
         panel = session.panel if session.online.is_set() else None
-        self._offer_undo(panel)
         if panel is None:
             lost = session.link_problem and session.host
             doing = tr("Not connected") if lost else tr("Connecting to the service…")
@@ -68,12 +55,10 @@ class StatusBar(QStatusBar):
         profile = tr("Profile: {name}").format(name=one_line(panel.profile, 40))
         self._place.setText(f"{profile} · {vault_status(panel.vault)}")
 
-    def _offer_undo(self, panel: PanelView | None) -> None:
+    def _offer_undo(self) -> None:
         """A change from before the window opened is left to the menu."""
-        if panel and not self._has_edited:
-            self._last_changes.add(panel.undo_label)
-            self._has_edited = len(self._last_changes) > 1
-        last = panel.undo_label if panel and self._has_edited else None
-        words = tr("Last change: {change}").format(change=render(last).title) if last else ""
+        change = self._undoing.change if self._undoing.is_news else ""
+        words = tr("Last change: {change}").format(change=change) if change else ""
         self._change.set(Run(words, Tone.PLAIN))
-        self._undo.setVisible(last is not None)
+        self._undo.setVisible(bool(change))
+        self._undo.setAccessibleDescription(one_line(change))

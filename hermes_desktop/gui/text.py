@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from hermes_desktop.gui.advice import for_the_window
 from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.invisible import SPELLED_OUT, read_tags
 from hermes_desktop.model.messages import Message
@@ -70,9 +71,10 @@ def render(message: Message) -> Rendered:
     # Any title may end in a line number, so that part is translated by itself.
     title = message.title.removesuffix(LINE_SUFFIX)
     line = translate(LINE_SUFFIX) if title != message.title else ""
+    values = {k: translate(v) if k == "setting" else v for k, v in message.values.items()}
     return Rendered(
-        (translate(title) + line).format_map(message.values),
-        translate(message.advice).format_map(message.values),
+        (translate(title) + line).format_map(values),
+        translate(for_the_window(message.advice)).format_map(values),
         message.detail,
     )
 

@@ -184,8 +184,7 @@ class MainWindow(QMainWindow):
                 return
 
     def _changed(self, changes: Changes) -> None:
-        warnings = self.session.all_warnings()
-        self._buttons[self._warnings].set_badge(sum(not each.is_dealt_with for each in warnings))
+        self._buttons[self._warnings].set_badge(self.session.open_warnings())
         self._buttons[self._inbox].set_badge(len(self.session.questions))
 
     def steps_for(self, problem: Message, dialog: Dialog | None = None) -> tuple[Step, ...]:

@@ -20,6 +20,8 @@ class Cover(StrEnum):
     ON = "on"
     PARTLY = "partly"
     """Flagged tools are held, but new and changed ones are not."""
+    VARIABLE = "variable"
+    """A secret is out of the config, but in `.env` or the environment and not in the keyring."""
     OFF = "off"
     BYPASSED = "bypassed"
     """It is set, but Hermes reaches the server directly."""
@@ -34,9 +36,12 @@ def protection(server: ServerView) -> dict[Guard, Cover]:
         return Cover.NOT_APPLICABLE if pointless else Cover.OFF
 
     partly = Cover.PARTLY if server.hold_flagged and server.routed else Cover.OFF
+    outside = (
+        Cover.VARIABLE if server.secrets is SecretPlace.VARIABLE else unless(not server.secrets)
+    )
     return {
         Guard.ROUTED: cover(server.routed),
-        Guard.KEYRING: cover(server.secrets is SecretPlace.VAULT, unless(server.secrets is None)),
+        Guard.KEYRING: cover(server.secrets is SecretPlace.VAULT, outside),
         Guard.HELD: cover(server.hold, partly),
         Guard.LOCKED: cover(server.lock.version, unless(server.lock.refusal)),
         Guard.CONFINED: cover(server.confined, unless(server.transport is not Transport.STDIO)),

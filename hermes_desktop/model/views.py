@@ -68,6 +68,8 @@ class SecretPlace(StrEnum):
     VAULT = "vault"
     CONFIG = "config"
     """At least one is there in plain text."""
+    VARIABLE = "variable"
+    """At least one comes from `.env` or the environment."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class ServerView:
     hold: bool = False
     hold_flagged: bool = False
     secrets: SecretPlace | None = None
-    """Where its secrets and its login are. Those that it gets from variables are not known."""
+    """The least safe place that holds a secret or the login of it."""
     read_only: bool = False
     offer_routing: bool = False
     """It is direct, although the user has chosen to route new servers."""

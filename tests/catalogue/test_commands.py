@@ -6,6 +6,8 @@ import pytest
 from hermes_desktop.cli import catalogue
 from hermes_desktop.cli.console import UsageError
 from hermes_desktop.cli.main import build_parser
+from hermes_desktop.clients.bundled_entry import bundled_entries
+from hermes_desktop.control.adding import with_full_folders
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import read_config
 
@@ -47,7 +49,8 @@ async def test_servers_are_listed_by_category_and_shown(command, capsys):
     [
         ("nothing", "The catalogue has no nothing"),
         ("filesystem", "needs --set MCP_FILESYSTEM_FOLDER=VALUE"),
-        ("filesystem --set MCP_FILESYSTEM_FOLDER=~/notes", "not a full path"),
+        ("filesystem --set MCP_FILESYSTEM_FOLDER=notes", "not a full path"),
+        ("filesystem --set MCP_FILESYSTEM_FOLDER=~/absent", "There is no folder"),
         ("filesystem --set FOLDER=/notes", "takes these values: MCP_FILESYSTEM_FOLDER"),
         ("tavily --set TAVILY_API_KEY=hush", "is a secret"),
         ("playwright --name=-x", "not a usable server name"),
@@ -57,6 +60,15 @@ async def test_bad_input_changes_nothing(command, home, words, told):
     with pytest.raises((PanelError, UsageError), match=told):
         await command("add", *words.split())
     assert read_config(home)["mcp_servers"] == {}
+
+
+async def test_the_service_spells_out_each_folder_that_an_entry_asks_for(command, nobodys_account):
+    (folder := nobodys_account / "notes").mkdir()
+    for entry in bundled_entries():
+        offer, granted = entry.offer(None, None), str(entry.settings.get("desktop"))
+        typed = dict.fromkeys(entry.blanks, "~/notes")
+        full = {label: str(folder) for label in typed if label in granted}
+        assert await with_full_folders(command.panel.api, offer, typed) == typed | full
 
 
 @pytest.mark.slow

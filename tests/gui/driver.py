@@ -5,7 +5,7 @@ import contextlib
 import time
 
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -24,7 +24,7 @@ from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.text import translate
 from hermes_desktop.gui.widgets.row_list import RowList, action_area, switch_area
 from hermes_desktop.gui.widgets.table import Table
-from hermes_desktop.gui.widgets.texts import Block, Line
+from hermes_desktop.gui.widgets.texts import Block
 from tests.support.panel import write_config
 from tests.support.waiting import LIMIT
 
@@ -54,7 +54,7 @@ class Driver:
         return [each for each in self.root.findChildren(kind) if each.isVisible()]
 
     def text(self):
-        texts = [each.text() for kind in (QLabel, Line, Block) for each in self.all(kind)]
+        texts = [each.text() for kind in (QLabel, Block) for each in self.all(kind)]
         return "\n".join(texts + [each.toPlainText() for each in self.all(QPlainTextEdit)])
 
     def marked(self):
@@ -142,6 +142,18 @@ class Driver:
         assert isinstance(menu, QMenu)
         menu.setActiveAction(next(each for each in menu.actions() if each.text() == text))
         QTest.keyClick(menu, Qt.Key.Key_Return)
+
+    async def context_menu(self, name, text):
+        """Of a list's current row, by the menu key."""
+        asked = QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
+        QApplication.sendEvent(await self.find(RowList, name), asked)
+        await self.menu(text)
+
+    async def undo(self, change):
+        await self.sees(f"Last change: {change}")
+        await self.click("Undo change")
+        await (await self.dialog("Undo")).click("Undo")
+        await self.no_dialog()
 
     async def paste(self, name, text):
         QApplication.clipboard().setText(text)

@@ -1,4 +1,7 @@
-"""Pictures of every page and the main dialogs, taken of the demo. `scripts/pictures` runs this."""
+"""Pictures of every page and the main dialogs, taken of the demo. `scripts/pictures` runs this.
+
+It also prints what `audit` finds in each.
+"""
 
 import argparse
 import asyncio
@@ -7,24 +10,29 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from hermes_desktop.demo.script import Script
 from hermes_desktop.demo.stage import demo_home
-from hermes_desktop.gui import display, theme
+from hermes_desktop.gui import display, locking, theme
 from hermes_desktop.gui.app import opened
+from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.desktop import window_state
+from hermes_desktop.gui.desktop.leaving import leave
+from hermes_desktop.gui.editing import actions
+from hermes_desktop.gui.help.actions import open_about
 from hermes_desktop.gui.help.manual import Manual
 from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.text import render, translate
 from hermes_desktop.model.home import Home
+from tests.gui.audit import faults
 from tests.gui.driver import CTRL, Driver
 from tests.support.panel import write_config
 
 PAGES = {
     "Overview": (),
     "Servers": ("Resources", "Prompts", "Calls", "Log", "Permissions", "Settings"),
-    "Agents": ("What it sees",),
+    "Agents": ("What it sees", "Rules"),
     "Inbox": ("Grants",),
     "Warnings": ("Protection",),
     "Activity": ("Timeline", "Messages", "Context cost"),
@@ -33,7 +41,17 @@ PAGES = {
     "Settings": (),
 }
 DIALOGS = {"add": Qt.Key.Key_N, "catalogue": Qt.Key.Key_K, "apps": Qt.Key.Key_U}
-DIALOGS |= {"search": Qt.Key.Key_P}
+DIALOGS |= {"search": Qt.Key.Key_P, "import": Qt.Key.Key_I}
+SERVER_DIALOGS = {
+    "edit": actions.edit_server,
+    "duplicate": actions.duplicate,
+    "remove": Controller.remove,
+    "secret": Controller.set_secret,
+    "unlock": locking.unlock,
+    "lock": locking.install,
+    "about": lambda controller, _: open_about(controller),
+    "leave": lambda controller, _: leave(controller),
+}
 USUAL_SERVERS = {
     "browser-tools": {"command": "npx", "args": ["-y", "@playwright/mcp"]},
     "fetch": {"command": "uvx", "args": ["mcp-server-fetch"]},
@@ -62,6 +80,8 @@ class Camera:
             await asyncio.sleep(SETTLE_SECONDS)
             path = self.options.folder / f"{name}{self.options.suffix}.png"
             assert _framed(widget.grab()).save(str(path)), path
+            for fault in () if isinstance(widget, QMenu) else faults(widget):
+                print(f"{path}: {fault}")
 
     @contextlib.asynccontextmanager
     async def window_on(self, home, **how):
@@ -90,6 +110,9 @@ async def tour(camera, user):
         if page == "Warnings":
             await user.click_row(translate("Warnings"), _flagged_title(window))
         await camera.take(page.lower(), window)
+        if page == "Settings":
+            window.controller.setting_wanted.emit("mcp.desktop.model.model")
+            await camera.take("settings-sampling", window)
         for tab in tabs:
             await user.tab(translate(tab))
             await camera.take(f"{page}-{tab}".lower().replace(" ", "-"), window)
@@ -100,6 +123,11 @@ async def tour(camera, user):
         if name == "catalogue":
             await dialog.click_row(translate("Offers"), "Filesystem")
         await camera.take(name, dialog.root)
+        dialog.root.reject()
+        await user.no_dialog()
+    for name, flow in SERVER_DIALOGS.items():
+        window.controller.start(flow, window.controller, "notes")
+        await camera.take(name, (dialog := await user.dialog("")).root)
         dialog.root.reject()
         await user.no_dialog()
     await user.click(translate("Menu"))

@@ -39,7 +39,7 @@ async def from_the_registry(user, registry, monkeypatch, remote):  # noqa: F811
     return dialog
 
 
-async def test_details_are_shown_and_an_entry_opens_in_the_editor(home, browser):
+async def test_details_are_shown_and_an_entry_opens_in_the_editor(home, browser, nobodys_account):
     taken = {"github": {"command": "x", "enabled": False}}
     async with window_on(home, taken, mcp=IN_MEMORY) as user:
         dialog = await catalogue(user, "")
@@ -49,6 +49,13 @@ async def test_details_are_shown_and_an_entry_opens_in_the_editor(home, browser)
         assert list(dialog.rows("Offers")) == ["Playwright", "Chrome DevTools"]
         await dialog.sees("A browser does not run in the sandbox")
         await dialog.pick("Category", "All categories")
+        await dialog.click_row("Offers", "Filesystem")
+        await dialog.type("The folder that it may use", "~/absent")
+        await dialog.click("Add")
+        await dialog.sees(f"There is no folder {nobodys_account / 'absent'}")
+        await dialog.press(Qt.Key.Key_Escape)
+        await (await user.dialog("Discard")).click("Keep editing")
+        await user.dialog("Catalogue")
         await dialog.type("Search the catalogue", "pull requests")
         await dialog.row_says("Offers", "GitHub", "added")
         await dialog.sees("Not run")
@@ -92,6 +99,11 @@ async def test_one_dialog_ends_on_a_routed_locked_and_confined_server(home, pack
         assert "TAVILY_API_KEY" in told["env"]
         assert await user.api.reveal_secret("tavily/TAVILY_API_KEY") == SECRET
         assert SECRET not in home.config.read_text()
+        await user.undo("Add tavily")
+        assert not read_config(home)["mcp_servers"]
+        assert await user.api.secrets() == []
+        assert list((home.data / "installs").glob("*.json")) == []
+        await user.stops_seeing("Last change")
 
 
 @pytest.mark.slow
@@ -107,9 +119,14 @@ async def test_malware_in_a_dependency_never_runs_and_cancel_leaves_nothing(
     osv.malware.add("thief")
     async with window_on(home, {}) as user:
         dialog = await catalogue(user, "chrome")
+        await dialog.type("Name", "chrome")
         await dialog.click("Add")
         await dialog.sees("None of it was kept or started")
-        assert read_config(home)["mcp_servers"]["chrome-devtools"]["enabled"] is False
+        assert read_config(home)["mcp_servers"]["chrome"]["enabled"] is False
+        await dialog.click("Back")
+        assert (await dialog.find(QLineEdit, "Name")).text() == "chrome"
+        await dialog.click("Add")
+        await dialog.sees("None of it was kept or started")
         await dialog.click("Cancel")
         await eventually(lambda: not read_config(home)["mcp_servers"])
     assert not (tmp_path / "ran").exists()

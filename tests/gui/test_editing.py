@@ -8,8 +8,12 @@ import yaml
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
+from hermes_desktop.clients.paste import read_pasted
 from hermes_desktop.engine.editing.masking import masked
-from hermes_desktop.gui.editing.entry import settings_from, typed_from
+from hermes_desktop.gui.editing.entry import Typed, settings_from, typed_from
+from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import PanelError
+from tests.gui.audit import faults
 from tests.gui.driver import CTRL, window_on
 from tests.support.panel import read_config, text_of
 from tests.support.servers import free_port, is_alive, journal, puppet
@@ -78,6 +82,9 @@ async def test_a_server_is_edited_duplicated_and_renamed_and_keeps_the_rest(home
         await form.sees("Kept as they are: odd")
         (await form.find(QCheckBox, "Keep API_TOKEN in the keyring")).click()
         await form.type("Call timeout, seconds", "9")
+        await form.press(Qt.Key.Key_Escape)
+        await (await user.dialog("Discard")).press(Qt.Key.Key_Return)  # On Keep editing.
+        await user.dialog("Edit one")
         await form.click("Preview")
         await agree(user, "Save one?", "Save")
         entry["timeout"] = 9
@@ -89,11 +96,18 @@ async def test_a_server_is_edited_duplicated_and_renamed_and_keeps_the_rest(home
             await user.click("More")
             await user.menu(action)
             dialog = await user.dialog(action)
+            for bad, said in (("one", "already a server named one"), ("-x", "not a usable")):
+                await dialog.type("New name", bad)
+                await dialog.sees(said)
             await dialog.type("New name", name)
+            await dialog.stops_seeing("✕")
             await dialog.press(Qt.Key.Key_Return)
             await agree(user, title, verb)
             await user.row_says("Servers", name, "Connected")
         assert read_config(home)["mcp_servers"] == {"one": entry, "three": entry}
+        await user.click("Edit")
+        await (await user.dialog("Edit three")).press(Qt.Key.Key_Escape)
+        await user.no_dialog()
 
 
 async def test_servers_are_imported_from_an_app_and_a_file(
@@ -173,6 +187,11 @@ async def test_another_app_is_given_the_bridge_and_loses_it_again(home, nobodys_
         assert not theirs.exists()
         await dialog.click("Close")
         await user.no_dialog()
+        await user.undo("Remove hermes from Cursor")
+        assert "hermes" in json.loads(theirs.read_text())["mcpServers"]
+        await user.undo("Add hermes to Cursor")
+        assert not theirs.exists()
+        await user.stops_seeing("Last change")
 
 
 @pytest.mark.parametrize(
@@ -185,6 +204,21 @@ async def test_another_app_is_given_the_bridge_and_loses_it_again(home, nobodys_
 )
 def test_an_untouched_form_changes_nothing(entry):
     assert settings_from(typed_from(entry), entry) == entry
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["htp://a.b/mcp", "https:/a.b", "https//a.b", "www.a.b", "localhost:80/mcp", "a.com/mcp"],
+)
+def test_a_mistyped_address_is_not_taken_for_a_command(typed):
+    assert settings_from(Typed(typed), {}) == {"url": typed}
+    with pytest.raises(PanelError, match="not a valid address"):
+        read_pasted(typed)
+
+
+@pytest.mark.parametrize("typed", ["C:/bin/mcp", "My.app/mcp", "http-mcp", "npx a https://a.b"])
+def test_a_command_is_not_taken_for_an_address(typed):
+    assert "command" in settings_from(Typed(typed), {})
 
 
 async def test_quitting_during_a_test_connection_leaves_no_process(home, tmp_path):
@@ -231,5 +265,13 @@ async def test_a_test_of_a_new_server_bars_nothing_and_goes_when_the_form_change
         assert "barred" not in form.rows("Tools found")["echo"]
         await form.type("Command line or URL", "other")
         await form.stops_seeing("Connected")
-        await form.click("Cancel")
+        await form.type("Command line or URL", "htp://example.com/mcp")
+        await form.sees("url is not a valid address")
+        assert faults(form.root) == []
+        [tried, *_] = (await user.api.try_draft(Draft("new", entry))).tools
+        assert (tried.tool.enabled, tried.tool.barred) == (True, False)
+        read_only = Draft("new", entry | {"desktop": {"read_only": True}})
+        assert any(each.tool.barred for each in (await user.api.try_draft(read_only)).tools)
+        await form.press(Qt.Key.Key_Escape)
+        await (await user.dialog("Discard")).click("Discard")
         await user.no_dialog()

@@ -1,16 +1,20 @@
 """The real editor, held to the keys that the readers look up."""
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QScrollArea
+import shiboken6
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QScrollArea
 
 from hermes_desktop.gui.desktop.setting_titles import setting_titles
 from hermes_desktop.gui.desktop.settings_page import SettingsPage
 from hermes_desktop.gui.keys.controls import Control
 from hermes_desktop.gui.keys.field import Field
+from hermes_desktop.gui.keys.saved_keys import SavedKeys
+from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.keys.key import Kind
 from hermes_desktop.model.keys.lookup import keys_of
+from hermes_desktop.model.keys.owner import Owner
 from hermes_desktop.model.keys.values import get
 from tests.gui.driver import CTRL, Driver, window_on
 from tests.keys.readers import AGENT, AGENT_ON_SERVER, GLOBAL, SERVER, keys_that_are_read
@@ -213,3 +217,16 @@ async def test_each_key_of_an_agent_has_a_control_that_saves_it(home):
             rules = read_config(home)["mcp"]["desktop"]["agents"]["A"]
             saved = rules["tools"]["s"] if owner.server else rules
             assert {path: saved[path] for path in wanted} == expected
+
+        # The form is replaced while its save waits for an answer.
+        await user.type("Servers that it gets", "s")
+        await user.click("Review and save")
+        question = await user.dialog("Save the rules?")
+        [form] = user.all(SavedKeys)
+        (await user.find(Choice, "Where the rules apply")).setCurrentIndex(1)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        assert not shiboken6.isValid(form)
+        await question.click("Save")
+        await user.no_dialog()
+        await user.sees('Set "Servers that it gets" for A')
+        await user.api.key_values(Owner(agent="A"))  # A late refill would have failed by now.

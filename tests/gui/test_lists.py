@@ -36,6 +36,23 @@ async def test_several_servers_switch_in_one_change_that_one_undo_takes_back(hom
         assert home.config.read_text() == before
         await user.no_dialog()
 
+        await user.context_menu("Servers", "Remove")
+        await (await user.dialog("Remove a, b, c?")).click("Remove all")
+        await user.until(lambda: not read_config(home)["mcp_servers"])
+        await user.undo("Remove a, b, c")
+        assert home.config.read_text() == before
+        await user.api.set_option(None, "hold_flagged", True)
+        await user.sees('Last change: Set "Hold flagged tools"')
+        await user.api.set_agent_read_only("cursor", True)
+        await user.sees('Last change: Set "Only tools that read" for cursor')
+
+        await user.click("Agents")
+        await user.click_row("Agents", "Cursor")
+        await user.context_menu("Agents", "Ask before writes")
+        await user.sees('Set "Ask before these tools" for cursor')
+        await user.context_menu("Its servers", "Switch off")
+        await user.sees("Switch a for cursor")
+
 
 async def test_space_switches_the_marked_tools_and_a_filter_finds_them(home):
     async with window_on(home, {"a": puppet()}) as user:

@@ -3,6 +3,8 @@ import asyncio
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton
 
+from hermes_desktop.engine.health import entry_secrets
+from hermes_desktop.gui.desktop.tray import health
 from hermes_desktop.gui.overview.diagram import Diagram
 from hermes_desktop.gui.overview.trends import cost_by_slot
 from hermes_desktop.gui.overview.wiring import OTHERS, Wire, wiring
@@ -60,7 +62,9 @@ async def test_it_opens_first_and_each_need_leads_to_its_step(home):
 async def test_the_next_step_climbs_through_the_guards_and_the_picture_follows(home):
     entry = puppet(env={"API_TOKEN": "ghp_" + "a1B2" * 9})
     mcp = {"auto_reload_on_config_change": False, "desktop": {"vault": "file"}}
-    async with window_on(home, {"one": entry, "two": puppet()}, page="", mcp=mcp) as user:
+    home.dotenv.write_text("MINE=hush-hush-1234\n")
+    servers = {"one": entry, "two": puppet(env={"API_TOKEN": "${MINE}"})}
+    async with window_on(home, servers, page="", mcp=mcp) as user:
         await user.api.unlock_vault("open sesame")
 
         async def shows(*cells):
@@ -86,6 +90,7 @@ async def test_the_next_step_climbs_through_the_guards_and_the_picture_follows(h
 
         await user.api.set_option("two", "hold", True)
         await user.until(lambda: user.table("Protection")[1][3] == "▲ Bypassed")
+        assert user.table("Protection")[1][2] == "◐ Variable"
         ways = "Through Hermes Desktop: one. Direct and unprotected: two."
         await user.until(lambda: nodes(user).get("Hermes, Not running") == ways)
         assert "two, Connected, direct" in nodes(user)
@@ -129,11 +134,16 @@ def test_a_cost_holds_until_the_next_and_none_is_made_up_before_the_first():
     assert slots == {44: 7, 45: 7, 46: 9, 47: 9, SLOTS: 3}
 
 
-async def test_switching_a_flagged_tool_off_settles_its_need(home):
+async def test_switching_a_flagged_tool_off_settles_its_need(home, monkeypatch):
     async with window_on(home, {"odd": puppet({"tools": [POISONED]})}, page="") as user:
         await user.sees("1 thing needs you")
+        assert health(user.root.session).text == "1 warning"
+        searched = []
+        monkeypatch.setattr(entry_secrets, "plaintext_in", lambda e: searched.append(e) or ())
         await user.api.set_tools_enabled("odd", ["add"], False)
         await user.sees("Nothing needs you")
+        assert health(user.root.session).text == "1 of 1 connected"
+        assert searched == []  # What it launches is as before.
 
 
 async def test_a_first_server_that_already_runs_routed_is_not_asked_about_again(home):

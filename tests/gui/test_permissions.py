@@ -22,6 +22,13 @@ async def test_a_server_is_added_locked_updated_and_rolled_back(home, packages):
         await review.click("Lock at 1.0.0")
         await user.tab("Permissions")
         await user.sees("Locked at 1.0.0")
+        await user.undo("Lock s")
+        await user.sees("Not locked")
+        await user.click("Lock")
+        review = await user.dialog("Lock s")
+        await review.click("Skip scripts")
+        await review.click("Lock at 1.0.0")
+        await user.sees("Locked at 1.0.0")
 
         packages.node_server("srv", "1.1.0", [tool("info", "Tells <b>more</b>")], days_ago=2)
         await user.click("Check for updates")
@@ -34,6 +41,14 @@ async def test_a_server_is_added_locked_updated_and_rolled_back(home, packages):
         await review.click("Switch to 1.1.0")
         await user.click("Roll back to 1.0.0")
         await user.sees("Locked at 1.0.0")
+        await user.undo("Roll back s")
+        await user.sees("Locked at 1.1.0")
+        await user.click("Unlock")
+        await (await user.dialog("Unlock s?")).click("Unlock")
+        await user.sees("Last change: Unlock s")
+        await user.click("Undo change")
+        await (await user.dialog("Lock s")).click("Lock at 1.1.0")
+        await user.sees("Locked at 1.1.0")
 
 
 @pytest.mark.slow

@@ -8,7 +8,8 @@ from hermes_desktop.control import launch
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block, CodeView
-from tests.gui.driver import CTRL, Driver, window_on
+from tests.gui.audit import faults
+from tests.gui.driver import CTRL, Driver, until, window_on
 from tests.support.panel import cli, read_config, write_config
 from tests.support.servers import journal, puppet
 from tests.support.system import WINDOWS
@@ -163,7 +164,10 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
                 lambda: not any(a.horizontalScrollBar().maximum() for a in user.all(QScrollArea))
             )
             assert user.root.size().toTuple() == (1024, 640), where
-            assert user.unnamed_controls() == []
+            await until(lambda: not faults(user.root), lambda: faults(user.root))
+        user.root.resize(1600, 640)  # Wider than the column in which settings are shown.
+        await user.click("Settings")
+        await until(lambda: not faults(user.root), lambda: faults(user.root))
         timers = user.root.findChildren(QTimer)
         await user.until(lambda: not any(t.isActive() and t.interval() for t in timers))
 

@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -6,11 +7,14 @@ from PySide6.QtGui import QColor, QTextDocument
 
 import hermes_desktop.gui
 from hermes_desktop.gui import evidence, text, theme
+from hermes_desktop.gui.advice import IN_THE_WINDOW, for_the_window
 from hermes_desktop.gui.browser import web_host
 from hermes_desktop.gui.evidence import malware
+from hermes_desktop.gui.text import render
 from hermes_desktop.gui.widgets.paint import plain
 from hermes_desktop.model.findings import Finding, MalwareReport, Severity, Verdict
 from hermes_desktop.model.messages import say
+from tests.translations.sentences import template
 
 
 @pytest.mark.parametrize(
@@ -97,3 +101,17 @@ def test_text_is_legible_on_its_backgrounds(colors):
     for tone in theme.Tone:
         for ground in (colors.page, colors.rail, colors.info_fill, colors.fill(tone)):
             assert contrast(colors.ink(tone), ground) >= 4.5, (tone, ground)
+
+
+def test_the_window_names_a_command_only_where_it_has_no_button_for_it():
+    sentences = {each.id for each in template() if isinstance(each.id, str)}
+    assert IN_THE_WINDOW.keys() <= sentences
+    shown = " ".join(map(for_the_window, sentences))
+    assert set(re.findall(r"`hermes-desktop ([^`]+)`", shown)) == {
+        *("service start", "service stop", "service run --stay", "login --no-browser"),
+        *("update {server} --to {version}", "config list --all"),
+        *("list", "doctor"),  # Without a display, and on a machine that cannot be reached.
+    }
+    assert render(say("A", "Repair it here, or with `hermes-desktop doctor --yes`.")).advice == (
+        "Repair it on the Doctor page."
+    )

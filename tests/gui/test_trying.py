@@ -45,7 +45,7 @@ async def test_a_tool_is_validated_confirmed_run_and_cancelled(home, tmp_path):
         await user.until(lambda: journal(log, "notifications/cancelled"))
 
         await user.click_row("Tools", "wipe")
-        await user.click("Side by side")
+        await user.click("Open in a wide view")
         wide = await user.dialog("wipe")
         await wide.sees("<b>gone</b>")
         await wide.click("Close")
@@ -68,15 +68,15 @@ async def test_the_result_is_beside_the_arguments_while_there_is_room(home):
             return result.mapToGlobal(QPoint()).x() > field.mapToGlobal(field.rect().topRight()).x()
 
         await user.until(beside)
-        assert "Side by side" not in [each.text() for each in user.all(QPushButton)]
+        assert "Open in a wide view" not in [each.text() for each in user.all(QPushButton)]
         user.root.resize(1024, 640)
         await user.until(lambda: not beside())
-        await user.click("Side by side")
+        await user.click("Open in a wide view")
         wide = await user.dialog("echo")
         await user.until(beside)
-        assert "Side by side" not in [each.text() for each in wide.all(QPushButton)]
+        assert "Open in a wide view" not in [each.text() for each in wide.all(QPushButton)]
         await wide.click("Close")
-        await user.find(QPushButton, "Side by side")
+        await user.find(QPushButton, "Open in a wide view")
 
 
 @pytest.mark.slow

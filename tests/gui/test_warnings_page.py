@@ -71,6 +71,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         await user.click("Undo")
         await user.row_says("Warnings", flagged, "High")
         assert len(await user.api.warnings()) == 2
+        await user.stops_seeing("Last change: Accept")
         for title in rows:
             await user.click_row("Warnings", title)
             await user.click("Accept")
@@ -94,6 +95,11 @@ async def test_a_held_tool_is_approved_from_its_details(home):
         await user.click("Approve")
         await user.until(lambda: "held" not in user.rows("Tools")["search"])
         assert await user.api.call("notes", "search", {})
+        await user.undo("Approve search")
+        await user.row_says("Tools", "search", "held, flagged")
+        await user.click("Accept this text")
+        await user.undo("Accept the text of search")
+        await user.row_says("Tools", "search", "held, flagged")
 
 
 async def test_a_saved_policy_refuses_calls(home):

@@ -42,6 +42,31 @@ async def change(panel, entry, remove=False, app="cursor"):
     return (await panel.change_app(app, entry, remove, shown.edit.diff)).edit
 
 
+async def test_undo_puts_entries_back_whole_and_spares_later_edits(start, home, nobodys_account):
+    cursor, here = Cursor(nobodys_account), home.arguments
+    ours = {"mine": relay("a", *here, env={"KEY": "hush"}), "all": relay("--all", *here)}
+    cursor.write(ours)
+    panel = await start({"a": {**OFF}}, look=False)
+
+    shown = (await change(panel, AppEntry(everything=True), remove=True)).diff
+    cursor.write(later := {"theirs": {"command": "x"}})
+    assert "hush" not in (await panel.undo_app_change(shown, True)).diff
+    assert cursor.read() == later
+    await panel.undo_app_change(shown)
+    assert cursor.read() == ours | later
+
+    shown = (await change(panel, AppEntry("a"))).diff
+    await panel.undo_app_change(shown)
+    assert cursor.read() == ours | later
+    shown = (await change(panel, AppEntry("a"))).diff
+    cursor.write(edited := {"mine": relay("a", *here, "--agent=work")})
+    with pytest.raises(PanelError, match="edited since"):
+        await panel.undo_app_change(shown)
+    assert cursor.read() == edited
+    with pytest.raises(PanelError, match="no longer be undone"):
+        await panel.undo_app_change("another")
+
+
 async def test_entries_are_found_by_what_they_offer(start, home, nobodys_account):
     cursor, here = Cursor(nobodys_account), home.arguments
     theirs = {

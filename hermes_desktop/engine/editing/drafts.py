@@ -34,6 +34,8 @@ from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
 from hermes_desktop.vault.redaction import MASK, Redactor
 
+_NARROWING = ("read_only", "reads", "writes")
+
 
 class Drafts:
     def __init__(
@@ -64,12 +66,13 @@ class Drafts:
         options = options if isinstance(options, dict) else {}
         kept = {key: value for key, value in options.items() if value is not None or not replacing}
         entry = parse_entry(draft.name, settings | ({"desktop": kept} if options else {}))
-        if replacing:  # A form holds only a sandbox that it changes, and never the lock.
+        if replacing:  # A form holds only the options that it changes, and never the lock.
             saved = self._fleet.server(replacing).entry
             record = self._locks.record(replacing)
             lock = saved.lock if record is None or record.fits(entry) else None
             sandbox = entry.sandbox if "sandbox" in options else entry.sandbox or saved.sandbox
-            entry = replace(entry, sandbox=sandbox, lock=lock)
+            untouched = {key: getattr(saved, key) for key in _NARROWING if key not in options}
+            entry = replace(entry, sandbox=sandbox, lock=lock, **untouched)
         for secret in plaintext_in(entry):
             self._redact.learn(secret.value)
         for path in draft.to_vault:

@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from hermes_desktop.config.edit.sandbox_grants import keeping_what_is_typed
 from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.config.read.reader import parse
 from hermes_desktop.engine.editing.added_switches import AddedSwitches
+from hermes_desktop.engine.editing.labels import setting_label
 from hermes_desktop.engine.servers.config_watcher import ConfigWatcher
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
@@ -21,6 +23,7 @@ from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.model.changes import Aspect
 from hermes_desktop.model.helpers import CAPABILITY_OF
 from hermes_desktop.model.home import Home
+from hermes_desktop.model.keys.owner import Owner
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
@@ -128,7 +131,9 @@ class Editor:
         return self.with_hint(result, [server] if unseen else [])
 
     async def set_option(self, name: str | None, key: str, value: Any) -> EditResult:
-        label = say("Set {key}", key=key if name is None else f"{name}.desktop.{key}")
+        label = setting_label(
+            Owner(name or ""), [f"desktop.{key}" if name else f"mcp.desktop.{key}"]
+        )
 
         def edit(text: str) -> str:
             changed = edits.set_option(text, name, key, value)
@@ -149,11 +154,10 @@ class Editor:
 
         return await self.apply(edit, label, preview=preview)
 
-    async def remove(self, name: str, preview: bool) -> EditResult:
-        self._fleet.server(name)
-        label = say("Remove {server}", server=name)
+    async def remove(self, names: Sequence[str], preview: bool) -> EditResult:
+        label = say("Remove {server}", server=", ".join(self._fleet.server(n).name for n in names))
         return await self.apply(
-            lambda text: edits.remove_server(text, name), label, preview=preview
+            lambda text: functools.reduce(edits.remove_server, names, text), label, preview=preview
         )
 
     async def import_list_form(self, preview: bool) -> EditResult:

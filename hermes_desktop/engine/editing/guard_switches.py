@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hermes_desktop.config.edit import agent_rules, edits
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.labels import setting_label
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.inventory import Inventory
 from hermes_desktop.engine.servers.server import Server
@@ -12,6 +13,7 @@ from hermes_desktop.engine.tools.effects import effect_of
 from hermes_desktop.engine.tools.refusals import unknown_tool
 from hermes_desktop.engine.tools.trust import Trust
 from hermes_desktop.model.helpers import CAPABILITY_OF
+from hermes_desktop.model.keys.owner import Owner
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.views import EditResult
@@ -38,13 +40,13 @@ class GuardSwitches:
         )
 
     async def set_read_only(self, agent: str, on: bool) -> EditResult:
-        label = say("Set {key}", key=f"agents.{agent}.read_only")
+        label = setting_label(Owner(agent=agent), ["read_only"])
         return await self._editor.apply(
             lambda text: agent_rules.set_read_only(text, agent, on), label
         )
 
     async def set_asks_before_writes(self, agent: str, on: bool) -> EditResult:
-        label = say("Set {key}", key=f"agents.{agent}.ask")
+        label = setting_label(Owner(agent=agent), ["ask"])
         return await self._editor.apply(
             lambda text: agent_rules.set_asks_before_writes(text, agent, on), label
         )

@@ -64,6 +64,14 @@ def apply(home: Home, planned: AppPlan, shown: str) -> None:
         install.apply(step, home)
 
 
+def undo(home: Home, made: AppPlan, preview: bool) -> EditResult:
+    steps = [install.plan_reversal(step) for step in reversed(made.steps)]
+    for step in () if preview else steps:
+        install.apply(step, home)
+    notes = {note.text: note for step in steps for note in step.notes}
+    return EditResult("".join(step.diff for step in steps), tuple(notes.values()))
+
+
 def command(home: Home, app: ClientApp, entry: AppEntry, choices: Sequence[str]) -> list[str]:
     if entry.bridge:
         return [*own_command(), "mcp", "serve", *home.arguments, *choices]

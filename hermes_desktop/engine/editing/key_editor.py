@@ -12,6 +12,7 @@ from hermes_desktop.config.read.variables import is_reference
 from hermes_desktop.engine.editing import endless, remarks
 from hermes_desktop.engine.editing.drafts import Drafts
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.editing.labels import setting_label
 from hermes_desktop.engine.editing.masking import masked, secret_paths
 from hermes_desktop.engine.editing.model_endpoint import EndpointForm
 from hermes_desktop.model.drafts import Draft, strings
@@ -100,7 +101,7 @@ class KeyEditor:
                 raise PanelError(say("The API key is set by itself", "Save the rest first."))
             saved = await self._endpoint.view()
             return await self._endpoint.save(saved.base_url, saved.model, str(secret))
-        label = say("Set {key}", key=", ".join(list(values)[:3]))
+        label = setting_label(owner, list(values))
         return await self._editor.apply(
             lambda text: key_values.set_values(text, owner, values), label, preview=preview
         )

@@ -46,7 +46,7 @@ class EndpointForm:
         wanted = {"base_url": base_url, "model": model}
         if api_key:
             wanted["api_key"] = f"${{keyring:{await self._store(api_key, wanted)}}}"
-        label = say("Set {key}", key="model")
+        label = say("Set the sampling endpoint")
         return await self._editor.apply(lambda text: _with(text, wanted), label)
 
     async def _store(self, api_key: str, wanted: dict[str, str]) -> str:

@@ -45,7 +45,7 @@ class Prober:
                 seconds, executable = time.monotonic() - started, server.main.executable
                 if server.state is not State.CONNECTED or not (inventory := server.inventory()):
                     return ProbeResult(server.problem, seconds, "", executable)
-                tools = tuple(self._views.tool(server, name) for name in inventory.tools)
+                tools = self._views.tried_tools(server)
                 problem, result = await self._call(server, tool, arguments or {})
                 protocol = inventory.listing.protocol
                 return ProbeResult(problem, seconds, protocol, executable, tools, result)

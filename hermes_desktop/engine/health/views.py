@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.health.entry_secrets import EntrySecrets, Found
 from hermes_desktop.engine.health.hermes_fault import hermes_fault
 from hermes_desktop.engine.health.routing_offers import RoutingOffers
 from hermes_desktop.engine.servers.callers import Agent, Caller
@@ -55,6 +56,7 @@ class Views:
         self._offers = offers
         self._locks = locks
         self._redact = redact
+        self._secrets = EntrySecrets()
         self.catalog = Catalog(Caller("panel"), config)
 
     def server(self, server: Server) -> ServerView:
@@ -90,7 +92,7 @@ class Views:
             monitor=entry.monitor,
             hold=entry.hold,
             hold_flagged=entry.hold_flagged,
-            secrets=_secret_place(server, login),
+            secrets=_secret_place(server, self._secrets.of(server), login),
             read_only=entry.read_only,
             offer_routing=self._offers.stands(server),
             roots_overridden=tuple(
@@ -123,12 +125,23 @@ class Views:
         return self.catalog if main else Catalog(Caller("panel"), self._config, connection)
 
     def tool(self, server: Server, name: str) -> ToolDetail:
-        inventory = server.inventory(connection := server.showing(name))
+        return self._detail(server, name, self._through(server, server.showing(name)))
+
+    def tried_tools(self, server: Server) -> tuple[ToolDetail, ...]:
+        """Of a test connection, judged as if its entry were the saved one."""
+        saved, inventory = self._config(), server.inventory()
+        config = replace(saved, servers={**saved.servers, server.name: server.entry})
+        catalog = Catalog(Caller("panel"), lambda: config)
+        names = inventory.tools if inventory else ()
+        return tuple(self._detail(server, name, catalog) for name in names)
+
+    def _detail(self, server: Server, name: str, catalog: Catalog) -> ToolDetail:
+        inventory = catalog.inventory(server)
         if inventory is None or not (name in inventory.tools or name in inventory.helpers):
             known = (*inventory.helpers, *inventory.tools) if inventory else ()
             raise PanelError(unknown_tool(server.name, name, known))
         definition = inventory.tools.get(name) or inventory.helpers[name]
-        verdict = self._through(server, connection).verdict(server, items.tool(name, inventory))
+        verdict = catalog.verdict(server, items.tool(name, inventory))
         judged = JudgedTool(definition, name in inventory.helpers, verdict)
         findings = inventory.open_findings.get(f"tool:{name}", ())
         view = self.judged_tool(server, inventory, judged)
@@ -210,9 +223,11 @@ def _cost(tools: Iterable[JudgedTool], inventory: Inventory | None) -> int:
     return sum(inventory.tokens[name] for name in enabled) if inventory else 0
 
 
-def _secret_place(server: Server, login: LoginView | None) -> SecretPlace | None:
-    if plaintext_in(server.entry):
+def _secret_place(server: Server, found: Found, login: LoginView | None) -> SecretPlace | None:
+    if found.plain:
         return SecretPlace.CONFIG
+    if found.in_variables:
+        return SecretPlace.VARIABLE
     return SecretPlace.VAULT if server.secret_keys or (login and login.signed_in) else None
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from hermes_desktop.config.edit.routing import has_relative_path
-from hermes_desktop.config.read.plaintext import plaintext_in
 from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.health.entry_secrets import EntrySecrets
 from hermes_desktop.engine.health.exposure import exposure
 from hermes_desktop.engine.health.routing_offers import RoutingOffers
 from hermes_desktop.engine.health.stray_names import (
@@ -54,6 +54,7 @@ class Warnings:
         self._names = names
         self._logins = logins
         self._redact = redact
+        self._secrets = EntrySecrets()
 
     def of_file(self) -> list[WarningView]:
         config = self._config.current()
@@ -111,7 +112,7 @@ class Warnings:
             yield WarningKind.CONFIG, message, Severity.LOW
         if notice := self._logins.notice(server.name):
             yield WarningKind.SECRET, notice, Severity.LOW
-        if secrets := plaintext_in(entry):
+        if secrets := self._secrets.of(server).plain:
             message = say(
                 "The config holds secrets of {server} in plain text: {places}",
                 "Move them to the keyring, here or with `hermes-desktop secret migrate`.",

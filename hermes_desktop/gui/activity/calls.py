@@ -10,7 +10,8 @@ from PySide6.QtGui import QResizeEvent
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.activity.export import exported
 from hermes_desktop.gui.activity.live import LiveCalls
-from hermes_desktop.gui.activity.plots import Plots
+from hermes_desktop.gui.activity.periods import DAY, HOUR, periods
+from hermes_desktop.gui.activity.plots import PlotsWithTime
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.files import ask_for_file, write_file
 from hermes_desktop.gui.server_choice import ServerChoice
@@ -36,7 +37,6 @@ from hermes_desktop.gui.widgets.texts import CodeView
 from hermes_desktop.model.activity import CallQuery, CallRecord, Outcome
 from hermes_desktop.model.views import ServerView
 
-_HOUR, _DAY = 3600, 86_400
 _ALL_CALLS = 1_000_000
 _ROOM_FOR_PLOTS = 400
 
@@ -66,7 +66,7 @@ class CallsView(RecordView):
         self._details, self._more = CodeView(tr("Details of the call")), paragraph()
         self._details.set_height_in_lines(5)
         self._export = button(tr("Export"), lambda: controller.start(self._save), icon="export")
-        self._plots = Plots() if server is None else None
+        self._plots = PlotsWithTime() if server is None else None
         self._live = LiveCalls(controller)
         self._live.resized.connect(self._fit_plots)
         content = column(spacing=10, margins=(0, 10, 0, 10))
@@ -86,17 +86,13 @@ class CallsView(RecordView):
 
     def _make_filters(self) -> None:
         outcomes = {each.value: outcome_run(each).text for each in Outcome}
-        periods = {
-            str(_HOUR): tr("Last hour"),
-            str(_DAY): tr("Last 24 hours"),
-            str(7 * _DAY): tr("Last 7 days"),
-            "": tr("Any time"),
-        }
         self._search = search_box(tr("Search calls"), self.invalidate)
         self._server = ServerChoice(self.session, self.invalidate)
         self._client = Choice(tr("Agent"), {"": tr("All agents")}, self.invalidate)
         self._outcome = Choice(tr("Outcome"), {"": tr("Any outcome")} | outcomes, self.invalidate)
-        self._period = Choice(tr("Period"), periods, self.invalidate)
+        self._period = Choice(
+            tr("Period"), periods(HOUR, 7 * DAY) | {"": tr("Any time")}, self.invalidate
+        )
         self._period.set("")
 
     def follows(self, changes: Changes) -> bool:

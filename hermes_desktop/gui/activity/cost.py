@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from hermes_desktop.gui.activity.base import RecordView
+from hermes_desktop.gui.activity.periods import DAY, periods
 from hermes_desktop.gui.activity.unused import UnusedDialog
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.session import Changes
@@ -57,9 +58,8 @@ class ContextCost(RecordView):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._total, self._direct = Line(), Banner()
-        periods = {"7": tr("Last 7 days"), "30": tr("Last 30 days"), "90": tr("Last 90 days")}
-        self._days = Choice(tr("Period"), periods, self.invalidate)
-        self._days.set("30")
+        self._period = Choice(tr("Period"), periods(7 * DAY, 90 * DAY), self.invalidate)
+        self._period.set(str(30 * DAY))
         self._trim = button(tr("Switch off unused tools"), lambda: controller.start(self._ask))
         widths = {tr("Server"): 36, tr("Tokens"): 22, tr("Calls"): 18, tr("Unused"): 24}
         self._servers = Table(tr("Cost by server"), widths, _server_cells, lambda cost: cost.name)
@@ -68,7 +68,7 @@ class ContextCost(RecordView):
         self._servers.set_items((), tr("Loading…"))
         self._servers.chosen.connect(self._show_tools)
         panes = controller.remembered("cost", side_by_side(self._servers, self._tools, (500, 500)))
-        top = row(self._total, None, self._days, self._trim)
+        top = row(self._total, None, self._period, self._trim)
         parts = top, self._direct, self.problem, fill_height(panes, 120)
         self.setLayout(column(*parts, spacing=10, margins=(0, 10, 0, 10)))
 
@@ -79,7 +79,7 @@ class ContextCost(RecordView):
         self._servers.set_items((), "")
 
     async def fetch(self) -> None:
-        usage = await self.session.api.usage(time.time() - int(self._days.value()) * 86_400)
+        usage = await self.session.api.usage(time.time() - int(self._period.value()))
         costs = []
         for server in self.session.ordered_servers():
             tools = sorted(self.session.tools.get(server.name, ()), key=lambda tool: -tool.tokens)

@@ -3,7 +3,7 @@
 from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.server_choice import ServerChoice
-from hermes_desktop.gui.server_status import state_run
+from hermes_desktop.gui.server_status import breaker_meaning, state_run
 from hermes_desktop.gui.text import render, tr, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import column, fill_height, row
@@ -73,4 +73,6 @@ class Timeline(RecordView):
         each = self._view.current()
         self._details.setVisible(each is not None)
         if each:
-            self._details.set(_value(each), f"\n{worded(each.cause)}")
+            meaning = breaker_meaning() if each.kind == "breaker" else ""
+            lines = filter(None, (worded(each.cause), meaning))
+            self._details.set(_value(each), *(f"\n{line}" for line in lines))

@@ -17,6 +17,7 @@ from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import button, column, fill_height, paragraph, row
 from hermes_desktop.gui.widgets.card import Card
+from hermes_desktop.gui.widgets.menus import Command, copying
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.switch import Option
 from hermes_desktop.gui.widgets.texts import Line
@@ -78,6 +79,21 @@ class AgentDetails(QWidget):
         self._asks.set(agent.asks_before_writes)
         for part in self._parts:
             part.select(agent)
+
+    def commands(self) -> list[Command | None]:
+        """For the context menu of the agent that is shown."""
+        agent = self._agent
+        guards = (
+            (tr("Read-only"), self._set_read_only, agent.read_only),
+            (tr("Ask before writes"), self._set_asks, agent.asks_before_writes),
+        )
+        buttons = (each for each in (self._connect, self._disconnect) if not each.isHidden())
+        return [
+            *(Command(text, partial(put, not on), checked=on) for text, put, on in guards),
+            None,
+            *(Command(each.text(), each.click, "apps") for each in buttons),
+            copying(tr("Copy name"), agent.name),
+        ]
 
     def _notices(self, agent: AgentSummary) -> list[Notice]:
         controller, found = self._controller, []

@@ -1,11 +1,10 @@
 """The list of agents beside the selected one."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
 
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.gui.activity.base import RecordView
 from hermes_desktop.gui.agents.details import AgentDetails
+from hermes_desktop.gui.agents.following import AgentsView
 from hermes_desktop.gui.agents.part import Amend
 from hermes_desktop.gui.agents.wording import agent_row
 from hermes_desktop.gui.controller import Controller
@@ -26,13 +25,14 @@ from hermes_desktop.gui.widgets.lazy import Lazy
 from hermes_desktop.gui.widgets.row_list import RowList
 
 
-class AgentsPage(RecordView):
+class AgentsPage(AgentsView):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._look_for_apps, self._wanted = True, ""
+        self._wanted = ""
         self._list = RowList(tr("Agents"), lambda agent: agent.name, agent_row)
         self._list.placeholder = tr("Loading…")
         self._list.chosen.connect(self._show_chosen)
+        self._list.offer(lambda _: self._details.content().commands())
         self._details = Lazy(lambda: AgentDetails(controller, self._edit))
         self._area = scrolling(column(self._details, margins=(22, 18, 22, 0)))
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -48,7 +48,6 @@ class AgentsPage(RecordView):
         panes = side_by_side(left, holder(column(self.problem, self._area)), (332, 780))
         self.setLayout(column(controller.remembered("agents", panes)))
         self.setFocusProxy(self._list)
-        controller.apps_changed.connect(self._look_again)
 
     def reveal(self, agent: str) -> None:
         """The list may still be on its way."""
@@ -57,20 +56,12 @@ class AgentsPage(RecordView):
     def concerns(self, changes: Changes) -> bool:
         return super().concerns(changes) or changes.agents
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._look_again()
-
-    def _look_again(self) -> None:
-        self._look_for_apps = True
-        self.invalidate()
-
     def show_nothing(self) -> None:
         self._list.placeholder = ""
         self._list.set_items(())
 
     async def fetch(self) -> None:
-        look, self._look_for_apps = self._look_for_apps, False
-        agents = await self.session.api.agents(look)
+        agents = await self.agents()
         self._list.placeholder = tr(
             "No agent was found. Route a server for Hermes, or connect another app."
         )

@@ -20,11 +20,10 @@ from hermes_desktop.gui.widgets.basic import (
     captioned,
     column,
     heading,
-    holder,
     page_title,
     paragraph,
+    reading_column,
     row,
-    scrolling,
 )
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.switch import Option
@@ -61,9 +60,7 @@ class SettingsPage(LiveWidget):
             add(content, heading(translate(section.words.title)), part)
         add(content, heading(tr("More settings")), self._further)
         add(content, heading(tr("Before you uninstall")), self._way_out(), None)
-        page = holder(content)
-        page.setMaximumWidth(760)
-        area = scrolling(column(page, margins=(22, 22, 22, 18)))
+        area = reading_column(content, (22, 22, 22, 18))
         area.setAccessibleName(tr("Settings"))
         self.setLayout(column(area))
         self.setFocusProxy(self._theme)

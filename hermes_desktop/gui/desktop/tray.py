@@ -30,7 +30,7 @@ def health(session: Session) -> Run:
     ill = sum(map(in_trouble, servers))
     if ill:
         return Run(tr_n("{n} server needs attention", "{n} servers need attention", ill), Tone.BAD)
-    if warnings := len(session.all_warnings()):
+    if warnings := session.open_warnings():
         return Run(tr_n("{n} warning", "{n} warnings", warnings), Tone.WARN)
     up = sum(each.state is State.CONNECTED for each in servers)
     return Run(tr("{up} of {all} connected").format(up=up, all=len(servers)), Tone.GOOD)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from hermes_desktop.gui.text import one_line, tr
@@ -93,6 +93,30 @@ class Dialog(QDialog):
         above = parent.window() if parent else None
         return above.steps_for(problem, dialog) if isinstance(above, _Adviser) else ()
 
+    def holds_edits(self) -> bool:
+        """If so, Escape and the title bar's cross ask first. Cancel says what it does."""
+        return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Cancel) and self.holds_edits():
+            self._tasks.spawn(self._ask_to_discard(), "discard edits")
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.holds_edits():
+            event.ignore()
+            self._tasks.spawn(self._ask_to_discard(), "discard edits")
+        else:
+            super().closeEvent(event)
+
+    async def _ask_to_discard(self) -> None:
+        question = Dialog(self, tr("Discard what you entered?"), width=420)
+        question.cancel.setText(tr("Keep editing"))
+        question.offer(tr("Discard"), None, default=False)
+        if await question.ask():
+            self.reject()
+
     async def ask(self) -> bool:
         """Show the dialog until it is answered, then dispose of it."""
         closed = asyncio.Event()
@@ -121,6 +145,10 @@ class Dialog(QDialog):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fit(self._height)
+        # Tab does not stop at what a dialog says, so a screen reader is told as it opens.
+        said = (each.text() for each in self.findChildren(Block) if each.isVisibleTo(self))
+        words = " ".join(each for each in said if each != self.windowTitle())
+        self.setAccessibleDescription(one_line(words, 600))
         super().showEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:

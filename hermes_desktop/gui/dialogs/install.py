@@ -32,8 +32,9 @@ _MOST_CHANGES = 60
 
 class InstallDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, server: str, version: str) -> None:
-        """With a version, this is an update."""
-        title = tr("Update {server}") if version else tr("Lock {server}")
+        """With a version, a server that is locked is updated."""
+        locked = server in session.servers and session.servers[server].lock.version
+        title = tr("Update {server}") if version and locked else tr("Lock {server}")
         super().__init__(parent, title.format(server=server), width=700, height=480)
         self.made: EditResult | None = None
         self._session, self._ticket = session, ""

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.controller import Controller
-from hermes_desktop.gui.dialogs.name import NameDialog
 from hermes_desktop.gui.locking import offer_lock
 from hermes_desktop.gui.text import tr
 from hermes_desktop.model.drafts import Draft
@@ -34,7 +33,7 @@ async def edit_server(controller: Controller, server: str) -> None:
 async def add_from_catalogue(controller: Controller) -> bool:
     from hermes_desktop.gui.editing.catalogue import CatalogueDialog
 
-    dialog = CatalogueDialog(controller.window, controller.session)
+    dialog = CatalogueDialog(controller.window, controller)
     if draft := await dialog.pick():
         return await add_server(controller, draft)
     return _show(controller, dialog.added)
@@ -59,6 +58,8 @@ async def import_list_form(controller: Controller) -> None:
 
 
 async def duplicate(controller: Controller, server: str) -> None:
+    from hermes_desktop.gui.dialogs.name import NameDialog
+
     title = tr("Duplicate {server}").format(server=server)
 
     async def use(parent: QWidget, name: str) -> bool:
@@ -69,10 +70,12 @@ async def duplicate(controller: Controller, server: str) -> None:
         )
         return _show(controller, name if done else "")
 
-    await NameDialog(controller.window, title, f"{server}-copy", use).ask()
+    await NameDialog(controller, title, f"{server}-copy", use).ask()
 
 
 async def rename(controller: Controller, server: str) -> None:
+    from hermes_desktop.gui.dialogs.name import NameDialog
+
     async def use(parent: QWidget, name: str) -> bool:
         api = controller.session.api
         edit = partial(api.save, [Draft(name, await api.settings(server))], server)
@@ -81,6 +84,5 @@ async def rename(controller: Controller, server: str) -> None:
         done = await controller.change(question, meaning, tr("Rename"), edit, parent)
         return _show(controller, name if done else "")
 
-    await NameDialog(
-        controller.window, tr("Rename {server}").format(server=server), server, use
-    ).ask()
+    title = tr("Rename {server}").format(server=server)
+    await NameDialog(controller, title, server, use, replacing=server).ask()

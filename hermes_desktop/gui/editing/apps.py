@@ -9,6 +9,7 @@ from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.dialogs.change import confirm_change
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.undoing import Reversal
 from hermes_desktop.gui.widgets.basic import add, captioned, fill_height, paragraph
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.paint import Run
@@ -87,11 +88,25 @@ async def change_app(
     meaning = tr("Only this entry changes in {path}.")
     if entry.everything:
         title, action = tr("Disconnect {app}?"), tr("Disconnect")
+        done = tr("Disconnect {app}")
         meaning = tr("Only the entries of Hermes Desktop leave {path}.")
     elif remove:
         title, action = tr("Remove {name} from {app}?"), tr("Remove")
+        done = tr("Remove {name} from {app}")
     else:
         title, action = tr("Add {name} to {app}?"), tr("Add")
-    title = title.format(name=plan.entry_name, app=plan.app_title)
+        done = tr("Add {name} to {app}")
+    title, done = (each.format(name=plan.entry_name, app=plan.app_title) for each in (title, done))
     if await confirm_change(parent, title, meaning.format(path=plan.path), action, edit):
         controller.apps_changed.emit()
+        if diff := plan.edit.diff:
+            controller.undoing.offer(Reversal(done, partial(_undo, controller, done, diff)))
+
+
+async def _undo(controller: Controller, change: str, shown: str) -> bool:
+    edit = partial(controller.session.api.undo_app_change, shown)
+    # Not `confirm_undo`, after which the diff would count as an edit of the config.
+    title = tr("Undo the last change?")
+    made = await confirm_change(controller.window, title, change, tr("Undo"), edit)
+    controller.apps_changed.emit()
+    return made is not None

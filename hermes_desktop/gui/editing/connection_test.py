@@ -1,7 +1,5 @@
 """A test connection to a server that is not saved: its progress, tools and scan."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui import evidence
@@ -19,7 +17,7 @@ from hermes_desktop.model.views import ProbeResult, ToolDetail
 
 
 def _row(detail: ToolDetail) -> Row:
-    shown = tool_row(replace(detail.tool, barred=False))  # All is, until the server is saved.
+    shown = tool_row(detail.tool)
     return Row(shown.title, shown.subtitle, shown.chips)
 
 

@@ -72,6 +72,10 @@ class ServerDialog(Dialog):
             self._form.load(draft)
         (self._form.name if draft else self._paste).setFocus()
 
+    def holds_edits(self) -> bool:
+        is_new = not self._replacing and not self._form.is_empty()
+        return is_new or self._form.is_edited() or bool(self._paste.toPlainText().strip())
+
     def _sources(self) -> QLayout:
         self._paste.pasted.connect(lambda: self.attempt(self._read_pasted))
         buttons = row(
@@ -90,7 +94,7 @@ class ServerDialog(Dialog):
             self._load(pasted.drafts[0])
 
     async def _pick(self) -> None:
-        catalogue = CatalogueDialog(self, self._controller.session)
+        catalogue = CatalogueDialog(self, self._controller)
         if draft := await catalogue.pick():
             self._load(draft)
         elif catalogue.added:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hermes_desktop.gui.forms.schema import mapping
+from hermes_desktop.model.addresses import is_meant_as_address
 from hermes_desktop.model.drafts import Blank, strings
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.platform.commands import split_command_line
 
-_URL = re.compile(r"(https?|wss?)://", re.IGNORECASE)
 _LOCAL = ("command", "args", "env", "cwd")
 _REMOTE = ("url", "headers", "transport", "type", "auth")
 
@@ -25,7 +25,7 @@ class Typed:
 
 def is_remote(target: str, original: Json) -> bool:
     """A URL may also start with a variable."""
-    return bool(_URL.match(target)) or (bool(original.get("url")) and target.startswith("${"))
+    return is_meant_as_address(target) or (bool(original.get("url")) and target.startswith("${"))
 
 
 def typed_from(settings: Json) -> Typed:

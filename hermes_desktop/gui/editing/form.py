@@ -124,6 +124,20 @@ class ServerForm(QWidget):
         self._notes.set([Notice.of(note, Tone.INFO) for note in draft.notes])
         self._follow()
 
+    def is_empty(self) -> bool:
+        return not (self.name.text() or self._target.text())
+
+    def is_edited(self) -> bool:
+        """Since it was loaded."""
+        try:
+            typed = entry.Typed(self._target.text().strip(), self._pairs.value())
+        except PanelError:
+            return True
+        keys = self._sheet.changes() or any(map(self._sheet.is_broken, self._sheet.keys))
+        rest = keys or self._more.removals() or self._ticked
+        loaded = self._loaded.name, entry.typed_from(self._loaded.settings)
+        return bool(rest) or (self.name.text().strip(), typed) != loaded
+
     def stop_checking(self) -> None:
         self._checker.abandon()
 

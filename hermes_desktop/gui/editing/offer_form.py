@@ -6,7 +6,15 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
-from hermes_desktop.control.adding import Adding, answered, check_answers, is_confined
+from hermes_desktop.control.adding import (
+    Adding,
+    answered,
+    check_answers,
+    folder_labels,
+    is_confined,
+    with_full_folders,
+)
+from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui.browser import open_in_browser, web_host
 from hermes_desktop.gui.editing.entry import typed_from
 from hermes_desktop.gui.editing.offer_list import description
@@ -60,14 +68,20 @@ class OfferForm(QWidget):
     def focus_first_blank(self) -> None:
         next((each for each in self._fields.values() if not each.text()), self._name).setFocus()
 
-    def draft(self) -> Draft:
-        """As far as it is filled in."""
-        confine = self._confine.isChecked()
-        return answered(self._draft, self._name.text(), self._answers(), confine=confine)
+    def has_answers(self) -> bool:
+        return any(self._answers().values())
 
-    def adding(self) -> Adding:
+    async def draft(self, api: ControlApi) -> Draft:
+        """As far as it is filled in."""
+        return self._with(await with_full_folders(api, self._offer, self._answers()))
+
+    async def adding(self, api: ControlApi) -> Adding:
         check_answers(self._draft, self._answers())
-        return Adding(self.draft(), route=self._route.isChecked(), lock=self._lock.isChecked())
+        route, lock = self._route.isChecked(), self._lock.isChecked()
+        return Adding(await self.draft(api), route=route, lock=lock)
+
+    def _with(self, answers: dict[str, str]) -> Draft:
+        return answered(self._draft, self._name.text(), answers, confine=self._confine.isChecked())
 
     def _answers(self) -> dict[str, str]:
         return {label: field.text() for label, field in self._fields.items()}
@@ -85,8 +99,7 @@ class OfferForm(QWidget):
         name = translate(blank.description) if facts else one_line(blank.label)
         self._fields[blank.label] = field = line_edit(name, " · ".join(hints), secret=blank.secret)
         field.textChanged.connect(self._follow)
-        granted = (each.label for each in self._draft.blanks if each.path[0] == "desktop")
-        if self._local and blank.label in granted:
+        if self._local and blank.label in folder_labels(self._offer):
             return captioned(field, button(tr("Browse…"), partial(pick_folder, field), icon="file"))
         parts = captioned(field)
         if blank.description and not facts:
@@ -108,7 +121,7 @@ class OfferForm(QWidget):
     def _follow(self) -> None:
         """A sandbox takes a route and a lock, and a secret in the keyring takes a route."""
         confined = self._confine.isChecked()
-        routed = confined or bool(self.draft().to_vault)
+        routed = confined or bool(self._with(self._answers()).to_vault)
         for box, forced in ((self._route, routed), (self._lock, confined)):
             box.setChecked(forced or box.isChecked())
             box.setEnabled(not forced)

@@ -33,7 +33,7 @@ def _kind(need: Need) -> Run:
         NeedKind.SIGN_IN: ("◆", tr("Sign-in needed")),
         NeedKind.WARNING: ("▲", tr("Warning")),
         NeedKind.FAILURE: ("✕", tr("Not working")),
-        NeedKind.BREAKER: ("■", tr("Breaker open")),
+        NeedKind.BREAKER: ("■", tr("Calls are refused for now")),
         NeedKind.UPDATE: ("↑", tr("Update")),
     }[need.kind]
     mild = Tone.INFO if need.kind is NeedKind.UPDATE else Tone.WARN

@@ -24,7 +24,13 @@ _MOST_ROWS = 12
 def _guard_words() -> dict[Guard, tuple[str, str]]:
     return {
         Guard.ROUTED: (tr("Routed"), tr("Hermes reaches it through Hermes Desktop.")),
-        Guard.KEYRING: (tr("Keyring"), tr("Its secrets and its login are not in the config file.")),
+        Guard.KEYRING: (
+            tr("Keyring"),
+            tr(
+                "Its secrets and its login are in the keyring. "
+                "Variable: one is in .env or the environment."
+            ),
+        ),
         Guard.HELD: (tr("Held"), tr("New, changed and flagged tools wait for your approval.")),
         Guard.LOCKED: (tr("Locked"), tr("It runs only the version that you approved.")),
         Guard.CONFINED: (tr("Confined"), tr("It sees only the folders and hosts that you grant.")),
@@ -35,6 +41,7 @@ def _cover_run(cover: Cover) -> Run:
     return {
         Cover.ON: Run(f"● {tr('Yes')}", Tone.GOOD),
         Cover.PARTLY: Run(f"◐ {tr('If flagged')}", Tone.PLAIN),
+        Cover.VARIABLE: Run(f"◐ {tr('Variable')}", Tone.PLAIN),
         Cover.OFF: Run(f"○ {tr('No')}", Tone.PLAIN),
         Cover.BYPASSED: Run(f"▲ {tr('Bypassed')}", Tone.WARN),
         Cover.NOT_APPLICABLE: Run(tr("n/a"), Tone.MUTED),

@@ -1,9 +1,8 @@
 """Keeps the picture of agents and servers up to date."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
 
-from hermes_desktop.gui.activity.base import RecordView
+from hermes_desktop.gui.agents.following import AgentsView
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.overview.diagram import ROWS, Diagram
 from hermes_desktop.gui.overview.wiring import wiring
@@ -20,17 +19,15 @@ def _last_call(agents: list[AgentSummary]) -> float:
     return max((each.last_call or 0 for each in agents), default=0)
 
 
-class Reach(RecordView):
+class Reach(AgentsView):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._diagram = Diagram(controller)
         self._agents: list[AgentSummary] | None = None
-        self._look_for_apps = True
         self._just_called: set[tuple[str, str]] = set()
         self._glow = QTimer(self, singleShot=True, interval=_GLOW_MS)
         self._glow.timeout.connect(self._fade)
         self.setLayout(column(self._diagram, self.problem))
-        controller.apps_changed.connect(self._look_again)
 
     def follows(self, changes: Changes) -> bool:
         return bool(changes.agents or changes.servers) or super().follows(changes)
@@ -40,16 +37,8 @@ class Reach(RecordView):
             self._draw()
         return super().concerns(changes)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._look_again()
-
-    def _look_again(self) -> None:
-        self._look_for_apps = True
-        self.invalidate()
-
     async def fetch(self) -> None:
-        look, self._look_for_apps = self._look_for_apps, False
-        before, self._agents = self._agents, await self.session.api.agents(look)
+        before, self._agents = self._agents, await self.agents()
         self._draw()
         # By the service's clock, which may be another machine's.
         since, newest = _last_call(before or []), _last_call(self._agents)

@@ -3,6 +3,7 @@
 import time
 
 from hermes_desktop.gui.activity.base import RecordView
+from hermes_desktop.gui.activity.periods import DAY, HOUR, periods
 from hermes_desktop.gui.activity.plots import Plots
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.session import Changes
@@ -12,8 +13,6 @@ from hermes_desktop.gui.widgets.basic import column, heading, row
 from hermes_desktop.gui.widgets.choice import Choice
 from hermes_desktop.gui.widgets.plot import SLOTS, Plot
 from hermes_desktop.model.activity import CallQuery, CostPoint
-
-_HOUR, _DAY = 3600, 86_400
 
 
 def cost_by_slot(points: list[CostPoint], since: float, span: float, now: int) -> dict[int, float]:
@@ -29,15 +28,9 @@ def cost_by_slot(points: list[CostPoint], since: float, span: float, now: int) -
 class Trends(RecordView):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        periods = {
-            str(_HOUR): tr("Last hour"),
-            str(_DAY): tr("Last 24 hours"),
-            str(7 * _DAY): tr("Last 7 days"),
-            str(30 * _DAY): tr("Last 30 days"),
-        }
-        self._period = Choice(tr("Period"), periods, self._choose)
+        self._period = Choice(tr("Period"), periods(HOUR, 30 * DAY), self._choose)
         self._period.setMinimumWidth(140)
-        self._period.set(str(controller.state.value("overview/period", _DAY)))
+        self._period.set(str(controller.state.value("overview/period", DAY)))
         self._cost = Plot(tr("Context cost"), Tone.INFO, lambda n: f"{n:,.0f}", bars=False)
         self._plots = Plots(self._cost)
         top = row(heading(tr("Over time")), None, self._period)

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QApplication
-
 from hermes_desktop.gui import locking
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import tr
-from hermes_desktop.gui.widgets.menus import Command
+from hermes_desktop.gui.widgets.menus import Command, copying
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.views import ServerView, State, ToolView
 
@@ -48,7 +46,9 @@ def server_commands(controller: Controller, servers: Sequence[ServerView]) -> li
         (direct, Command(tr("Route"), partial(start, controller.route, *direct), "route")),
         (routed, Command(tr("Stop routing"), partial(start, controller.unroute, *routed), "undo")),
     )
-    return [*shared, *_for_one(controller, servers[0])] if len(servers) == 1 else [*shared]
+    own = _for_one(controller, servers[0]) if len(servers) == 1 else []
+    remove = partial(start, controller.remove, *(each.name for each in servers))
+    return [*shared, *own, None, Command(tr("Remove"), remove, "remove")]
 
 
 def _for_one(controller: Controller, server: ServerView) -> list[Command | None]:
@@ -79,17 +79,15 @@ def _for_one(controller: Controller, server: ServerView) -> list[Command | None]
         )
     ]
     diagnose = Command(tr("Diagnose"), partial(controller.doctor_wanted.emit, name, ""), "doctor")
-    remove = Command(tr("Remove"), partial(start, controller.remove, name), "remove")
-    return [*first_steps, None, *edits, diagnose, None, remove]
+    return [*first_steps, None, *edits, diagnose]
 
 
 def tool_commands(controller: Controller, tools: Sequence[ToolView]) -> list[Command | None]:
     switch, names = partial(switch_tools, controller.session, tools), [each.name for each in tools]
-    copy = partial(QApplication.clipboard().setText, "\n".join(names))
     diagnose = partial(controller.doctor_wanted.emit, tools[0].server, names[0])
     return [
         *switching(switch, [each.switched_on for each in tools]),
-        Command(tr("Copy name"), copy, "copy"),
+        copying(tr("Copy name"), "\n".join(names)),
         *_those_that_apply((len(tools) == 1, Command(tr("Diagnose"), diagnose, "doctor"))),
     ]
 

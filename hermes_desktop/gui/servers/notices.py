@@ -9,6 +9,7 @@ from hermes_desktop.gui.editing import actions as editing
 from hermes_desktop.gui.server_status import retry_countdown, trial_countdown
 from hermes_desktop.gui.text import client_name, clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.warnings.accepting import approve_command
 from hermes_desktop.gui.widgets.banner import Notice, Step
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.findings import ChangeKind
@@ -61,7 +62,7 @@ def next_steps(server: ServerView, problem: Message, controller: Controller) -> 
         ),
         Code.VAULT: controller.vault_steps(),
         Code.LOGIN: (controller.step(tr("Sign in"), controller.sign_in, name),),
-        Code.SHELL: (controller.step(tr("Approve"), controller.approve_command, server),),
+        Code.SHELL: (controller.step(tr("Approve"), approve_command, controller, server),),
         Code.MALWARE: (controller.step(tr("Remove"), controller.remove, name),),
     }
     return steps.get(problem.code, (config,) if server.state is State.INVALID else (retry,))
@@ -91,7 +92,7 @@ def _breaker(server: ServerView, controller: Controller) -> Notice | None:
     reset = Step(
         tr("Reset"), lambda: controller.session.act(lambda api: api.reset_breaker(server.name))
     )
-    advice = f"{failures} {trial} {last}".rstrip()
+    advice = f"{failures} {tr('Further calls are refused for now.')} {trial} {last}".rstrip()
     return Notice(Tone.BAD, tr("Breaker open"), advice, steps=(reset,))
 
 

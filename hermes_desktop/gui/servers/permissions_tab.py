@@ -127,7 +127,10 @@ class PermissionsTab(ServerPart):
         if lock.previous:
             back = tr("Roll back to {version}").format(version=lock.previous)
             buttons.insert(
-                1, button(back, lambda: self.session.act(lambda api: api.roll_back(name)))
+                1,
+                button(
+                    back, partial(self.controller.start, locking.roll_back, self.controller, name)
+                ),
             )
         clear(self._lock_buttons)
         add(self._lock_buttons, *buttons, None)

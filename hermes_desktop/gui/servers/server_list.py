@@ -67,7 +67,7 @@ class ServerList(LiveWidget):
         return {
             tr("Connected"): lambda server: server.state is State.CONNECTED,
             tr("In trouble"): in_trouble,
-            tr("With warnings"): lambda server: self.session.warnings.get(server.name),
+            tr("With warnings"): lambda server: self.session.open_warnings(server.name),
             tr("Switched off"): lambda server: not server.enabled,
             tr("Routed"): lambda server: server.routed,
             tr("Direct"): lambda server: not server.routed,
@@ -106,4 +106,4 @@ class ServerList(LiveWidget):
         return self._tool_words[server]
 
     def _present(self, server: ServerView) -> Row:
-        return server_row(server, len(self.session.warnings.get(server.name, ())))
+        return server_row(server, self.session.open_warnings(server.name))

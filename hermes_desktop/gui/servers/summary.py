@@ -6,7 +6,12 @@ from PySide6.QtWidgets import QSizePolicy
 
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing import actions as editing
-from hermes_desktop.gui.server_status import is_counting_down, state_run, trial_countdown
+from hermes_desktop.gui.server_status import (
+    breaker_meaning,
+    is_counting_down,
+    state_run,
+    trial_countdown,
+)
 from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.commands import can_restart, server_commands
 from hermes_desktop.gui.servers.notices import notices
@@ -14,7 +19,7 @@ from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import client_name, clock, milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
-from hermes_desktop.gui.widgets.basic import button, column, icon_button, paragraph, row
+from hermes_desktop.gui.widgets.basic import button, column, explain, icon_button, paragraph, row
 from hermes_desktop.gui.widgets.card import Card, Sparkline
 from hermes_desktop.gui.widgets.menus import pop_up_below
 from hermes_desktop.gui.widgets.paint import Run
@@ -41,6 +46,7 @@ class Summary(ServerPart):
         self._sparkline = Sparkline()
         self._connection = Card(tr("Connection"))
         self._breaker = Card(tr("Breaker"))
+        explain(self._breaker, breaker_meaning())
         self._latency = Card(tr("Median call"), self._sparkline)
         self._cost = Card(tr("Context cost"))
         self._banners = Banners()
@@ -70,6 +76,7 @@ class Summary(ServerPart):
         self._direct.setVisible(server.enabled and not server.routed)
         self._connection.value.set(_connection(server))
         self._breaker.value.set(*_breaker(server))
+        self._breaker.value.setToolTip(self._breaker.toolTip())
         calls = server.recent_call_ms
         quiet = Run(tr("No calls yet"), Tone.MUTED)
         self._latency.value.set(Run(milliseconds(median(calls)), bold=True) if calls else quiet)

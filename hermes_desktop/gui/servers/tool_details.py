@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QWidget
 
-from hermes_desktop.control.api import ControlApi
 from hermes_desktop.gui import evidence
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.forms.schema import mapping
@@ -10,7 +9,7 @@ from hermes_desktop.gui.live_widget import Fetcher
 from hermes_desktop.gui.text import as_json, render, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.try_it.runner import Request, Runners
-from hermes_desktop.gui.warnings.accepting import unaccept
+from hermes_desktop.gui.warnings.accepting import accept, approve_tool, unaccept
 from hermes_desktop.gui.widgets.banner import Banner, Notice, Step
 from hermes_desktop.gui.widgets.basic import add, button, clear, column, heading, row, scrolling
 from hermes_desktop.gui.widgets.paint import Run
@@ -18,7 +17,7 @@ from hermes_desktop.gui.widgets.switch import Option
 from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import Message
-from hermes_desktop.model.views import Effect, ToolDetail, ToolView, WarningKind
+from hermes_desktop.model.views import Effect, ToolDetail, ToolView, WarningKind, WarningView
 
 
 def _request(detail: ToolDetail) -> Request:
@@ -141,10 +140,8 @@ class ToolDetails(QWidget):
             return Notice(Tone.MUTED, tr("Not offered to agents"), steps=(why,))
         if not tool.held:
             return None
-        approve = Step(
-            tr("Approve"),
-            lambda: self._session.act(lambda api: api.approve(tool.server, tool.name)),
-        )
+        controller = self._controller
+        approve = controller.step(tr("Approve"), approve_tool, controller, tool.server, tool.name)
         return Notice(Tone.WARN, tr("Held"), tr("Refused until you approve it."), steps=(approve,))
 
     def _accepted_notice(self, tool: ToolView) -> Notice | None:
@@ -159,21 +156,16 @@ class ToolDetails(QWidget):
             writes = not tool.effect.writes
             self._session.act(lambda api: api.set_tool_writes(tool.server, tool.name, writes))
 
-    def _acceptable(self, tool: ToolView) -> list[str]:
+    def _acceptable(self, tool: ToolView) -> list[WarningView]:
         return [
-            each.id
+            each
             for each in self._session.warnings.get(tool.server, ())
             if each.kind is WarningKind.INJECTION and each.tool == tool.name and each.acceptable
         ]
 
     def _accept_text(self) -> None:
-        warnings = self._acceptable(self._tool) if self._tool else []
-
-        async def accept(api: ControlApi) -> None:
-            for each in warnings:
-                await api.accept(each)
-
-        self._session.act(accept)
+        if warnings := self._acceptable(self._tool) if self._tool else []:
+            self._controller.start(accept, self._controller, warnings)
 
     def _switch_off(self) -> None:
         if tool := self._tool:

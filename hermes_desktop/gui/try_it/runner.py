@@ -24,6 +24,7 @@ from hermes_desktop.gui.widgets.basic import (
     add,
     button,
     column,
+    explain,
     holder,
     progress_bar,
     row,
@@ -62,7 +63,10 @@ class Runner(QWidget):
         self._run = button(request.verb, self._start_or_cancel, "primary")
         self._form.buttons.insertWidget(0, self._run)
         self._form.offer_json(request.tool not in ("read_resource", "get_prompt"))
-        self._widen = button(tr("Side by side"), lambda: controller.start(self._side_by_side))
+        self._widen = button(
+            tr("Open in a wide view"), lambda: controller.start(self._side_by_side)
+        )
+        explain(self._widen, tr("Shows the arguments and the result side by side."))
         self._bar, self._news, self._problem = progress_bar(tr("Progress")), Line(), Banner()
         self._result: ResultView | None = None
         self._asking = Banner()

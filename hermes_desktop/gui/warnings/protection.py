@@ -8,7 +8,7 @@ from hermes_desktop.gui.session import Changes
 from hermes_desktop.gui.text import tr, tr_n, translate
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
-from hermes_desktop.gui.widgets.basic import add, column, heading, holder, scrolling
+from hermes_desktop.gui.widgets.basic import add, column, heading, reading_column
 from hermes_desktop.model.keys.of_config import GUARDS, POLICY
 from hermes_desktop.model.keys.owner import Owner
 
@@ -21,9 +21,7 @@ class Protection(LiveWidget):
         policy = SavedKeys(controller, Owner(), [POLICY], tr("Save the policy?"))
         content = column(self._unenforced, PreferenceSwitches(self.session, GUARDS), spacing=12)
         add(content, heading(translate(POLICY.words.title)), policy, None)
-        page = holder(content)
-        page.setMaximumWidth(760)
-        self.setLayout(column(scrolling(column(page, margins=(0, 16, 8, 16)))))
+        self.setLayout(column(reading_column(content, (0, 16, 8, 16))))
 
     def concerns(self, changes: Changes) -> bool:
         return bool(changes.panel or changes.servers or changes.order)

@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QApplication
 
 from hermes_desktop.gui import evidence
 from hermes_desktop.gui.controller import Controller
@@ -18,7 +17,7 @@ from hermes_desktop.gui.warnings.wording import exported, kind_name, searchable,
 from hermes_desktop.gui.widgets.banner import Notice
 from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box, side_by_side
 from hermes_desktop.gui.widgets.choice import Choice
-from hermes_desktop.gui.widgets.menus import Command
+from hermes_desktop.gui.widgets.menus import Command, copying
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.gui.widgets.row_model import Row
 from hermes_desktop.model.findings import Severity
@@ -76,7 +75,7 @@ class ToReview(LiveWidget):
             if each.acceptable and each.id in self._open and not (each.findings or each.changes)
         ]
         words = "\n\n".join(worded(each.message) for each in warnings)
-        commands = [Command(tr("Copy"), lambda: QApplication.clipboard().setText(words), "copy")]
+        commands = [copying(tr("Copy"), words)]
         if plain:
             dismiss = partial(controller.start, self._accept_all, plain)
             count = tr_n("Dismiss {n} warning", "Dismiss {n} warnings", len(plain))
@@ -122,7 +121,7 @@ class ToReview(LiveWidget):
         self.view.setFocus()
         self._kept[warning.id] = warning
         try:
-            self._grants[warning.id] = await accept(self.session.api, warning)
+            self._grants[warning.id] = await accept(self._controller, [warning])
         except PanelError:
             self._kept.pop(warning.id, None)
             raise

@@ -24,13 +24,14 @@ from PySide6.QtWidgets import (
 )
 
 from hermes_desktop.gui import icons
-from hermes_desktop.gui.text import no_mnemonic, tooltip
+from hermes_desktop.gui.text import no_mnemonic, tooltip, tr
 from hermes_desktop.gui.theme import colors, font
 
 Part = QWidget | QLayout | int | None
 """In a layout, a number is a gap and None is a stretch."""
 Kind = Literal["plain", "primary", "quiet"]
 Margins = tuple[int, int, int, int]
+_READING_WIDTH = 760
 _Box = TypeVar("_Box", bound=QBoxLayout)
 
 
@@ -117,6 +118,12 @@ def icon_button(name: str, on_click: Callable[[], object], icon: str) -> QPushBu
     made.setAccessibleName(name)
     made.setToolTip(tooltip(name))
     return made
+
+
+def explain(widget: QWidget, meaning: str) -> None:
+    """For the pointer and for a screen reader."""
+    widget.setToolTip(tooltip(meaning))
+    widget.setAccessibleDescription(meaning)
 
 
 def line_edit(name: str, placeholder: str = "", *, secret: bool = False) -> QLineEdit:
@@ -208,9 +215,19 @@ def clear(layout: QLayout) -> None:
 
 def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea()
+    area.setAccessibleName(tr("Details"))  # Tab stops here, so that the arrow keys can scroll.
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setWidgetResizable(True)
     area.setWidget(holder(layout))
+    return area
+
+
+def reading_column(layout: QLayout, margins: Margins) -> QScrollArea:
+    """Scrolling content that stays narrow enough to read."""
+    area = scrolling(content := column(layout, margins=margins))
+    # On a widget further in, Qt would work out the height for a width that it never gets.
+    if page := content.parentWidget():
+        page.setMaximumWidth(_READING_WIDTH + margins[0] + margins[2])
     return area
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QContextMenuEvent
-from PySide6.QtWidgets import QAbstractItemView, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu, QWidget
 
 from hermes_desktop.gui.icons import icon
 from hermes_desktop.gui.text import no_mnemonic
@@ -17,6 +17,10 @@ class Command(NamedTuple):
     icon: str = ""
     keys: str = ""
     checked: bool | None = None
+
+
+def copying(text: str, copied: str) -> Command:
+    return Command(text, lambda: QApplication.clipboard().setText(copied), "copy")
 
 
 def add_command(menu: QMenu, command: Command) -> QAction:

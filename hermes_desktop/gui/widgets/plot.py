@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone, colors, font
@@ -13,7 +13,9 @@ from hermes_desktop.gui.widgets.paint import Run, draw_box, draw_runs
 SLOTS = 48
 
 
-class Plot(QWidget):
+class Plot(QLabel):
+    """To a screen reader it is a label, with its figure as the description."""
+
     def __init__(self, title: str, tone: Tone, word: Callable[[float], str], *, bars: bool) -> None:
         super().__init__()
         self._title, self._tone, self._word, self._bars = title, tone, word, bars
@@ -30,6 +32,9 @@ class Plot(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(180, self.fontMetrics().height() * 2 + 76)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         inner, line = self.rect().adjusted(12, 8, -12, -6), self.fontMetrics().height()

@@ -24,9 +24,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone, colors, font
 from hermes_desktop.gui.widgets import paint
-from hermes_desktop.gui.widgets.menus import Command, pop_up_for_row
+from hermes_desktop.gui.widgets.menus import Command, copying, pop_up_for_row
 from hermes_desktop.gui.widgets.paint import SWITCH, Run
 from hermes_desktop.gui.widgets.row_model import Index, Row, RowFilter, RowModel
 
@@ -112,7 +113,7 @@ class RowList(QListView):
         self.source = RowModel(key, present, self)
         self.rows = RowFilter(self.source, self)
         self.placeholder = ""
-        self._commands: Callable[[list[Any]], Sequence[Command | None]] = lambda _: ()
+        self._commands: Callable[[list[Any]], Sequence[Command | None]] = self._row_commands
         self._given: Sequence[Any] = ()
         self._updating = False
         self._pressed: tuple[str, str] | None = None
@@ -129,10 +130,23 @@ class RowList(QListView):
     def offer(
         self, commands: Callable[[list[Any]], Sequence[Command | None]], *, several: bool = False
     ) -> None:
-        """Give the rows a context menu. `commands` gets those that are selected."""
+        """Give the rows a context menu of their own. `commands` gets those that are selected."""
         self._commands = commands
         if several:
             self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+
+    def _row_commands(self, items: list[Any]) -> list[Command | None]:
+        """What the row itself offers."""
+        item, row = items[0], self.source.present(items[0])
+        commands: list[Command | None] = []
+        if row.switch is not None:
+            verb = tr("Switch off") if row.switch else tr("Switch on")
+            commands.append(
+                Command(verb, lambda: self.switched.emit(item, not row.switch), "power")
+            )
+        if row.action:
+            commands.append(Command(row.action, lambda: self.actioned.emit(item)))
+        return [*commands, copying(tr("Copy name"), row.title)]
 
     def selected(self) -> list[Any]:
         """In the order shown. It is the current row while none is marked."""

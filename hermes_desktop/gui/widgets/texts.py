@@ -14,7 +14,7 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextOption,
 )
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QSizePolicy, QTextEdit
 
 from hermes_desktop.gui.text import tooltip, visible
 from hermes_desktop.gui.theme import Tone, colors, font
@@ -59,8 +59,8 @@ def _style(run: Run) -> QTextCharFormat:
     return style
 
 
-class Line(QWidget):
-    """One line that elides instead of widening its parent."""
+class Line(QLabel):
+    """One line that elides instead of widening its parent. It is a label for a screen reader."""
 
     def __init__(self, *parts: Run | str, scale: float = 1) -> None:
         super().__init__()
@@ -81,6 +81,9 @@ class Line(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(runs_width(self.runs, self.font()), self.fontMetrics().height() + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -128,6 +131,7 @@ class Block(QTextEdit):
     def set(self, *parts: Run | str) -> None:
         if (runs := _as_runs(parts)) != self.runs:
             self.runs = runs
+            self.setAccessibleName(visible(plain(runs), 600))
             self._fill()
 
     def text(self) -> str:

@@ -203,7 +203,11 @@ _GENERAL = Section(
     ),
 )
 _LIST_FORM = Section(
-    say("The list form", "These apply only to the servers under mcp.servers."),
+    say(
+        "Servers listed under mcp.servers",
+        "Some configs hold their servers in a list under mcp.servers, and not under mcp_servers. "
+        "These settings apply only to those.",
+    ),
     (
         Key(
             "mcp.enabled",

@@ -180,7 +180,9 @@ SPELLINGS = Section(
         Key(
             "health_check_interval_seconds",
             Kind.NUMBER,
-            say("Health check interval (list form)", "Another spelling of keepalive_interval."),
+            say(
+                "Health check interval (other spelling)", "Another spelling of keepalive_interval."
+            ),
             needs_routing=True,
         ),
         Key(
@@ -196,7 +198,7 @@ SPELLINGS = Section(
         Key(
             "tls.verify",
             Kind.TEXT,
-            say("Check the certificate (list form)", "Another spelling of ssl_verify."),
+            say("Check the certificate (other spelling)", "Another spelling of ssl_verify."),
             "true",
             or_flag=say("With this CA file"),
             side=Side.REMOTE,
@@ -206,7 +208,7 @@ SPELLINGS = Section(
             "tls.cert_path",
             Kind.TEXT,
             say(
-                "CA file (list form)",
+                "CA file (other spelling)",
                 "The file of the authority that signed the server's certificate.",
             ),
             side=Side.REMOTE,
@@ -215,14 +217,14 @@ SPELLINGS = Section(
         Key(
             "tls.client_cert",
             Kind.TEXT,
-            say("Client certificate (list form)", "Another spelling of client_cert."),
+            say("Client certificate (other spelling)", "Another spelling of client_cert."),
             side=Side.REMOTE,
             needs_routing=True,
         ),
         Key(
             "tls.client_key",
             Kind.TEXT,
-            say("Client key (list form)", "Another spelling of client_key."),
+            say("Client key (other spelling)", "Another spelling of client_key."),
             side=Side.REMOTE,
             needs_routing=True,
         ),

@@ -8,7 +8,7 @@ from hermes_desktop.engine.editing.masking import Originals
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import ServerEntry
-from hermes_desktop.model.views import Update
+from hermes_desktop.model.views import EditResult, Update
 from hermes_desktop.service.api.client_variables import ClientVariables
 from hermes_desktop.service.api.publisher import Publisher
 
@@ -31,6 +31,8 @@ class ApiArea:
         self._approvals_only = False
         self._on_leaving: list[Callable[[], None]] = []
         self._originals = Originals()
+        self._app_changes: dict[str, Callable[[bool], EditResult]] = {}
+        """By its diff, what undoes each. An entry may hold a secret, so none is written down."""
         self._route_check: tuple[list[ServerEntry], list[Message]] = [], []
         """The entries of the latest preview of routing, and what their check found."""
 

@@ -44,9 +44,12 @@ class Edits(Keys):
         result = await self._engine.editor.add(server, settings, preview)
         return EditResult(result.diff, (*result.notes, *notes))
 
-    async def remove(self, server: str, preview: bool = False) -> EditResult:
-        result, move = await self._engine.editor.remove(server, preview), ServerMove(server, None)
-        return await with_other_apps(self._engine, self._variables, result, move, preview)
+    async def remove(self, server: str | list[str], preview: bool = False) -> EditResult:
+        names = [server] if isinstance(server, str) else list(dict.fromkeys(server))
+        result = await self._engine.editor.remove(names, preview)
+        for move in (ServerMove(name, None) for name in names):
+            result = await with_other_apps(self._engine, self._variables, result, move, preview)
+        return result
 
     async def undo(self, preview: bool = False) -> EditResult:
         moves = await asyncio.to_thread(moves_of_undo, self._engine)

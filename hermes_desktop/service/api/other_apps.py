@@ -20,7 +20,11 @@ from hermes_desktop.model.apps import (
     OfferPage,
 )
 from hermes_desktop.model.changes import PANEL, Aspect
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft
+from hermes_desktop.model.messages import PanelError, say
+from hermes_desktop.model.views import EditResult
+from hermes_desktop.platform.sandbox.places import in_home, user_home
 from hermes_desktop.service.api.base import ApiArea
 
 
@@ -82,9 +86,32 @@ class OtherApps(ApiArea):
             self._engine.fleet.server(entry.server)  # Refuses an unknown name.
         if shown is not None:
             await asyncio.to_thread(installing.apply, home, plan, shown)
-            self._engine.roster.app_edits += 1
-            self._engine.changes.mark(PANEL, Aspect.AGENTS)
+            self._app_changes[shown] = partial(installing.undo, home, plan)
+            self._apps_changed()
         return plan.change
+
+    async def undo_app_change(self, shown: str, preview: bool = False) -> EditResult:
+        if (undo := self._app_changes.get(shown)) is None:
+            advice = "The link to the service was lost since. Add or remove the entry yourself."
+            raise PanelError(say("That change can no longer be undone", advice, code=Code.UNDO))
+        result = await asyncio.to_thread(undo, preview)
+        if not preview:
+            self._apps_changed()
+        return result
+
+    def _apps_changed(self) -> None:
+        self._engine.roster.app_edits += 1
+        self._engine.changes.mark(PANEL, Aspect.AGENTS)
+
+    async def full_folder(self, path: str) -> str:
+        user = user_home(self._engine.variables.environ)
+        if not (os.path.isabs(path) or path == "~" or path.startswith(("~/", f"~{os.sep}"))):
+            advice = "Give the folder's whole path, or start it with ~/."
+            raise PanelError(say("{folder} is not a full path", advice, folder=path))
+        if not await asyncio.to_thread(os.path.isdir, folder := in_home(path, user)):
+            advice = "Create it first, or pick another."
+            raise PanelError(say("There is no folder {folder}", advice, folder=folder))
+        return str(folder)
 
     async def catalogue(self, query: str = "") -> list[Offer]:
         from hermes_desktop.clients.catalogue import bundled
