@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from hermes_desktop.gui.widgets.texts import Block
 
 Role = QAccessible.Role
+_MOST_STOPS = 300
 _NO_ROLE = (Role.NoRole, Role.Client, Role.Border, Role.Pane)
 _NEED_A_NAME = (Role.Button, Role.CheckBox, Role.RadioButton, Role.ComboBox, Role.EditableText)
 _NEED_A_NAME += (Role.List, Role.Tree, Role.PageTabList, Role.ProgressBar, Role.Dialog)
@@ -68,9 +69,10 @@ def _is_a_stop(widget):
 
 def _beyond_tab(root):
     before, stops = root.focusWidget(), set()
-    for _ in _shown(root):
-        QTest.keyClick(root.focusWidget() or root, Qt.Key.Key_Tab)
-        if root.focusWidget() in stops:
+    for _ in range(_MOST_STOPS):
+        QTest.keyClick(left := root.focusWidget() or root, Qt.Key.Key_Tab)
+        # In the manual, Tab first goes through the page's links.
+        if root.focusWidget() in stops - {left}:
             break
         stops.add(root.focusWidget())
     if before:
