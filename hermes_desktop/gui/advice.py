@@ -65,6 +65,9 @@ IN_THE_WINDOW = {
         "Use Unlock, and choose Always Allow. "
         "A service that was started over SSH cannot ask: stop it, and open the window."
     ),
+    "Restart it, here or with `service stop`. Calls that are running there will fail.": say(
+        "Restart it. Calls that are running there will fail."
+    ),
     "Add it again with hermes-desktop install.": say("Add it again under Connect an app."),
     "Mend the cause, then correct it with hermes-desktop install or uninstall.": say(
         "Mend the cause, then correct it under Connect an app."

@@ -73,6 +73,8 @@ class Rail(QFrame):
         made = _button_for(command)
         made.setCheckable(True)
         made.setAutoExclusive(True)
+        # A screen reader toggles such a button, and does not click it.
+        made.toggled.connect(lambda on: command.run() if on else None)
         self._pages.addWidget(made)
         return made
 

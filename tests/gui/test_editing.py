@@ -14,7 +14,7 @@ from hermes_desktop.gui.editing.entry import Typed, settings_from, typed_from
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
 from tests.gui.audit import faults
-from tests.gui.driver import CTRL, window_on
+from tests.gui.driver import CTRL, until, window_on
 from tests.support.panel import read_config, text_of
 from tests.support.servers import free_port, is_alive, journal, puppet
 
@@ -267,7 +267,7 @@ async def test_a_test_of_a_new_server_bars_nothing_and_goes_when_the_form_change
         await form.stops_seeing("Connected")
         await form.type("Command line or URL", "htp://example.com/mcp")
         await form.sees("url is not a valid address")
-        assert faults(form.root) == []
+        await until(lambda: not faults(form.root), lambda: faults(form.root))
         [tried, *_] = (await user.api.try_draft(Draft("new", entry))).tools
         assert (tried.tool.enabled, tried.tool.barred) == (True, False)
         read_only = Draft("new", entry | {"desktop": {"read_only": True}})

@@ -219,14 +219,16 @@ async def test_each_key_of_an_agent_has_a_control_that_saves_it(home):
             assert {path: saved[path] for path in wanted} == expected
 
         # The form is replaced while its save waits for an answer.
+        [form] = user.all(SavedKeys)
+        await user.until(lambda: not form.sheet.changes())
         await user.type("Servers that it gets", "s")
         await user.click("Review and save")
         question = await user.dialog("Save the rules?")
-        [form] = user.all(SavedKeys)
-        (await user.find(Choice, "Where the rules apply")).setCurrentIndex(1)
+        (place := await user.find(Choice, "Where the rules apply")).set("s")
+        place.activated.emit(1)  # The question is modal, so no key would arrive.
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         assert not shiboken6.isValid(form)
         await question.click("Save")
         await user.no_dialog()
-        await user.sees('Set "Servers that it gets" for A')
+        assert read_config(home)["mcp"]["desktop"]["agents"]["A"]["servers"] == ["s"]
         await user.api.key_values(Owner(agent="A"))  # A late refill would have failed by now.

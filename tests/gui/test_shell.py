@@ -2,6 +2,7 @@ import asyncio
 import shlex
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
 from hermes_desktop.control import launch
@@ -170,6 +171,17 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
         await until(lambda: not faults(user.root), lambda: faults(user.root))
         timers = user.root.findChildren(QTimer)
         await user.until(lambda: not any(t.isActive() and t.interval() for t in timers))
+
+
+async def test_a_screen_readers_toggle_opens_a_page_and_saves_a_switch(home):
+    async with window_on(home, {}) as user:
+        for name in ("Activity", "Keep arguments and results"):
+            control = await user.find(QAbstractButton, name)
+            actions = QAccessible.queryAccessibleInterface(control).actionInterface()
+            actions.doAction(actions.toggleAction())
+        assert not control.isChecked()  # Until the service says so.
+        await user.until(control.isChecked)
+        assert read_config(home)["mcp"]["desktop"]["record_payloads"] is True
 
 
 async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hermes_desktop.gui.editing import entry
@@ -100,7 +100,7 @@ class ServerForm(QWidget):
         add(content, self._confine, self._permissions, self._said, self._more)
         self.setLayout(content)
         self._said.hide()
-        self._confine.clicked.connect(lambda on: sheet.put(SANDBOX, "true" if on else ""))
+        self._confine.toggled.connect(lambda on: sheet.put(SANDBOX, "true" if on else ""))
         texts = self.name.textChanged, self._target.textChanged
         for signal in (*texts, self._pairs.changed, sheet.changed, self._more.changed):
             signal.connect(self._follow)
@@ -216,7 +216,8 @@ class ServerForm(QWidget):
         self._fields[2].word(title_of(key), help_of(key))
         same_side = remote == bool(self._loaded.settings.get("url"))
         self._sheet.set_side(Side.REMOTE if remote else Side.LOCAL, keeps_others=same_side)
-        self._confine.setChecked(self._sheet.typed(SANDBOX) not in ("", "false"))
+        with QSignalBlocker(self._confine):
+            self._confine.setChecked(self._sheet.typed(SANDBOX) not in ("", "false"))
         with contextlib.suppress(PanelError):
             options = mapping(self._with_fields(self._loaded.settings).get("desktop"))
             self._permissions.setText(_permissions(mapping(options.get("sandbox"))))

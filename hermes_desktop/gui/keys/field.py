@@ -23,8 +23,8 @@ class Field(QWidget):
         self._caption.setToolTip(tooltip(", ".join(paths)))
         self._meaning.setFont(font(0.9))
         self._said: Block | None = None
-        self._box = column(self._caption, control, self._meaning, spacing=3)
-        self._box.setAlignment(Qt.AlignmentFlag.AlignTop)
+        # A stretch, since an aligned layout gives wrapped text too little height.
+        self._box = column(self._caption, control, self._meaning, None, spacing=3)
         self.setLayout(self._box)
         self.word(title, meaning)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
@@ -18,6 +18,16 @@ class Switch(QCheckBox):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.toggled.connect(self._ask_instead)
+
+    def setChecked(self, on: bool) -> None:
+        with QSignalBlocker(self):
+            super().setChecked(on)
+
+    def _ask_instead(self, on: bool) -> None:
+        """A screen reader's Toggle sets the state itself, without a click."""
+        self.setChecked(not on)
+        self._on_request(on)
 
     def nextCheckState(self) -> None:
         self._on_request(not self.isChecked())
