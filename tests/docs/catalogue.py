@@ -5,20 +5,17 @@ from itertools import groupby
 from hermes_desktop.clients.catalogue import bundled
 from tests.docs.blocks import table
 
-_HEADER = "Server", "Maker", "Does", "Needs", "Permissions", "Run"
+_HEADER = "Server", "Maker", "Does", "Run"
 
 
 def _row(offer):
     facts = offer.facts
-    needs = [each.headline for each in facts.needs]
-    needs += [f"[Get the key]({facts.key_page})"] if facts.key_page else []
+    unrun = "Remote; not run" if "url" in offer.draft.settings else "Not run"
     return (
         f"[{offer.title}]({facts.docs}) `{offer.draft.name}`",
         facts.maker + (" (community)" if facts.community else ""),
         offer.description,
-        "; ".join(needs) or "Nothing",
-        " ".join(each.headline for each in facts.permissions).replace("*", r"\*"),
-        f"{facts.run.version}; tools: {facts.run.tools}" if facts.run else "Not run",
+        f"{facts.run.version}; tools: {facts.run.tools}" if facts.run else unrun,
     )
 
 
