@@ -63,6 +63,8 @@ class _Page(QTextBrowser):
 
     def _style(self) -> None:
         """Qt sets Markdown tight, and its links in a blue that a dark page swallows."""
+        edit = QTextCursor(self.document())
+        edit.beginEditBlock()  # Otherwise each change in a cell lays its whole table out again.
         link = QTextCharFormat()
         link.setForeground(colors().ink(Tone.INFO))
         for block in _blocks(self.document()):
@@ -85,6 +87,7 @@ class _Page(QTextBrowser):
                 lines.setCellPadding(5)
                 lines.setBorderBrush(colors().fill(Tone.MUTED))
                 table.setFormat(lines)
+        edit.endEditBlock()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
