@@ -2,13 +2,15 @@ import asyncio
 import shlex
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
 from hermes_desktop.control import launch
 from hermes_desktop.gui import theme
 from hermes_desktop.gui.app import opened
 from hermes_desktop.gui.widgets.texts import Block, CodeView
-from tests.gui.driver import CTRL, Driver, window_on
+from tests.gui.audit import faults
+from tests.gui.driver import CTRL, Driver, until, window_on
 from tests.support.panel import cli, read_config, write_config
 from tests.support.servers import journal, puppet
 from tests.support.system import WINDOWS
@@ -163,9 +165,23 @@ async def test_every_page_fits_a_small_screen_names_its_controls_and_rests(home)
                 lambda: not any(a.horizontalScrollBar().maximum() for a in user.all(QScrollArea))
             )
             assert user.root.size().toTuple() == (1024, 640), where
-            assert user.unnamed_controls() == []
+            await until(lambda: not faults(user.root), lambda: faults(user.root))
+        user.root.resize(1600, 640)  # Wider than the column in which settings are shown.
+        await user.click("Settings")
+        await until(lambda: not faults(user.root), lambda: faults(user.root))
         timers = user.root.findChildren(QTimer)
         await user.until(lambda: not any(t.isActive() and t.interval() for t in timers))
+
+
+async def test_a_screen_readers_toggle_opens_a_page_and_saves_a_switch(home):
+    async with window_on(home, {}) as user:
+        for name in ("Activity", "Keep arguments and results"):
+            control = await user.find(QAbstractButton, name)
+            actions = QAccessible.queryAccessibleInterface(control).actionInterface()
+            actions.doAction(actions.toggleAction())
+        assert not control.isChecked()  # Until the service says so.
+        await user.until(control.isChecked)
+        assert read_config(home)["mcp"]["desktop"]["record_payloads"] is True
 
 
 async def test_a_change_of_scheme_recolours_the_open_window(home, qapp):
