@@ -40,11 +40,19 @@ def main() -> int:
     gc.set_threshold(GC_THRESHOLD)
     if len(arguments) == 3 and arguments[0] == "_service":
         return _run_service(*arguments[1:])
-    from hermes_desktop.cli.main import run
-
-    status = run(arguments)
+    status = _run_window_or_command(arguments)
     gc.freeze()  # Nor need they be scanned on the way out.
     return status
+
+
+def _run_window_or_command(arguments: list[str]) -> int:
+    from hermes_desktop.cli.window import run_plain_window
+
+    if (status := run_plain_window(arguments)) is not None:
+        return status
+    from hermes_desktop.cli.main import run
+
+    return run(arguments)
 
 
 def _run_for_another_machine(arguments: list[str]) -> int:

@@ -2,17 +2,13 @@
 
 import argparse
 import contextlib
-import importlib.util
-import threading
 
-from hermes_desktop.cli import user_unit
+from hermes_desktop.cli import user_unit, window
 from hermes_desktop.cli.commands import Commands, Options
 from hermes_desktop.cli.console import advised, show, show_json, tell
 from hermes_desktop.control import launch
 from hermes_desktop.model.home import Home
-from hermes_desktop.model.messages import PanelError, say
 from hermes_desktop.model.remote import Place
-from hermes_desktop.platform.display import has_display
 from hermes_desktop.platform.processes import leave_parent
 
 
@@ -29,38 +25,23 @@ def register(commands: Commands) -> None:
 
 
 def open_window(home: Place, options: Options) -> int:
-    _need_the_window()
-    if isinstance(home, Home) and has_display() and not options.in_process:
-        threading.Thread(target=_start_quietly, args=(home,), daemon=True).start()
-    from hermes_desktop.gui.app import run
-
-    return run(home, in_process=options.in_process, screenshot=options.screenshot)
-
-
-def _need_the_window() -> None:
-    if not importlib.util.find_spec("hermes_desktop.gui"):
-        advice = "Give a command, or open the window on another machine, with --host."
-        raise PanelError(say("This package has no window", advice))
-
-
-def _start_quietly(home: Home) -> None:
-    """The service starts while Qt loads. It launches no server; the window reports a failure."""
-    with contextlib.suppress(OSError):
-        launch.reach(home, {"role": "status"}).close()
+    return window.open_window(home, in_process=options.in_process, screenshot=options.screenshot)
 
 
 def open_demo(options: Options) -> int:
-    _need_the_window()
+    window.need_the_window()
     from hermes_desktop.demo.script import Script
     from hermes_desktop.demo.stage import demo_home, demo_host
     from hermes_desktop.gui.app import run
     from hermes_desktop.gui.desktop.window_state import forget
+    from hermes_desktop.gui.opening import start_qt
 
     with demo_home() as temporary, contextlib.ExitStack() as afterwards:
         afterwards.callback(forget, temporary)
         afterwards.callback(forget, far := afterwards.enter_context(demo_host(temporary)))
         script = afterwards.enter_context(contextlib.closing(Script(temporary)))
         return run(
+            start_qt(may_be_offscreen=options.screenshot is not None),
             temporary,
             in_process=options.in_process,
             screenshot=options.screenshot,

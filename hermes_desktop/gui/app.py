@@ -8,11 +8,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.control.client import Client
-from hermes_desktop.gui import display, theme
+from hermes_desktop.gui import display, last_seen
 from hermes_desktop.gui.desktop import window_state
 from hermes_desktop.gui.desktop.hosts import Hosts
 from hermes_desktop.gui.desktop.mac import Dock
@@ -20,50 +21,52 @@ from hermes_desktop.gui.desktop.single_instance import claim
 from hermes_desktop.gui.desktop.tray import Tray
 from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.notify import Notifier
+from hermes_desktop.gui.opening import empty_window
 from hermes_desktop.gui.screenshot import take_screenshot
+from hermes_desktop.gui.server_status import health_run
 from hermes_desktop.gui.service_connector import Connector, ServiceConnector
 from hermes_desktop.gui.session import Session
-from hermes_desktop.gui.text import use_language
+from hermes_desktop.gui.text import one_line, tr, use_language
 from hermes_desktop.gui.window import MainWindow
+from hermes_desktop.gui.workspace import Workspace
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.remote import Place, Remote
-from hermes_desktop.model.resources import resource
 from hermes_desktop.model.views import Update
-from hermes_desktop.platform.desktop import has_mac_habits, introduce_app
+from hermes_desktop.platform.desktop import has_mac_habits
 
 Script = Callable[[ControlApi], Awaitable[None]]
+_LONGEST_LAST_SEEN_MS = 3000
 
 
 def run(
+    app: QApplication,
     home: Place,
     *,
+    early: MainWindow | None = None,
     in_process: bool = False,
     screenshot: Path | None = None,
     skip_first_run: bool = False,
     on_ready: Script | None = None,
     sample_hosts: tuple[Remote, ...] = (),
 ) -> int:
-    """Show the window until it is closed, or until its screenshot is saved."""
+    """Show the window until it is closed, or until its screenshot is saved.
+
+    `early` is a window that `opening` has put on the screen already.
+    """
 
     async def main() -> int:
+        if early and not early.isVisible():  # It was closed while this was loading.
+            return 0
         hosts = Hosts(home if isinstance(home, Home) else None, sample_hosts)
         if screenshot is None:
-            await _windows(home, in_process, skip_first_run, on_ready, hosts)
+            await _windows(home, in_process, skip_first_run, on_ready, hosts, early)
             return 0
         async with opened(home, hosts, in_process=in_process, skip_first_run=True) as window:
             work = take_screenshot(window, screenshot, on_ready)
             return 0 if await _until_told_to_stop(window, work) else 1
 
-    introduce_app()
     try:
-        app = display.application(may_be_offscreen=screenshot is not None)
-        app.setApplicationName("Hermes Desktop")
-        app.setWindowIcon(QIcon(str(resource("icons", "hermes-desktop.svg"))))
-        app.setDesktopFileName("hermes-desktop")
-        # Cleaning up needs the loop, so the loop must outlive the window.
-        app.setQuitOnLastWindowClosed(False)
-        theme.install(app)
         with asyncio.Runner(loop_factory=lambda: EventLoop(app)) as runner:
             return runner.run(main())
     except PanelError as error:
@@ -72,7 +75,12 @@ def run(
 
 
 async def _windows(
-    home: Place, in_process: bool, skip: bool, script: Script | None, hosts: Hosts | None = None
+    home: Place,
+    in_process: bool,
+    skip: bool,
+    script: Script | None,
+    hosts: Hosts | None = None,
+    early: MainWindow | None = None,
 ) -> None:
     """One window after another: a change of machine, profile or language builds it afresh."""
     shown: list[MainWindow] = []
@@ -103,7 +111,12 @@ async def _windows(
                 print("The window for this home is already open.", file=sys.stderr)
                 return
             async with opened(
-                home, hosts, in_process=in_process, skip_first_run=skip, on_connect=adopt_old_state
+                home,
+                hosts,
+                in_process=in_process,
+                skip_first_run=skip,
+                on_connect=adopt_old_state,
+                early=early,
             ) as window:
                 shown.append(window)
                 window.controller.reopen_wanted.connect(reopen)
@@ -114,7 +127,7 @@ async def _windows(
             old_state[home] = ""
         if not wanted:
             return
-        home, script = wanted.pop(), None
+        home, script, early = wanted.pop(), None, None
 
 
 @contextlib.asynccontextmanager
@@ -125,6 +138,7 @@ async def opened(
     in_process: bool = False,
     skip_first_run: bool = False,
     on_connect: Script | None = None,
+    early: MainWindow | None = None,
 ) -> AsyncIterator[MainWindow]:
     link: Connector
     if isinstance(home, Home):
@@ -144,20 +158,32 @@ async def opened(
 
     host = home.destination if isinstance(home, Remote) else ""
     session = Session(connect, skip_first_run=skip_first_run, host=host)
-    state = window_state.open_state(home)
-    theme.choose(str(state.value("theme", "")))
-    use_language(str(state.value("language", "")))
-    window = MainWindow(session, state, home, hosts or Hosts())
-    window.show()
-    session.start(after=window.painted)
+    window = early or empty_window(home)
+    use_language(str(window.state.value("language", "")))
+    workspace = Workspace(window, session, home, hosts or Hosts())
+    if early:
+        session.changed.connect(lambda _: workspace.take_over())
+        QTimer.singleShot(_LONGEST_LAST_SEEN_MS, workspace, workspace.take_over)
+    else:
+        workspace.take_over()
+        window.show()
+    session.start(after=None if early else workspace.painted)
     try:
         yield window
     finally:
         window.quit()
+        if session.panel and not host:
+            _remember_servers(window)
         await session.close()
         await link.close()
-        state.sync()
+        window.state.sync()
         window.deleteLater()
+
+
+def _remember_servers(window: MainWindow) -> None:
+    servers = window.session.ordered_servers()
+    rows = [(one_line(each.name), health_run(each).text) for each in servers]
+    last_seen.remember(window.state, tr("As last seen. Connecting…"), rows)
 
 
 async def _stay(window: MainWindow, script: Script | None) -> None:

@@ -24,7 +24,7 @@ async def take_screenshot(
     if names := [server.name for server in session.ordered_servers()]:
         server = max(names, key=lambda name: len(session.warnings.get(name, ())))
         flagged = (tool.name for tool in session.tools.get(server, ()) if tool.flagged)
-        window.reveal(server, next(flagged, ""))
+        window.controller.server_wanted.emit(server, next(flagged, ""))
     await asyncio.sleep(_SETTLE_SECONDS)  # The tool's details are fetched, then laid out.
     if not window.grab().save(str(path), "PNG"):
         raise PanelError(

@@ -126,11 +126,12 @@ class Session(QObject):
         warnings = self.all_warnings() if server is None else self.warnings.get(server, ())
         return sum(not each.is_dealt_with for each in warnings)
 
-    def start(self, after: asyncio.Event) -> None:
+    def start(self, after: asyncio.Event | None) -> None:
         """Connect once `after` is set. A window that opens minimised may never set it."""
 
         async def link() -> None:
-            await happens(after, 0.5)
+            if after:
+                await happens(after, 0.5)
             await self._stay_connected()
 
         self.tasks.spawn(link(), "service link")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import statistics
 import time
 
@@ -19,6 +20,7 @@ from tests.bench.harness import (
 )
 from tests.support.agents import raw_agent
 from tests.support.panel import cli, write_config
+from tests.support.servers import entry
 
 
 async def memory(home, names):
@@ -47,17 +49,46 @@ async def cold_listing(home, names):
     return max(await asyncio.gather(*map(listed, names)))
 
 
+def instant_server():
+    """`sed`, answering from a script. What is left of a discovery is Hermes' own work."""
+    greeting = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}}
+    results = {
+        "initialize": greeting | {"serverInfo": {"name": "instant", "version": "1"}},
+        "tools/list": {"tools": [{"name": "echo", "inputSchema": {"type": "object"}}]},
+    }
+    reply = r'{"jsonrpc":"2.0","id":\1,"result":%s}'
+    rules = (
+        f's|.*"{method}".*"id":([0-9]+).*|{reply % json.dumps(result)}|p'
+        for method, result in results.items()
+    )
+    return entry(["sed", "-unE", ";".join(rules)])
+
+
+def discovery(home, servers):
+    routes = {
+        "direct": servers,
+        "one relay for all": {"all": entry([PROGRAM, "connect", "--all", *home.arguments])},
+        "servers that cost nothing": {name: instant_server() for name in servers},
+    }
+    with contextlib.ExitStack() as stack:
+        homes = {name: stack.enter_context(scratch_home()) for name in routes}
+        for name, each in homes.items():
+            write_config(each, routes[name])
+        homes["a warm service"] = home
+        turns = [{name: hermes_discovery(each) for name, each in homes.items()} for _ in range(7)]
+    seconds = {name: statistics.median(t[name].after_imports for t in turns) for name in homes}
+    direct = seconds.pop("direct")
+    for name, taken in seconds.items():
+        goal = 0.15 if homes[name] is home else None
+        compare(f"Hermes' discovery with {name}, against direct", taken, direct, "s", goal)
+
+
 def main():
-    with scratch_home() as home, scratch_home() as unrouted:
+    with scratch_home() as home:
         write_config(home, servers := npm_servers(home, 8))
-        write_config(unrouted, servers)
         cli(home, "route", "--all", "--yes")
         cli(home, "list", "--wait")
-        turns = [
-            [hermes_discovery(each).after_imports for each in (home, unrouted)] for _ in range(7)
-        ]
-        warm, direct = map(statistics.median, zip(*turns, strict=True))
-        compare("Hermes' discovery through a warm service, against direct", warm, direct, "s", 0.15)
+        discovery(home, servers)
         asyncio.run(memory(home, servers))
         cold = median_of(lambda: asyncio.run(cold_listing(home, servers)))
         compare("Eight relays list their tools from a cold start, against 1 s", cold, 1, "s", 1)

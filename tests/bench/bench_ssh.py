@@ -19,7 +19,7 @@ from hermes_desktop.gui.loop import EventLoop
 from hermes_desktop.gui.widgets.row_list import RowList
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.remote import Remote
-from tests.bench.bench_window import Stalls, open_on_servers
+from tests.bench.bench_window import Stalls, open_on
 from tests.bench.harness import compare, scratch_home
 from tests.gui.conftest import application
 from tests.gui.driver import Driver
@@ -66,10 +66,10 @@ async def timed(work):
 
 async def visit(connected, far_home):
     """Counts from when the far shell starts, which is when the SSH connection stands."""
-    open_on_servers(remote := Remote("far", ssh=("taskset", "-c", "1", "ssh")))
+    open_on("servers", remote := Remote("far", ssh=("taskset", "-c", "1", "ssh")))
     async with opened(remote, skip_first_run=True) as window:
         user = Driver(window)
-        await window.painted.wait()
+        await window.centralWidget().painted.wait()
         await asyncio.sleep(0)
         stalls = Stalls()
         await window.session.online.wait()

@@ -38,19 +38,26 @@ window.resize(1280, 780)
 window.show()
 app.exec()
 """
-# The real entry point, ended by the first paint of a list that has rows.
+# The real entry point, ended by the first paint of what is named, if that shows every server.
 _OURS = """
-import os
+import os, sys
 from hermes_desktop.__main__ import main
-from hermes_desktop.gui.widgets.row_list import RowList
-paint = RowList.paintEvent
+from hermes_desktop.gui.{module} import {widget} as Widget
+paint = Widget.paintEvent
 def painted(self, event):
     paint(self, event)
-    if self.model().rowCount() == 8:
+    if {shown}:
         os._exit(0)
-RowList.paintEvent = painted
+Widget.paintEvent = painted
 main()
+sys.exit(1)
 """
+_HAS_ROWS = "self.model().rowCount() == 8"
+_FIRST_PAINTS = {
+    "the list as last seen": ("servers", 2, "last_seen", "LastSeen", "len(self.rows) == 8"),
+    "the live list": ("servers", None, "widgets.row_list", "RowList", _HAS_ROWS),
+    "the live Overview": ("overview", None, "widgets.table", "Table", _HAS_ROWS),
+}
 
 
 def seconds_to_exit(*arguments):
@@ -59,30 +66,33 @@ def seconds_to_exit(*arguments):
     return time.perf_counter() - started
 
 
-def open_on_servers(place):
+def open_on(page, place):
     state = window_state.open_state(place)
-    state.setValue("page", "servers")
+    state.setValue("page", page)
     state.sync()
 
 
+def launching(home):
+    for what, (page, goal, module, widget, shown) in _FIRST_PAINTS.items():
+        open_on(page, home)
+        program = _OURS.format(module=module, widget=widget, shown=shown)
+        for state, command in (("running", "start"), ("stopped", "stop")):
+            turns = []  # So that the machine's wandering speed falls on both alike.
+            for _ in range(11):
+                cli(home, "service", command)
+                ours = seconds_to_exit(program, *home.arguments)
+                cli(home, "list", "--wait")  # What it set going must not slow the baseline.
+                turns.append((ours, seconds_to_exit(_BARE)))
+            work = f"Launch to {what}, against a bare window: service {state}"
+            compare(work, *map(statistics.median, zip(*turns, strict=True)), "s", goal)
+
+
 def launching_and_resting():
-    def warm():
-        return seconds_to_exit(_OURS, *home.arguments)
-
-    def cold():
-        cli(home, "service", "stop")
-        return warm()
-
     with scratch_home() as home:
         write_config(home, npm_servers(home, 8))
-        cli(home, "list", "--wait")
+        cli(home, "--screenshot", str(home.path / "first.png"))
         (home.data / "welcomed").touch()
-        open_on_servers(home)
-        for state, launch in (("running", warm), ("stopped", cold)):
-            # In turns, so that the machine's wandering speed falls on both alike.
-            turns = [(launch(), seconds_to_exit(_BARE)) for _ in range(11)]
-            work = f"Launch to a painted list, against a bare window: service {state}"
-            compare(work, *map(statistics.median, zip(*turns, strict=True)), "s", 2)
+        launching(home)
         with subprocess.Popen([PROGRAM, *home.arguments], stderr=subprocess.DEVNULL) as window:
             cli(home, "list", "--wait")
             time.sleep(5)
@@ -96,7 +106,7 @@ def launching_and_resting():
             time.sleep(30)
             share = (sum(sum(each.cpu_times()[:2]) for each in ours) - before) / 30 * 100
             compare(
-                "Window, service and reaper at rest: PSS, against 200 MB", pss(ours), 200, "MB", 1
+                "Window, service and reaper at rest: PSS, against 175 MB", pss(ours), 175, "MB", 1
             )
             compare("Window, service and reaper at rest: CPU, against 0.5%", share, 0.5, "%", 1)
             window.terminate()
@@ -145,6 +155,8 @@ async def under_load(home):
             await asyncio.sleep(0.1)
         await stalls.report("searching")
         await agents_page(user, stalls)
+        await user.click("Overview")
+        await stalls.report("opening the Overview")
 
 
 async def agents_page(user, stalls):

@@ -104,7 +104,7 @@ async def tour(camera, user):
     for page, tabs in PAGES.items():
         await user.click(translate(page))
         if page == "Servers":
-            window.reveal("notes", "search_notes")
+            window.controller.server_wanted.emit("notes", "search_notes")
         if page == "Agents":
             await user.click_row(translate("Agents"), "Cursor")
         if page == "Warnings":

@@ -2,12 +2,13 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 from PySide6.QtGui import QImage
 
 from hermes_desktop.gui import theme
-from tests.support.panel import PROGRAM, write_config
+from tests.support.panel import PROGRAM, cli, write_config
 from tests.support.servers import is_alive, journal, puppet
 from tests.support.waiting import until
 
@@ -56,6 +57,44 @@ def test_a_screenshot_needs_no_display(home, tmp_path):
     subprocess.run(command, env=environment(HERMES_DESKTOP_THEME="dark"), check=True)
     picture = QImage(str(tmp_path / "window.png"))
     assert picture.pixelColor(300, 85).name() == theme.DARK.info_fill  # The selected server.
+
+
+WATCH_A_LAUNCH = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QListView
+from hermes_desktop.__main__ import main
+from hermes_desktop.gui.last_seen import LastSeen
+
+def painted(self, event, paint=LastSeen.paintEvent):
+    paint(self, event)
+    if not (window := self.window()).findChild(QTimer):
+        print([name for name, _ in self.rows], "asyncio" in sys.modules)
+        QTimer(window, interval=20, timeout=lambda: quit_once_live(window)).start()
+
+def quit_once_live(window):
+    lists = (each for each in window.findChildren(QListView) if each.isVisible())
+    if any(each.accessibleName() == "Servers" and each.model().rowCount() == 1 for each in lists):
+        window.findChild(QTimer).stop()
+        print([each is window for each in QApplication.topLevelWidgets() if each.isVisible()])
+        window.quit()
+
+LastSeen.paintEvent = painted
+sys.exit(main())
+"""
+
+
+def test_the_last_list_is_painted_first_and_the_same_window_then_shows_the_live_one(home, tmp_path):
+    write_config(home, {"one": puppet(), "007": puppet()})
+    cli(home, "--screenshot", str(tmp_path / "window.png"))
+    (home.data / "welcomed").touch()
+    cli(home, "remove", "one", "--yes")
+
+    command = [sys.executable, "-c", WATCH_A_LAUNCH, *home.arguments]
+    env = environment(QT_QPA_PLATFORM="offscreen")
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+
+    assert done.stdout.splitlines() == ["['one', '007'] False", "[True]"]
 
 
 def complaint(home, *flags, **variables):

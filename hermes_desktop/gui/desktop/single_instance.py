@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from PySide6.QtCore import QLockFile
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
-from hermes_desktop.gui.desktop.window_state import state_file
+from hermes_desktop.gui.desktop.window_state import state_file, window_lock
 from hermes_desktop.model.remote import Place
 from hermes_desktop.platform.desktop import offer_the_foreground
 
@@ -16,10 +16,7 @@ _KNOCK_MS = 1000
 @contextlib.contextmanager
 def claim(home: Place, on_knock: Callable[[], object]) -> Iterator[bool]:
     """Yields False if another window has this home. That one has then been told."""
-    state = state_file(home)
-    name = f"hermes-window-{state.stem}"
-    lock = QLockFile(str(state.with_suffix(".lock")))
-    lock.setStaleLockTime(0)  # Stale only once its process is gone.
+    name, lock = f"hermes-window-{state_file(home).stem}", window_lock(home)
     if not lock.tryLock(0) and lock.error() is QLockFile.LockError.LockFailedError:
         offer_the_foreground()
         knock = QLocalSocket()

@@ -6,7 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtCore import QLockFile, QSettings, QStandardPaths
 
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.remote import Place
@@ -28,6 +28,12 @@ def _folder() -> Path:
 def state_file(home: Place) -> Path:
     name = real_path(home.data) if isinstance(home, Home) else home.identity
     return _folder() / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.ini"
+
+
+def window_lock(home: Place) -> QLockFile:
+    lock = QLockFile(str(state_file(home).with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # Stale only once its process is gone.
+    return lock
 
 
 def hosts_file() -> Path:
