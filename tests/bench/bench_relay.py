@@ -19,7 +19,7 @@ from tests.bench.harness import (
     service_of,
 )
 from tests.support.agents import raw_agent
-from tests.support.panel import cli, write_config
+from tests.support.panel import PROGRAM, cli, write_config
 from tests.support.servers import entry
 
 
