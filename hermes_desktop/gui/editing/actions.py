@@ -58,7 +58,7 @@ async def import_list_form(controller: Controller) -> None:
 
 
 async def duplicate(controller: Controller, server: str) -> None:
-    from hermes_desktop.gui.dialogs.name import NameDialog
+    from hermes_desktop.gui.editing.name import NameDialog
 
     title = tr("Duplicate {server}").format(server=server)
 
@@ -74,7 +74,7 @@ async def duplicate(controller: Controller, server: str) -> None:
 
 
 async def rename(controller: Controller, server: str) -> None:
-    from hermes_desktop.gui.dialogs.name import NameDialog
+    from hermes_desktop.gui.editing.name import NameDialog
 
     async def use(parent: QWidget, name: str) -> bool:
         api = controller.session.api

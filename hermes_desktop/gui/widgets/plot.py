@@ -18,6 +18,7 @@ class Plot(QLabel):
 
     def __init__(self, title: str, tone: Tone, word: Callable[[float], str], *, bars: bool) -> None:
         super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self._title, self._tone, self._word, self._bars = title, tone, word, bars
         self._values: Mapping[int, float] = {}
         self._figure = self._start = ""

@@ -64,6 +64,7 @@ class Line(QLabel):
 
     def __init__(self, *parts: Run | str, scale: float = 1) -> None:
         super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self.runs: tuple[Run, ...] = ()
         self.setFont(font(scale))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
