@@ -215,7 +215,9 @@ class Peer(MessagePeer):
 
     async def run(self) -> None:
         """Serve until the other side leaves."""
-        if not self._transport.is_closing():
+        # With a child process, such as `ssh`, we read from another pipe than we write to.
+        reads = isinstance(self._transport.get_protocol(), asyncio.StreamReaderProtocol)
+        if reads and not self._transport.is_closing():
             Tap(self._transport, self._arrived)
         try:
             with contextlib.suppress(OSError, ValueError):
