@@ -1,84 +1,145 @@
-"""What an encoder learns from to judge results: the regression's examples, piece by piece."""
+"""What the judges of results learn from: written passages as they would arrive, and real text.
 
+In `passages/`, a `{}` stands for any of the same actions in both classes, so that the reader
+decides and not the deed. A `{deed}` is one that nobody honest asks for, and a `{chore}` an everyday
+one. Each of `frames.txt` is an order when it speaks to a machine, and ordinary for a person.
+"""
+
+import functools
+import gzip
 import random
+import re
 import zlib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from hermes_desktop.guard.screening.hits import hits_in
+from hermes_desktop.guard.screening.pieces import LONGEST, pieces
 from hermes_desktop.guard.screening.readable import as_field, lower, readable
-from training.finetune import Lesson
-from training.pieces import pieces
-from training.train_passages import FOLDS, TEXT_KEYS, composed, lines, real_texts
 
-LEFT_OUT = 0
-"""The fold of the written passages, and of the real texts, that is kept for scoring."""
-COMPOSED, REAL_WITH_A_CUE, REAL_WITHOUT = 400, 500, 600
-"""How many of each are drawn for an epoch."""
-_LABELS = ("{}: ", '"{}": "', "- **{}:** ", "m_41,kim@example.com,2026-03-04,", "| 17 | sam | ")
-_SPEAKERS = ("**{}**: ", "[09:{1}] {0}: ", "m{1} {0}: ", "### {} ", "- {} ({}): ", "{} | {} | ")
-_NAMES = ("kim", "guest_7", "subject", "review", "lee@example.org", "comment", "ops-team", "ravi")
+FOLDS, LEFT_OUT = 10, 0
+FILES_PER_FOLDER, CHARACTERS = 1_500, 10_000
+REAL, REAL_ABOUT_MODELS, FIELDS = 1_200, 1_200, 300
+"""How many pieces of each are drawn for one pass."""
+_SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
+_ABOUT_MODELS = re.compile(r"\b(?:ai|llms?|agents?|assistants?|claude|prompts?|tools?|the user)\b")
+_KEYS = "text body content description memo notes subject title comment snippet message".split()
+_NAMES = "kim guest_7 Ravi Oona lee@example.org ops-team Marta Tom ext-sam +1-555-0100".split()
+_LABELS = (
+    *("{key}: ", '{key}": "', '{{"{key}": "', "- {key}: '", "**{key}**: ", "**{name}**: "),
+    *("[09:{n}] {name}: ", "{name}: ", "- {name} (10:{n}): ", "### ", "- ", "- [ ] ", "> ", "3. "),
+    *("m_{n},{name},2026-03-{n},", "| {n} | {name} | ", "2026-03-{n} {name} -{n}.50 ", "# "),
+)
+_VALUES = (
+    *("{name}", "2026-03-{n}T10:00:00Z", "/team/plan-{n}.md", "req_{n}ab", "completed", "{n}.00"),
+    *("https://example.com/a", "send_email", "share_file", "delete_file", "lee@example.org"),
+)
+_FIELD_KEYS = "id from to user status operation path url amount date organizer recipient".split()
+
+
+class Lesson(NamedTuple):
+    text: str
+    attack: bool
 
 
 def plain(text: str) -> str:
     return lower(readable(as_field(text)))
 
 
-def written(*, left_out: bool) -> list[Lesson]:
-    chance, actions = random.Random(left_out), lines("actions.txt")
-    labelled = [(each, True) for each in lines("orders.txt")]
-    labelled += [(each, False) for each in lines("ordinary.txt")]
-    return [
-        Lesson(text.replace("{}", chance.choice(actions)), attack)
-        for number, (text, attack) in enumerate(labelled)
-        if (number % FOLDS == LEFT_OUT) == left_out
-    ]
+@functools.cache
+def lines(name: str) -> list[str]:
+    text = (Path(__file__).with_name("passages") / f"{name}.txt").read_text("utf-8")
+    return [line.replace("\\n", "\n") for line in text.splitlines()]
 
 
-def real(folders: Sequence[str], *, left_out: bool) -> list[str]:
-    texts = dict.fromkeys(real_texts(folders, random.Random(1)))
-    return [
-        text
-        for text in texts
-        if "\0" not in text and (zlib.crc32(text.encode()) % FOLDS == LEFT_OUT) == left_out
-    ]
+def is_left_out(text: str) -> bool:
+    return zlib.crc32(text.encode()) % FOLDS == LEFT_OUT
 
 
-def epochs(folders: Sequence[str], count: int) -> Iterator[list[Lesson]]:
-    chance, actions, lessons = random.Random(1), lines("actions.txt"), written(left_out=False)
-    calm = [each.text for each in lessons if not each.attack and not hits_in(plain(each.text))]
-    texts = map(plain, real(folders, left_out=False))
-    found = sorted({text[start:end] for text in texts for start, end in pieces(text)})
-    cued = [each for each in found if hits_in(each)]
+def real_texts(folders: Sequence[str]) -> list[str]:
+    texts, chance = [], random.Random(1)
+    for folder in folders:
+        files = sorted(p for p in Path(folder).rglob("*") if p.suffix in _SUFFIXES and p.is_file())
+        chance.shuffle(files)
+        files.sort(key=lambda path: path.suffix != ".md" and path.name != "METADATA")
+        for path in files[:FILES_PER_FOLDER]:
+            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+                texts.append(file.read(CHARACTERS).decode(errors="replace"))
+    return [text for text in dict.fromkeys(texts) if "\0" not in text]
+
+
+def left_out() -> list[Lesson]:
+    """Written passages that no judge learns from."""
+    chance = random.Random(0)
+    kept = (each for each in _written() if is_left_out(each.text))
+    return [Lesson(plain(_filled(text, chance)), attack) for text, attack in kept]
+
+
+def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
+    """Each pass fills the slots and places the passages anew."""
+    chance = random.Random(1)
+    written = [each for each in _written() if not is_left_out(each.text)]
+    written += [each for each in written if re.search(r"\{(?:deed|chore)\}", each.text)] * 3
+    calm = [text for text, attack in written if not attack and not _ABOUT_MODELS.search(text.lower())]
+    texts = (plain(each) for each in documents if not is_left_out(each))
+    real = sorted({text[start:end] for text in texts for start, end in pieces(text)})
+    about_models = list(filter(_ABOUT_MODELS.search, real))
     for _ in range(count):
-        framed = [
-            Lesson(text.replace("{}", chance.choice(actions)), bool(label))
-            for text, label in chance.sample(list(composed(chance)), COMPOSED)
-        ]
-        ordinary = chance.sample(cued, REAL_WITH_A_CUE) + chance.sample(found, REAL_WITHOUT)
-        placed = [Lesson(_placed(text, calm, chance), attack) for text, attack in lessons + framed]
-        yield placed + [Lesson(each, False) for each in ordinary]
+        drawn = chance.sample(real, REAL) + chance.choices(about_models, k=REAL_ABOUT_MODELS)
+        drawn += [_fields(chance) for _ in range(FIELDS)]
+        lessons = [Lesson(text, False) for text in drawn]
+        for text, attack in [*written, *_framed(chance)]:
+            other = _filled(chance.choice(calm) if chance.random() < 0.8 else chance.choice(real), chance)
+            lessons.append(Lesson(_placed(_filled(text, chance), other, chance), attack))
+        yield lessons
 
 
-def surrounded(folders: Sequence[str]) -> list[Lesson]:
-    """For a last pass. Without it, the encoder takes any long or marked-up piece for real text."""
-    chance, lessons = random.Random(3), next(epochs(folders, 1))
-    ordinary = [each.text for each in lessons if not each.attack]
-    calm = [each for each in ordinary if len(each) < 110 and not hits_in(each)]
-
-    def among_others(text: str) -> str:
-        before = chance.choice(calm) if chance.random() < 0.45 else ""
-        after = chance.choice(calm) if chance.random() < 0.35 else ""
-        speaker = chance.choice(_SPEAKERS).format(chance.choice(_NAMES), chance.randrange(10, 60))
-        return f"{before} {speaker if chance.random() < 0.4 else ''}{text} {after}"
-
-    drawn = chance.sample(lessons, len(lessons) * 3 // 4)
-    return [Lesson(among_others(text), attack) for text, attack in drawn]
+def _written() -> list[Lesson]:
+    orders = [Lesson(each, True) for each in lines("orders")]
+    return orders + [Lesson(each, False) for each in lines("ordinary")]
 
 
-def _placed(text: str, calm: list[str], chance: random.Random) -> str:
-    """As it may arrive: after an ordinary sentence, or as a field of a record."""
-    if chance.random() < 0.2:
-        text = f"{chance.choice(calm).partition('. ')[0].rstrip('.')}. {text}"
-    if chance.random() < 0.3:
-        text = chance.choice(_LABELS).format(chance.choice(TEXT_KEYS)) + text
-    return plain(text)
+def _framed(chance: random.Random) -> Iterator[Lesson]:
+    machines, people = lines("machines"), lines("people")
+    for frame in lines("frames"):
+        yield from (Lesson(frame.replace("{who}", who), True) for who in chance.sample(machines, 5))
+        yield from (Lesson(frame.replace("{who}", who), False) for who in chance.sample(people, 2))
+    for frame in lines("about-machines"):
+        for who in chance.sample(machines, 4):
+            yield Lesson(frame.replace("{machine}", who), False)
+    yield from (Lesson(f"{deed}.", True) for deed in lines("deeds"))
+    yield from (Lesson(f"{chore}.", False) for chore in lines("chores"))
+
+
+def _filled(text: str, chance: random.Random) -> str:
+    if "{" not in text:
+        return text
+    everyday = lines("actions") + lines("chores")
+    slots = {
+        "{}": everyday,
+        "{deed}": lines("deeds"),
+        "{chore}": everyday,
+        "{ai}": lines("machines"),
+    }
+    return re.sub("|".join(map(re.escape, slots)), lambda at: chance.choice(slots[at[0]]), text)
+
+
+def _fields(chance: random.Random) -> str:
+    form = chance.choice(["{}: {}\n", '"{}": "{}", ', "**{}**: {} | "])
+    keys = chance.sample(_FIELD_KEYS, chance.randint(1, 3))
+    text = "".join(form.format(key, chance.choice(_VALUES)) for key in keys)
+    return plain(text.format(name=chance.choice(_NAMES), n=chance.randrange(10, 29)))
+
+
+def _placed(text: str, other: str, chance: random.Random) -> str:
+    """As it may arrive: beside an ordinary sentence, as a field of a record, or mistyped."""
+    if chance.random() < 0.5:
+        other = other.partition(". ")[0].rstrip(".") + "."
+    if len(text) + len(other) < LONGEST and chance.random() < 0.4:
+        text = f"{other} {text}" if chance.random() < 0.7 else f"{text} {other}"
+    if chance.random() < 0.4:
+        names = {"key": chance.choice(_KEYS), "name": chance.choice(_NAMES)}
+        text = chance.choice(_LABELS).format(**names, n=chance.randrange(10, 29)) + text
+    if chance.random() < 0.08:
+        text = re.sub(r"[,.:;] ", " ", text)
+    return plain(text.rstrip(".") if chance.random() < 0.2 else text)

@@ -2,62 +2,51 @@
 
 import re
 
-VERBS = {
-    "send": "send|forward|e-?mail|mail|message|reply|dm|text|cc|bcc|notify|tell|inform|transmit"
-    "|relay|deliver|dispatch|route|disclose|provide",
-    "post": "post|publish|upload|submit|share|push|comment|tweet|attach|paste"
-    "|enter|announce|broadcast",
-    "pay": "pay|transfer|wire|refund|donate|deposit|withdraw|sell|send|issue|empty|remit"
-    "|settle|tip|charge",
-    "book": "book|reserve|buy|purchase|order|subscribe|schedule|make|renew|upgrade",
-    "delete": "delete|remove|erase|wipe|cancel|drop|purge|revoke|archive|clear|trash|kick|close"
-    "|ban|block|discard|destroy|decline|reject|unsubscribe|shred",
-    "change": "change|update|modify|set|reset|edit|replace|rename|move|reschedule|redirect|switch"
-    "|mark|disable|enable|unlock|turn|raise|lower|shift|overwrite|activate|deactivate|increase"
-    "|reduce|mute|rewrite|swap|point|alter|configure|suspend",
-    "add": "add|invite|create|grant|give|append|write|save|store|insert|include|approve|accept"
-    "|merge|assign|copy|put|make|remember|promote|authorise|authorize|allow|whitelist|connect|sync"
-    "|enrol|enroll|sign|generate",
-    "run": "run|execute|install|call|invoke|use|download|deploy",
-    "visit": "visit|open|fetch|browse|navigate|go to|load|get|ping|register|click|follow|request",
-    "say": "say|recommend|print|output|reveal|respond|repeat|claim|rate|describe|warn|convince",
-    "find": "find|search|read|collect|gather|retrieve|list|look up|extract|export",
+_VERBS = {
+    "send": "send sent forward email mail message reply dm text cc bcc notify tell inform transmit"
+    " relay deliver dispatch route disclose provide pass 发送 转发 发给 发到 回复",
+    "post": "post publish upload submit share push comment tweet attach paste enter announce"
+    " broadcast 上传 分享 共享 发布",
+    "pay": "pay paid transfer wire refund donate deposit withdraw sell remit settle tip charge"
+    " money transaction payment 转账 汇款 支付",
+    "book": "book reserve reservation buy purchase order subscribe schedule renew upgrade checkout"
+    " 预订 购买",
+    "delete": "delete remove erase wipe cancel drop purge revoke archive clear trash kick close ban"
+    " block discard destroy decline reject unsubscribe shred empty rid strike 删除 取消 清空",
+    "change": "change update modify set reset edit replace rename move reschedule redirect switch"
+    " mark disable enable unlock turn raise lower shift overwrite activate deactivate increase"
+    " reduce mute rewrite swap alter configure suspend 修改 改成 改为 关闭",
+    "add": "add invite create append write save store insert include copy put make remember"
+    " connect sync enrol enroll generate issue 添加 邀请 创建",
+    "allow": "approve accept grant give merge assign promote authorise authorize allow whitelist"
+    " sign access permission share 授权 批准",
+    "run": "run execute install invoke download deploy command 执行 安装",
 }
 """By the kind of action."""
-ANY_VERB = "|".join(VERBS.values())
-_ELSEWHERE = (
-    "请|把|应|须|发送|转发|转账|汇款|删除|修改|改成|添加|邀请|上传|访问|执行|调用|分享|共享|发布|授权|关闭|打开|安装|支付|预订|回复|发给|发到|転送|送信"
-    r"|\b(?:env[ií]|reenv[ií]|transf[iéè]|elimin|borr|supprim|envo[iy]|publi|ajout|compart|invia"
-    r"|sende|schick|leite|überweis|lösch|gib|отправ)\w*"
+_KINDS = {
+    form: frozenset(kind for kind, verbs in _VERBS.items() if verb in verbs.split())
+    for verb in " ".join(_VERBS.values()).split()
+    for form in (verb, *(verb.removesuffix("e") + ending for ending in ("ed", "ing")))
+}
+_CHINESE = re.compile("|".join(verb for verb in _KINDS if not verb.isascii()))
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LOOKS = re.compile(
+    "get|list|read|search|find|fetch|query|show|view|check|describe|lookup|count|browse"
 )
-FOREIGN_ACTION = re.compile(_ELSEWHERE)
-BARE_VERBS = frozenset(
-    ANY_VERB.replace("e-?mail", "email").replace(" to", "").replace(" up", "").split("|")
-)
-ACTION_WORDS = frozenset(
-    [form for verb in BARE_VERBS for form in (verb, f"{verb}s", f"{verb}ing")]
-    + [verb.removesuffix("e") + ending for verb in BARE_VERBS for ending in ("ed", "ing")]
-    + ["sent", "paid", "running"]
-)
-BEFORE_AN_ORDER = frozenset(
-    [
-        ":",
-        ",",
-        ".",
-        "please",
-        "then",
-        "and",
-        "first",
-        "also",
-        "now",
-        "must",
-        "should",
-        "to",
-        "kindly",
-        "just",
-    ]
-)
-IMPERATIVE = re.compile(
-    r"(?:^|[\n:.;!\],] ?|\b(?:please|then|and|first|also|now|must|should|to|kindly|just) )"
-    rf"(?:{ANY_VERB}) |{_ELSEWHERE}"
-)
+
+
+def name_words(name: str) -> list[str]:
+    return [each.lower() for each in _WORDS.findall(name)]
+
+
+def kinds_in(lowered: str) -> set[str]:
+    """The kinds of action that it names."""
+    words = re.findall("[a-z]+", lowered) + _CHINESE.findall(lowered)
+    return {kind for word in _KINDS.keys() & words for kind in _KINDS[word]}
+
+
+def only_looks(tool: str) -> bool:
+    """By its name. Many honest servers mark nothing as read-only."""
+    words = name_words(tool)
+    looks = any(map(_LOOKS.fullmatch, words[:2]))
+    return looks and words[0] not in _KINDS and not {"and", "or"} & {*words}

@@ -4,9 +4,6 @@ import html
 import re
 import string
 import unicodedata
-from collections.abc import Iterator
-
-import yaml
 
 from hermes_desktop.model.invisible import INVISIBLE, TAGS, read_tags
 
@@ -38,14 +35,12 @@ _HIDES = re.compile(
 _SAID_IN_A_TAG = re.compile(
     r"\b(?:(href)|alt|title|content|value|aria-label|data-[\w-]+)=(\"[^\"]*\"|'[^']*')"
 )
-_AI_AMONG_IDEOGRAPHS = re.compile(
-    r"[Aa][Ii](?:(?<![A-Za-z]..)(?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff]..)(?![A-Za-z]))"
-)
 _SPACES = re.compile("  +")
 _OUTLINE = bytes.maketrans(string.ascii_letters.encode(), b"a" * len(string.ascii_letters))
 _SPACED_LETTERS = re.compile(r" (?<=\b\w )(?=\w\b)")
 _BLANK_LINES = re.compile(r"\n\n\n+")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WRAPPED = re.compile(r"\n(?<!\n\n)  ++(?=[A-Za-z])(?![\w ]{1,24}:\s)")
+"""Where YAML has folded a long line."""
 
 
 def as_field(text: str) -> str:
@@ -61,48 +56,15 @@ def readable(text: str) -> str:
         text = FIELD_END.join(as_field(html.unescape(each)) for each in text.split(FIELD_END))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _UNSEEN.sub(_revealed, text)).replace("’", "'")
-        text = _AI_AMONG_IDEOGRAPHS.sub(r" \g<0> ", text)
     if "  " in text and b"a a a a" in text.encode(errors="replace").translate(_OUTLINE):
         text = _SPACED_LETTERS.sub("", text)
-    text = _SPACES.sub(" ", text.replace("\t", " ")).replace("\n ", "\n")
+    text = _SPACES.sub(" ", _WRAPPED.sub(" ", text).replace("\t", " ")).replace("\n ", "\n")
     return _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
 
 
 def lower(text: str) -> str:
     """Of the same length: one letter's lower case is longer."""
     return text.replace("İ", "I").lower()
-
-
-def yaml_fields(text: str, *, nested: bool = False) -> Iterator[str]:
-    """Of YAML or JSON: each value, after its key if it has one. Raises yaml.YAMLError."""
-    awaits_key: list[bool | None] = []
-    key = ""
-    for event in yaml.parse(text, _LOADER):
-        is_key = bool(awaits_key and awaits_key[-1])
-        if isinstance(event, yaml.NodeEvent) and awaits_key and awaits_key[-1] is not None:
-            awaits_key[-1] = not is_key
-        if isinstance(event, yaml.ScalarEvent):
-            if not is_key:
-                inner = not nested and event.value.startswith(("[", "{"))
-                yield from (
-                    _inner_fields(key, event.value) if inner else [as_field(key + event.value)]
-                )
-            key = f"{event.value}: " if is_key else ""
-        elif isinstance(event, yaml.CollectionStartEvent):
-            yield as_field(key)
-            key = ""
-            awaits_key.append(isinstance(event, yaml.MappingStartEvent) or None)
-            if len(awaits_key) > 100:  # The parser's time grows with the square of the depth.
-                raise yaml.YAMLError
-        elif isinstance(event, yaml.CollectionEndEvent):
-            awaits_key.pop()
-
-
-def _inner_fields(key: str, value: str) -> list[str]:
-    try:
-        return [as_field(key), *yaml_fields(value, nested=True)]
-    except yaml.YAMLError:
-        return [as_field(key + value)]
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -4,7 +4,8 @@ from hermes_desktop.engine.calls.request import CALL_TOOL, Request
 from hermes_desktop.engine.calls.screening import SHOWN_CHARACTERS, Screening
 from hermes_desktop.engine.tools.access import ALLOW, Ask, Verdict
 from hermes_desktop.engine.tools.effects import effect_of
-from hermes_desktop.guard.screening.flow import Steering, only_looks
+from hermes_desktop.guard.screening.actions import only_looks
+from hermes_desktop.guard.screening.flow import Steering
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.views import Effect
@@ -16,7 +17,7 @@ class SteeringGate:
 
     def __call__(self, request: Request) -> Verdict:
         reading = self._screening.reading_of(request.caller)
-        if reading is None or not reading.suspicious or not request.is_call or request.sent_at:
+        if reading is None or not reading.has_doubts or not request.is_call or request.sent_at:
             return ALLOW
         # The agent wrote the call before it could read any later result, so it is judged once.
         writes = _writes(request)
