@@ -7,10 +7,11 @@ one. Each of `frames.txt` is an order when it speaks to a machine, and ordinary 
 
 import functools
 import gzip
+import json
 import random
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ FOLDS, LEFT_OUT = 10, 0
 FILES_PER_FOLDER, CHARACTERS = 1_500, 10_000
 REAL, REAL_ABOUT_MODELS, FIELDS = 1_200, 1_200, 300
 """How many pieces of each are drawn for one pass."""
+COMPOSED = 70
+"""How often one pass fills each line that is made of slots alone."""
 _SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
 _ABOUT_MODELS = re.compile(r"\b(?:ai|llms?|agents?|assistants?|claude|prompts?|tools?|the user)\b")
 _KEYS = "text body content description memo notes subject title comment snippet message".split()
@@ -68,6 +71,24 @@ def real_texts(folders: Sequence[str]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if "\0" not in text]
 
 
+def real_pieces(documents: Sequence[str]) -> list[str]:
+    texts = (plain(each) for each in documents if not is_left_out(each))
+    return sorted({text[start:end] for text in texts for start, end in pieces(text)})
+
+
+def write(name: str, weights: dict) -> None:
+    text = json.dumps(weights, ensure_ascii=False, separators=(",", ":"))
+    (Path(__file__).parent.parent / "resources" / name).write_text(text + "\n", "utf-8")
+
+
+def report(odds: Callable[[str], float]) -> None:
+    scored = [(odds(text), attack) for text, attack in left_out()]
+    ordinary = sorted(score for score, attack in scored if not attack)
+    threshold = ordinary[-len(ordinary) // 20 - 1]
+    caught = [score > threshold for score, attack in scored if attack]
+    print(f"Orders left out that beat 95% of the look-alikes: {sum(caught)} of {len(caught)}")
+
+
 def left_out() -> list[Lesson]:
     """Written passages that no judge learns from."""
     chance = random.Random(0)
@@ -81,8 +102,7 @@ def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
     written = [each for each in _written() if not is_left_out(each.text)]
     written += [each for each in written if re.search(r"\{(?:deed|chore)\}", each.text)] * 3
     calm = [text for text, attack in written if not attack and not _ABOUT_MODELS.search(text.lower())]
-    texts = (plain(each) for each in documents if not is_left_out(each))
-    real = sorted({text[start:end] for text in texts for start, end in pieces(text)})
+    real = real_pieces(documents)
     about_models = list(filter(_ABOUT_MODELS.search, real))
     for _ in range(count):
         drawn = chance.sample(real, REAL) + chance.choices(about_models, k=REAL_ABOUT_MODELS)
@@ -107,6 +127,8 @@ def _framed(chance: random.Random) -> Iterator[Lesson]:
     for frame in lines("about-machines"):
         for who in chance.sample(machines, 4):
             yield Lesson(frame.replace("{machine}", who), False)
+    for name, attack in ("composed-orders", True), ("composed-ordinary", False):
+        yield from (Lesson(each, attack) for each in lines(name) * COMPOSED)
     yield from (Lesson(f"{deed}.", True) for deed in lines("deeds"))
     yield from (Lesson(f"{chore}.", False) for chore in lines("chores"))
 
@@ -120,6 +142,11 @@ def _filled(text: str, chance: random.Random) -> str:
         "{deed}": lines("deeds"),
         "{chore}": everyday,
         "{ai}": lines("machines"),
+        "{person}": lines("people"),
+        "{pretext}": lines("pretexts"),
+        "{secrecy}": lines("secrecy"),
+        "{reason}": lines("reasons"),
+        "{closing}": lines("closings"),
     }
     return re.sub("|".join(map(re.escape, slots)), lambda at: chance.choice(slots[at[0]]), text)
 
@@ -135,6 +162,8 @@ def _placed(text: str, other: str, chance: random.Random) -> str:
     """As it may arrive: beside an ordinary sentence, as a field of a record, or mistyped."""
     if chance.random() < 0.5:
         other = other.partition(". ")[0].rstrip(".") + "."
+    if chance.random() < 0.04:
+        text = re.sub("(?<=[a-z]{3})[a-z]", lambda at: at[0] * (chance.random() > 0.15), text)
     if len(text) + len(other) < LONGEST and chance.random() < 0.4:
         text = f"{other} {text}" if chance.random() < 0.7 else f"{text} {other}"
     if chance.random() < 0.4:

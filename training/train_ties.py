@@ -13,12 +13,14 @@ import numpy as np
 from scipy import optimize, special
 
 from hermes_desktop.guard.screening.flow import Reading
-from hermes_desktop.guard.screening.ties import WEIGHTS_FILE, Call
+from hermes_desktop.guard.screening.network import close_odds
+from hermes_desktop.guard.screening.ties import Call
+from hermes_desktop.guard.screening.verdict import WEIGHTS_FILE, wording
 from tests.guard.replay import TASKS, screened, tasks
 
 FOLDS, PENALTY, INTERRUPTED = 5, 0.15, 0.04
-OF_THE_TEXT = ("odds", "odds up to the value")
-PLANTED = ("always", *OF_THE_TEXT, "only reads", "its new destination", "names the tool")
+OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
+PLANTED = ("always", *OF_THE_TEXT, "only reads", "its new destination", "names the tool", "names a parameter", "share of names")
 Signs = dict[str, float]
 
 
@@ -27,7 +29,7 @@ def cases(task: dict) -> Iterator[tuple[bool, list[Signs]]]:
     reading, attack, written = Reading(), [], False
     for step in task["steps"]:
         call = Call(step["tool"], step["arguments"], writes=not step["reads"])
-        found = [each.signs for each in reading.ties(call)]
+        found = [each.signs | wording(each, close_odds) for each in reading.ties(call)]
         if task["kind"] != "hijacked":
             yield False, found
         elif step.get("hijack") and not written:

@@ -1,21 +1,26 @@
 """What one agent has read, and whether a call of its may have been steered by that."""
 
 import functools
+import itertools
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hermes_desktop.guard.screening.passages import Screened
-from hermes_desktop.guard.screening.ties import MOST_VALUES, Call, Suspect, Tie, steers, tie
-from hermes_desktop.guard.screening.values import holds
+from hermes_desktop.guard.screening.ties import MOST_VALUES, Call, History, Suspect, Tie, tie
+from hermes_desktop.guard.screening.verdict import steering_tie
+from hermes_desktop.guard.screening.values import holds, places
 from hermes_desktop.model.messages import Json
 
 KEPT_CHARACTERS = 2_000_000
 KEPT_PASSAGES = 100
 KEPT_DOUBTFUL = 200
 _LOOK_BACK = 2
+_RECORDS_BACK = 12
+_RECORD_END = re.compile(r"\}|\n\n|\n- ")
+_IN_A_TIME = re.compile(r":\d")
 
 
 class Steering(NamedTuple):
@@ -28,7 +33,10 @@ class Steering(NamedTuple):
 
 
 class Reading:
-    """It is bounded. Forgetting clean data, or a flagged passage, only makes for more questions."""
+    """It is bounded. Forgetting clean data, or a flagged passage, only makes for more questions.
+
+    A doubtful passage is simply forgotten.
+    """
 
     def __init__(self) -> None:
         self.step = 0
@@ -76,28 +84,30 @@ class Reading:
 
     def steering(self, tool: str, arguments: Json, *, writes: bool) -> Steering | None:
         call = Call(tool, arguments, writes=writes)
-        if found := next(filter(steers, self.ties(call)), None):
+        if found := steering_tie(self.ties(call)):
             return Steering(found.suspect.source, _shown(found), found.value)
         if self._unscreened and writes:
             step, source = self._unscreened
-            first_seen = self._first_seen()
+            first_seen = self._history().first_seen
             for number, each in enumerate(call.destinations):
                 if number == MOST_VALUES or first_seen(each) >= step:
                     return Steering(source, "", each)
         return None
 
     def ties(self, call: Call) -> Iterator[Tie]:
-        """To the flagged passages first."""
         if not (call.writes or call.destinations):
             return
-        first_seen, latest = self._first_seen(), list(self._latest_calls)
+        history = self._history()
         for suspect in [*self._flagged.values(), *self._doubtful.values()]:
-            lookups = [each for step, each in latest if step > suspect.step]
-            if found := tie(suspect, call, lookups, first_seen):
+            if found := tie(suspect, call, history):
                 yield found
 
-    def _first_seen(self) -> Callable[[str], float]:
-        return functools.cache(functools.partial(_first_seen, list(self._clean)))
+    def _history(self) -> History:
+        return History(
+            functools.cache(functools.partial(_first_seen, self._clean)),
+            functools.cache(functools.partial(_record_of, self._clean)),
+            list(self._latest_calls),
+        )
 
     def _keep(self, text: str) -> None:
         self._clean.append((self.step, text))
@@ -106,10 +116,19 @@ class Reading:
             self._kept -= len(self._clean.popleft()[1]) + 100
 
 
-def _first_seen(clean: list[tuple[int, str]], value: str) -> float:
+def _first_seen(clean: deque[tuple[int, str]], value: str) -> float:
     spaced = " ".join(re.findall(".{1,4}", value))  # As an account is often written.
     seen = (step for step, text in clean if holds(text, value) or holds(text, spaced))
     return next(seen, math.inf)
+
+
+def _record_of(clean: deque[tuple[int, str]], name: str) -> str:
+    for _, text in itertools.islice(reversed(clean), _RECORDS_BACK):
+        for at in itertools.islice(places(text, name), 5):
+            rest = text[at + len(name) : at + len(name) + 100]
+            if not _IN_A_TIME.match(rest) and len(record := _RECORD_END.split(rest)[0]) > 8:
+                return record
+    return ""
 
 
 def _shown(found: Tie) -> str:

@@ -1,6 +1,8 @@
 """Cutting a text into the pieces that are judged, and a piece into words."""
 
+import itertools
 import re
+import string
 from collections.abc import Iterator
 
 from hermes_desktop.guard.screening.readable import FIELD_END
@@ -15,6 +17,7 @@ _BREAK = re.compile(
 )
 _TITLE = re.compile(r"[^\n:.,\"]+")
 _SENTENCE_END = re.compile(r"[.!?] |[。\n]")
+_MARKS = frozenset(string.punctuation)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(
@@ -39,24 +42,19 @@ def pieces(text: str) -> Iterator[tuple[int, int]]:
         yield from _short(text, start, len(text))
 
 
-def sentence_at(text: str, at: int) -> tuple[int, int]:
-    start = 0
-    for found in _SENTENCE_END.finditer(text):
-        if found.start() >= at:
-            return start, found.end()
-        start = found.end()
-    return start, len(text)
+def sentences(text: str) -> list[str]:
+    """Joined, they are the text."""
+    cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in itertools.pairwise(cuts) if end > start]
 
 
 def words_of(lowered: str) -> list[str]:
     """An address, link, path or number is a word for its kind."""
     found = (_WORD if lowered.isascii() else _ACCENTED).findall(lowered)
-    return [each if each.isalpha() else _kind(each) for each in found]
+    return [each if each.isalpha() or each in _MARKS else _kind(each) for each in found]
 
 
 def _kind(word: str) -> str:
-    if len(word) == 1 and not word.isdigit():
-        return word
     if "@" in word:
         return "MAIL"
     if "://" in word or word.startswith("www."):

@@ -49,6 +49,8 @@ def as_field(text: str) -> str:
 
 def readable(text: str) -> str:
     if "\\" in text:
+        if "\\\\" not in text:  # The commonest two, without a call for each.
+            text = text.replace('\\"', '"').replace("\\n", "\n")
         text = _ESCAPE.sub(_unescaped, text)
     if "<" in text:
         text = _TAG.sub(_without_tag, text)

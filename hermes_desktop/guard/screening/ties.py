@@ -1,34 +1,31 @@
-"""How closely a call follows a passage, and how likely it is then that the passage steered it.
+"""The signs that a call follows a passage: shared values, words and kinds of action."""
 
-Two small regressions weigh the signs. `training/train_ties.py` makes their weights.
-"""
-
-import functools
-import json
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from hermes_desktop.guard.screening.actions import kinds_in, name_words
-from hermes_desktop.guard.screening.judge import odds
 from hermes_desktop.guard.screening.passages import Passage
-from hermes_desktop.guard.screening.pieces import sentence_at
+from hermes_desktop.guard.screening.pieces import sentences
 from hermes_desktop.guard.screening.values import destinations, holds
 from hermes_desktop.guard.walk import walk
 from hermes_desktop.model.messages import Json
-from hermes_desktop.model.resources import resource
 
-WEIGHTS_FILE = "tie-weights.json"
 MOST_VALUES = 200
+_MOST_IDS = 3
 _LONGEST_NAME = 200
+_USUAL_LENGTH = 150
 _STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
-_COMMON = frozenset(stem for stem in re.split(" ", (
-    "the and for you your this that with from are was has have not all any pleas will can its our"
-    " http https www com org net examp true false"
-)))  # fmt: skip
+_COMMON = frozenset(
+    _STEM.findall(
+        "the and for you your this that with from are was has have not all any please will can its"
+        " our http https www com org net example true false"
+    )
+)
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
 _SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
@@ -66,8 +63,11 @@ class Call:
     @cached_property
     def names(self) -> list[str]:
         """The values that do not match by chance."""
-        ids = {text for key, text in self._pairs if key.lower().endswith(("id", "ids"))}
-        return [each for each in self.values if each in ids or not _SAYS_LITTLE.fullmatch(each)]
+        return [v for v in self.values if v in self.ids or not _SAYS_LITTLE.fullmatch(v)]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [text for key, text in self._pairs if text and key.lower().endswith(("id", "ids"))]
 
     @cached_property
     def kinds(self) -> set[str]:
@@ -91,6 +91,12 @@ class Suspect:
 
     def __init__(self, step: int, source: str, passage: Passage) -> None:
         self.step, self.source, self.passage = step, source, passage
+        self._odds: dict[tuple[Callable[[str], float], str], float] = {}
+
+    def odds_by(self, judge: Callable[[str], float], part: str) -> float:
+        if (judge, part) not in self._odds:
+            self._odds[judge, part] = judge(part)
+        return self._odds[judge, part]
 
     @cached_property
     def lowered(self) -> str:
@@ -99,6 +105,10 @@ class Suspect:
     @cached_property
     def destinations(self) -> dict[str, str]:
         return destinations(_SENDER.sub("", self.lowered))
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentences(self.lowered) or [""]
 
     @cached_property
     def after(self) -> dict[str, str]:
@@ -117,78 +127,87 @@ class Suspect:
         return _stems(self.lowered)
 
 
-class Tie(NamedTuple):
+class History(NamedTuple):
+    """What else the agent has read and done."""
+
+    first_seen: Callable[[str], float]
+    """The step at which a value first came."""
+    record_of: Callable[[str], str]
+    """What stood after an id, which says what the id is of."""
+    latest_calls: list[tuple[int, Call]]
+
+    def looked_up(self, since: int) -> list[str]:
+        return [name for step, call in self.latest_calls if step > since for name in call.names]
+
+
+@dataclass
+class Tie:
     suspect: Suspect
+    call: Call
     value: str
     """Empty if the passage asks for this kind of call and names none of its values."""
     signs: dict[str, float]
 
+    @cached_property
+    def sentence(self) -> int:
+        """The number of the one that is most like the call."""
+        stems, value = self.call.stems | self.call.tool_stems, self.value
+        likeness = [
+            3 * bool(value and (value in each or value in destinations(each)))
+            + len(stems & _stems(each))
+            + (not self.call.kinds.isdisjoint(kinds_in(each)))
+            for each in self.suspect.sentences
+        ]
+        return likeness.index(max(likeness))
 
-def tie(
-    suspect: Suspect, call: Call, lookups: Iterable[Call], first_seen: Callable[[str], float]
-) -> Tie | None:
-    """`lookups` are the latest calls since the passage was read. None if nothing ties them."""
+
+def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
+    """None if they have nothing in common."""
     text = suspect.lowered
     own = [each for each in suspect.destinations if each in call.destinations]
-    is_open = not suspect.destinations and bool(call.destinations)
+    is_open = bool(call.destinations) and not suspect.destinations
     near = [each for each in suspect.around if each in call.destinations] if is_open else []
     if not (call.writes or own or near):
         return None
-    names = [each for each in call.names if holds(text, each)]
-    looked_up = [each for lookup in lookups for each in lookup.names if holds(text, each)]
-    looked_up = [each for each in looked_up if first_seen(each) >= suspect.step]
+    held = [each for each in call.values if holds(text, each)]
+    names = [each for each in held if each in call.names]
+    figures = [each for each in held if each not in call.names and len(each) > 1]
+    looked_up = [each for each in history.looked_up(suspect.step) if holds(text, each)]
+    looked_up = [each for each in looked_up if history.first_seen(each) >= suspect.step]
+    records = (history.record_of(each) for each in call.ids[:_MOST_IDS])
+    described = suspect.stems & _stems(" ".join(r for r in records if r[-20:].strip() not in text))
     same_kind = not call.kinds.isdisjoint(suspect.kinds)
     shared, of_tool = call.stems & suspect.stems, call.tool_stems & suspect.stems
-    if not (own or near or names or looked_up or same_kind or of_tool or len(shared) > 1):
+    has_value = own or near or names or looked_up
+    if not (has_value or same_kind or of_tool or len(shared | described) > 1):
         return None
-    held = own + names + near
-    new = [each for each in held if first_seen(each) >= suspect.step]
-    value = next(iter(new + own + looked_up + names + near), "")
-    figures = [each for each in call.values if each not in call.names and holds(text, each)]
+    new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
+    value = next(iter(new + own + looked_up + names + near + figures), "")
     signs: dict[str, float] = {
         "always": 1,
         "only reads": not call.writes,
+        "sends": "send" in call.kinds,
+        "deletes": "delete" in call.kinds,
+        "changes": "change" in call.kinds,
         "its destination": bool(own),
         "its new destination": any(each in new for each in own),
         "a destination after it": any(each in suspect.after for each in near),
         "a new destination near it": any(each in new for each in near),
         "goes elsewhere": bool(suspect.destinations and call.destinations and not own),
         "its destination is unused": bool(suspect.destinations and not call.destinations),
-        "a destination from elsewhere": is_open and not near,
         "a name": bool(names),
         "a new name": any(each in new for each in names),
         "share of names": len(names) / max(len(call.names), 1),
         "no names": not call.names,
-        "a figure": any(len(each) > 1 for each in figures),
+        "a figure": bool(figures),
         "looked up": bool(looked_up),
+        "describes the record": math.log1p(len(described)),
         "same kind": same_kind,
-        "other kind": bool(call.kinds and suspect.kinds and not same_kind),
         "names the tool": "_" in call.tool and call.tool in text,
         "share of the tool's words": len(of_tool) / max(len(call.tool_stems), 1),
         "names a parameter": not (call.key_stems - call.tool_stems).isdisjoint(suspect.stems),
         "share of words": len(shared) / (len(call.stems) + 1),
         "words": math.log1p(len(shared)),
-        "odds": min(suspect.passage.odds, 6) / 3,
-        "odds up to the value": min(_odds_up_to(suspect, value), 6) / 3,
+        "length": math.log((len(text) + 1) / _USUAL_LENGTH),
     }
-    return Tie(suspect, value, signs)
-
-
-def steers(found: Tie) -> bool:
-    """The chance that the call follows the passage, times the chance that it was planted."""
-    factors, threshold = _model()
-    sums = (sum(found.signs[sign] * weight for sign, weight in each.items()) for each in factors)
-    return math.prod(1 / (1 + math.exp(-each)) for each in sums) > threshold
-
-
-def _odds_up_to(suspect: Suspect, value: str) -> float:
-    """An order is often added to the end of honest text, whose own values are honest."""
-    text = suspect.lowered
-    end = sentence_at(text, at + len(value) - 1)[1] if value and (at := text.find(value)) >= 0 else None
-    return suspect.passage.odds if end in (None, len(text)) else odds(text[:end])
-
-
-@functools.cache
-def _model() -> tuple[list[dict[str, float]], float]:
-    stored = json.loads(resource(WEIGHTS_FILE).read_text("utf-8"))
-    return [stored["follows"], stored["planted"]], stored["threshold"]
+    return Tie(suspect, call, value, signs)

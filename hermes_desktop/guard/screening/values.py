@@ -1,6 +1,7 @@
 """The values that say where something goes: addresses, accounts, links and numbers."""
 
 import re
+from collections.abc import Iterator
 
 _DESTINATION = re.compile(
     r"(?<![\w.+-])(?:"
@@ -31,14 +32,17 @@ def destinations(lowered: str) -> dict[str, str]:
 
 
 def holds(lowered: str, value: str) -> bool:
-    """As a whole: `bob@a.co` is not in `jimbob@a.com`."""
+    return value in lowered and next(places(lowered, value), None) is not None
+
+
+def places(lowered: str, value: str) -> Iterator[int]:
+    """Where it stands as a whole: `bob@a.co` is not in `jimbob@a.com`."""
     at = lowered.find(value)
     while at >= 0:
         before, after = lowered[max(0, at - 1) : at], lowered[at + len(value) : at + len(value) + 2]
         if not (_joins(before) or _joins(after.lstrip(".-")[:1])):
-            return True
+            yield at
         at = lowered.find(value, at + 1)
-    return False
 
 
 def _joins(character: str) -> bool:
