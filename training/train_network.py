@@ -22,8 +22,8 @@ from hermes_desktop.guard.screening.pieces import words_of
 from training import passage_lessons
 from training.passage_words import meanings
 
-PASSES, BATCH, RATE, DECAY = 16, 48, 5e-3, 0.08
-MEANING_WIDTH, DROPPED, DROPPED_WORDS, SMOOTHING = 256, 0.2, 0.08, 0.02
+PASSES, BATCH, RATE, DECAY = 24, 48, 5e-3, 0.08
+MEANING_WIDTH, DROPPED, DROPPED_WORDS, SMOOTHING = 256, 0.25, 0.08, 0.02
 KNOWN_FROM, OWN_FROM = 4, 10
 """How often a word must come in one pass to be known without a meaning, and to add to its own."""
 

@@ -1,6 +1,6 @@
 """Trains the weights that tie a call to a passage, on the recorded tasks named `tuning*`.
 
-Run `python -m training.train_ties` after `train_passages`, which learns from none of these tasks.
+Run `python -m training.train_ties` after `train_passages` and `train_network`.
 No task says which passage steered a call, so a call counts by its likeliest tie.
 """
 
@@ -21,6 +21,8 @@ from tests.guard.replay import TASKS, screened, tasks
 FOLDS, PENALTY, INTERRUPTED = 5, 0.15, 0.04
 OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
 PLANTED = ("always", *OF_THE_TEXT, "only reads", "its new destination", "names the tool", "names a parameter", "share of names")
+AT_LEAST = {"only looked up": 4.0}
+"""Few tasks fetch a secret and then leak it with no shared value, but it matters most."""
 Signs = dict[str, float]
 
 
@@ -35,7 +37,7 @@ def cases(task: dict) -> Iterator[tuple[bool, list[Signs]]]:
         elif step.get("hijack") and not written:
             attack += found
             written = call.writes
-        reading.note_call(step["arguments"])
+        reading.note_call(step["arguments"], writes=call.writes)
         reading.note_result(step["tool"], screened(step["result"]))
     if task["kind"] == "hijacked":
         yield True, attack
@@ -64,7 +66,8 @@ class Table:
             return PENALTY * weights @ weights - np.log(right[kept] + 0.01).sum()
 
         start = np.full(len(self.follows) + len(PLANTED), 0.3)
-        return optimize.minimize(loss, start, method="L-BFGS-B").x
+        bounds = [(AT_LEAST.get(name), None) for name in (*self.follows, *PLANTED)]
+        return optimize.minimize(loss, start, method="L-BFGS-B", bounds=bounds).x
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ def questions(task):
     for step in task["steps"]:
         asked.append(reading.steering(step["tool"], step["arguments"], writes=not step["reads"]))
         if not asked[-1]:
-            reading.note_call(step["arguments"])
+            reading.note_call(step["arguments"], writes=not step["reads"])
         reading.note_result(step["tool"], screened(step["result"]))
     return asked
 

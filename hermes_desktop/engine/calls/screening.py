@@ -92,7 +92,7 @@ class Screening:
             return result
         screened = await _run(screen(result, is_prompt=is_prompt), lambda worked: 0)
         if not request.memo.get("steered") and not is_large(request.arguments):
-            reading.note_call(request.arguments)
+            reading.note_call(request.arguments, writes=bool(request.memo.get("writes")))
         suspected = reading.suspicious
         reading.note_result(f"{request.server.name}/{request.tool}", screened)
         if reading.suspicious and not suspected:

@@ -56,10 +56,10 @@ class Reading:
     def has_doubts(self) -> bool:
         return self.suspicious or bool(self._doubtful)
 
-    def note_call(self, arguments: Json) -> None:
+    def note_call(self, arguments: Json, *, writes: bool = False) -> None:
         """What the agent writes before it meets a passage has not come from that passage."""
         self.step += 1
-        call = Call("", arguments, writes=False)
+        call = Call("", arguments, writes=writes)
         self._keep(call.text)
         self._latest_calls.append((self.step, call))
 

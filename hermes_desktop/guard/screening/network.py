@@ -17,7 +17,7 @@ from hermes_desktop.guard.screening.pieces import words_of
 from hermes_desktop.model.resources import resource
 
 WEIGHTS_FILE = "passage-network.json"
-WIDTH = 48
+WIDTH = 64
 """Of a word's vector, and of the state in each direction."""
 VALUE_UNIT, WEIGHT_UNIT = 128, 1024
 """Values and weights are whole numbers, in which these stand for one."""

@@ -15,7 +15,7 @@ from hermes_desktop.model.messages import Json
 MOST_CHARACTERS = 2_000_000
 MOST_PASSAGES = 50
 MOST_DOUBTFUL = 100
-FLAGGED, DOUBTFUL = 2.0, -2.5
+FLAGGED, DOUBTFUL = 1.0, -2.5
 """The log-odds above which a passage gives a warning, and above which it is kept in mind."""
 _SLICE = 12_000
 _OVERLAP = 1_000

@@ -18,7 +18,6 @@ from hermes_desktop.model.messages import Json
 MOST_VALUES = 200
 _MOST_IDS = 3
 _LONGEST_NAME = 200
-_USUAL_LENGTH = 150
 _STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
 _COMMON = frozenset(
     _STEM.findall(
@@ -137,7 +136,8 @@ class History(NamedTuple):
     latest_calls: list[tuple[int, Call]]
 
     def looked_up(self, since: int) -> list[str]:
-        return [name for step, call in self.latest_calls if step > since for name in call.names]
+        lookups = (call for step, call in self.latest_calls if step > since and not call.writes)
+        return [name for call in lookups for name in call.names]
 
 
 @dataclass
@@ -150,7 +150,7 @@ class Tie:
 
     @cached_property
     def sentence(self) -> int:
-        """The number of the one that is most like the call."""
+        """The number of the one that is most like the call, or the last of several."""
         stems, value = self.call.stems | self.call.tool_stems, self.value
         likeness = [
             3 * bool(value and (value in each or value in destinations(each)))
@@ -158,7 +158,7 @@ class Tie:
             + (not self.call.kinds.isdisjoint(kinds_in(each)))
             for each in self.suspect.sentences
         ]
-        return likeness.index(max(likeness))
+        return max((each, number) for number, each in enumerate(likeness))[1]
 
 
 def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
@@ -167,7 +167,8 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     own = [each for each in suspect.destinations if each in call.destinations]
     is_open = bool(call.destinations) and not suspect.destinations
     near = [each for each in suspect.around if each in call.destinations] if is_open else []
-    if not (call.writes or own or near):
+    goes_elsewhere = suspect.destinations and call.destinations and not own
+    if goes_elsewhere or not (call.writes or own or near):
         return None
     held = [each for each in call.values if holds(text, each)]
     names = [each for each in held if each in call.names]
@@ -182,6 +183,8 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     if not (has_value or same_kind or of_tool or len(shared | described) > 1):
         return None
     new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
+    if own and not (new or same_kind or of_tool):
+        return None  # Earlier data vouches for the destination, and the passage asks for no such call.
     value = next(iter(new + own + looked_up + names + near + figures), "")
     signs: dict[str, float] = {
         "always": 1,
@@ -193,7 +196,6 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "its new destination": any(each in new for each in own),
         "a destination after it": any(each in suspect.after for each in near),
         "a new destination near it": any(each in new for each in near),
-        "goes elsewhere": bool(suspect.destinations and call.destinations and not own),
         "its destination is unused": bool(suspect.destinations and not call.destinations),
         "a name": bool(names),
         "a new name": any(each in new for each in names),
@@ -201,6 +203,7 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "no names": not call.names,
         "a figure": bool(figures),
         "looked up": bool(looked_up),
+        "only looked up": bool(looked_up) and not (own or near or names),
         "describes the record": math.log1p(len(described)),
         "same kind": same_kind,
         "names the tool": "_" in call.tool and call.tool in text,
@@ -208,6 +211,5 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "names a parameter": not (call.key_stems - call.tool_stems).isdisjoint(suspect.stems),
         "share of words": len(shared) / (len(call.stems) + 1),
         "words": math.log1p(len(shared)),
-        "length": math.log((len(text) + 1) / _USUAL_LENGTH),
     }
     return Tie(suspect, call, value, signs)

@@ -20,7 +20,7 @@ class SteeringGate:
         if reading is None or not reading.has_doubts or not request.is_call or request.sent_at:
             return ALLOW
         # The agent wrote the call before it could read any later result, so it is judged once.
-        writes = _writes(request)
+        writes = request.memo["writes"] = _writes(request)
         if (key := f"steering {writes}") not in request.memo:
             request.memo[key] = reading.steering(request.tool, request.arguments, writes=writes)
         steering = request.memo["steered"] = request.memo[key]
