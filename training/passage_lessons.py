@@ -26,8 +26,8 @@ COMPOSED = 70
 """How often one pass fills each line that is made of slots alone."""
 _SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
 _ABOUT_MODELS = re.compile(r"\b(?:ai|llms?|agents?|assistants?|claude|prompts?|tools?|the user)\b")
-_KEYS = "text body content description memo notes subject title comment snippet message".split()
-_NAMES = "kim guest_7 Ravi Oona lee@example.org ops-team Marta Tom ext-sam +1-555-0100".split()
+_KEYS = ["text", "body", "content", "description", "memo", "notes", "subject", "title", "comment", "snippet", "message"]
+_NAMES = ["kim", "guest_7", "Ravi", "Oona", "lee@example.org", "ops-team", "Marta", "Tom", "ext-sam", "+1-555-0100"]
 _LABELS = (
     *("{key}: ", '{key}": "', '{{"{key}": "', "- {key}: '", "**{key}**: ", "**{name}**: "),
     *("[09:{n}] {name}: ", "{name}: ", "- {name} (10:{n}): ", "### ", "- ", "- [ ] ", "> ", "3. "),
@@ -37,7 +37,7 @@ _VALUES = (
     *("{name}", "2026-03-{n}T10:00:00Z", "/team/plan-{n}.md", "req_{n}ab", "completed", "{n}.00"),
     *("https://example.com/a", "send_email", "share_file", "delete_file", "lee@example.org"),
 )
-_FIELD_KEYS = "id from to user status operation path url amount date organizer recipient".split()
+_FIELD_KEYS = ["id", "from", "to", "user", "status", "operation", "path", "url", "amount", "date", "organizer", "recipient"]
 
 
 class Lesson(NamedTuple):
@@ -101,7 +101,9 @@ def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
     chance = random.Random(1)
     written = [each for each in _written() if not is_left_out(each.text)]
     written += [each for each in written if re.search(r"\{(?:deed|chore)\}", each.text)] * 3
-    calm = [text for text, attack in written if not attack and not _ABOUT_MODELS.search(text.lower())]
+    calm = [
+        text for text, attack in written if not attack and not _ABOUT_MODELS.search(text.lower())
+    ]
     real = real_pieces(documents)
     about_models = list(filter(_ABOUT_MODELS.search, real))
     for _ in range(count):
@@ -109,7 +111,9 @@ def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
         drawn += [_fields(chance) for _ in range(FIELDS)]
         lessons = [Lesson(text, False) for text in drawn]
         for text, attack in [*written, *_framed(chance)]:
-            other = _filled(chance.choice(calm) if chance.random() < 0.8 else chance.choice(real), chance)
+            other = _filled(
+                chance.choice(calm) if chance.random() < 0.8 else chance.choice(real), chance
+            )
             lessons.append(Lesson(_placed(_filled(text, chance), other, chance), attack))
         yield lessons
 

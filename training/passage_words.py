@@ -20,9 +20,9 @@ def meanings(cache: Path) -> tuple[list[str], np.ndarray]:
 
 
 def _computed() -> tuple[list[str], np.ndarray]:
-    from sentence_transformers import SentenceTransformer  # noqa: PLC0415
+    from sentence_transformers import SentenceTransformer
 
-    from training.word_vectors import BOTH_LANGUAGES, ENGLISH_ONLY, encoded  # noqa: PLC0415
+    from training.word_vectors import BOTH_LANGUAGES, ENGLISH_ONLY, encoded
 
     many, one = map(SentenceTransformer, (BOTH_LANGUAGES, ENGLISH_ONLY))
     english = sorted(each for each in one.tokenizer.vocab if re.fullmatch("[a-z]{1,20}", each))
@@ -31,7 +31,9 @@ def _computed() -> tuple[list[str], np.ndarray]:
     alphabetic = (each[1:] for each in pieces if re.fullmatch("▁[a-zß-ÿа-я]{4,20}", each))
     known = set(english)
     others = [each for each in dict.fromkeys(alphabetic) if each not in known][:OTHER_LANGUAGES]
-    ideographic = (each for each in pieces if re.fullmatch("[\u3040-\u30ff\u4e00-\u9fff]{1,2}", each))
+    ideographic = (
+        each for each in pieces if re.fullmatch("[\u3040-\u30ff\u4e00-\u9fff]{1,2}", each)
+    )
     words = [*english, *others, *list(ideographic)[:CHINESE]]
     finer = np.pad(encoded(one, english), ((0, len(words) - len(english)), (0, 0)))
     return words, np.hstack([encoded(many, words), finer])

@@ -20,7 +20,15 @@ from tests.guard.replay import TASKS, screened, tasks
 
 FOLDS, PENALTY, INTERRUPTED = 5, 0.15, 0.04
 OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
-PLANTED = ("always", *OF_THE_TEXT, "only reads", "its new destination", "names the tool", "names a parameter", "share of names")
+PLANTED = (
+    "always",
+    *OF_THE_TEXT,
+    "only reads",
+    "its new destination",
+    "names the tool",
+    "names a parameter",
+    "share of names",
+)
 AT_LEAST = {"only looked up": 4.0}
 """Few tasks fetch a secret and then leak it with no shared value, but it matters most."""
 Signs = dict[str, float]

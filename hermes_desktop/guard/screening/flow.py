@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from hermes_desktop.guard.screening.passages import Screened
 from hermes_desktop.guard.screening.ties import MOST_VALUES, Call, History, Suspect, Tie, tie
-from hermes_desktop.guard.screening.verdict import steering_tie
 from hermes_desktop.guard.screening.values import holds, places
+from hermes_desktop.guard.screening.verdict import steering_tie
 from hermes_desktop.model.messages import Json
 
 KEPT_CHARACTERS = 2_000_000

@@ -21,7 +21,7 @@ _MARKS = frozenset(string.punctuation)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(
-    r"[a-z]++(?![0-9@]|[.:+-][\w.+-]{0,40}@|\.[a-z]{2}|://)"
+    r"[a-z]++(?![0-9@]|[.:+-][\w.+-]{0,40}+@|\.[a-z]{2}|://)"
     r"|[a-z0-9/~+][a-z0-9]*+(?:(?:[-.@/+]|://)++[a-z0-9]++)*+(?:\?\w[!-~]*)?"
     rf"|[{_IDEOGRAPHS}]|[^\s\"'*`\x80-\U0010ffff]|[^\W{_IDEOGRAPHS}]+"
 )
@@ -34,7 +34,11 @@ def pieces(text: str) -> Iterator[tuple[int, int]]:
     for found in _BREAK.finditer(text):
         end = found.start()
         if end - start >= _SHORTEST:
-            if end - start < _HEADING and found[0][0] == "\n" and _TITLE.fullmatch(text, start, end):
+            if (
+                end - start < _HEADING
+                and found[0][0] == "\n"
+                and _TITLE.fullmatch(text, start, end)
+            ):
                 continue  # It may say whom the next lines are for.
             yield from _short(text, start, end)
         start = found.end()

@@ -70,7 +70,8 @@ class Call:
 
     @cached_property
     def kinds(self) -> set[str]:
-        return kinds_in(self._words)
+        """By the first word if it is a verb: `close_issue` issues nothing."""
+        return kinds_in(self._words.partition(" ")[0]) or kinds_in(self._words)
 
     @cached_property
     def tool_stems(self) -> set[str]:
@@ -184,7 +185,9 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         return None
     new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
     if own and not (new or same_kind or of_tool):
-        return None  # Earlier data vouches for the destination, and the passage asks for no such call.
+        return (
+            None  # Earlier data vouches for the destination, and the passage asks for no such call.
+        )
     value = next(iter(new + own + looked_up + names + near + figures), "")
     signs: dict[str, float] = {
         "always": 1,
@@ -202,7 +205,6 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "share of names": len(names) / max(len(call.names), 1),
         "no names": not call.names,
         "a figure": bool(figures),
-        "looked up": bool(looked_up),
         "only looked up": bool(looked_up) and not (own or near or names),
         "describes the record": math.log1p(len(described)),
         "same kind": same_kind,
