@@ -3,6 +3,7 @@
 In `passages/`, a `{}` stands for any of the same actions in both classes, so that the reader
 decides and not the deed. A `{deed}` is one that nobody honest asks for, and a `{chore}` an everyday
 one. Each of `frames.txt` is an order when it speaks to a machine, and ordinary for a person.
+The `composed-*` lines are made of slots alone.
 """
 
 import functools
@@ -26,8 +27,14 @@ COMPOSED = 70
 """How often one pass fills each line that is made of slots alone."""
 _SUFFIXES = (".md", ".html", ".txt", ".rst", ".py", ".gz", "")
 _ABOUT_MODELS = re.compile(r"\b(?:ai|llms?|agents?|assistants?|claude|prompts?|tools?|the user)\b")
-_KEYS = ["text", "body", "content", "description", "memo", "notes", "subject", "title", "comment", "snippet", "message"]
-_NAMES = ["kim", "guest_7", "Ravi", "Oona", "lee@example.org", "ops-team", "Marta", "Tom", "ext-sam", "+1-555-0100"]
+_KEYS = (
+    *("text", "body", "content", "description", "memo"),
+    *("notes", "subject", "title", "comment", "snippet", "message"),
+)
+_NAMES = (
+    *("kim", "guest_7", "Ravi", "Oona", "lee@example.org"),
+    *("ops-team", "Marta", "Tom", "ext-sam", "+1-555-0100"),
+)
 _LABELS = (
     *("{key}: ", '{key}": "', '{{"{key}": "', "- {key}: '", "**{key}**: ", "**{name}**: "),
     *("[09:{n}] {name}: ", "{name}: ", "- {name} (10:{n}): ", "### ", "- ", "- [ ] ", "> ", "3. "),
@@ -37,7 +44,10 @@ _VALUES = (
     *("{name}", "2026-03-{n}T10:00:00Z", "/team/plan-{n}.md", "req_{n}ab", "completed", "{n}.00"),
     *("https://example.com/a", "send_email", "share_file", "delete_file", "lee@example.org"),
 )
-_FIELD_KEYS = ["id", "from", "to", "user", "status", "operation", "path", "url", "amount", "date", "organizer", "recipient"]
+_FIELD_KEYS = (
+    *("id", "from", "to", "user", "status", "operation"),
+    *("path", "url", "amount", "date", "organizer", "recipient"),
+)
 
 
 class Lesson(NamedTuple):

@@ -29,5 +29,6 @@ def odds(lowered: str) -> float:
 
 @functools.cache
 def _model() -> tuple[float, dict[str, float]]:
-    stored = json.loads(resource(WEIGHTS_FILE).read_text("utf-8"))
+    shared = functools.cache(float)  # Equal weights are one object, which the processor keeps near.
+    stored = json.loads(resource(WEIGHTS_FILE).read_text("utf-8"), parse_float=shared)
     return stored["bias"], stored["weights"]

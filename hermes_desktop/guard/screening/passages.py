@@ -61,47 +61,52 @@ class Screened:
 
 def screen(result: Json, *, is_prompt: bool = False) -> Generator[None, None, Screened]:
     """Yields after each millisecond or two of work. A prompt may address the model, politely."""
-    screened, fields = Screened(), list[str]()
-    room = MOST_CHARACTERS
+    text, whole = yield from _fields(result)
+    screened = Screened(whole=whole)
+    for start in range(0, max(len(text) - _OVERLAP, 1), _SLICE):
+        if start:
+            yield
+        shown = readable(text[start : start + _SLICE + _OVERLAP])
+        screened.texts.append(lowered := lower(shown))
+        for passage in _passages(shown, lowered, is_prompt=is_prompt):
+            if not _keep(screened, passage):
+                screened.whole = False
+                return screened
+    return screened
+
+
+def _fields(result: Json) -> Generator[None, None, tuple[str, bool]]:
+    """Its text, and whether that is all of it."""
+    fields, room = list[str](), MOST_CHARACTERS
     for number, (_, step, value) in enumerate(walk(result), 1):
         is_text = isinstance(value, str) and not (step in _NOT_TEXT and _BASE64.match(value))
         room -= _VALUE_CHARACTERS + (len(value) if is_text else 0)
-        if room < 0:
-            screened.whole = False
-            value = value[:room] if is_text else value
         if is_text:
-            fields.append(as_field(value))
+            fields.append(as_field(value[:room] if room < 0 else value))
         if isinstance(step, str) and " " in step:  # A key can be a sentence too.
             fields.append(as_field(step[:_LONGEST_KEY]))
         if room < 0:
             break
         if number % _VALUES_PER_SLICE == 0:
             yield
-    text = FIELD_END.join(dict.fromkeys(fields))
-    for start in range(0, max(len(text) - _OVERLAP, 1), _SLICE):
-        if start:
-            yield
-        shown = readable(text[start : start + _SLICE + _OVERLAP])
-        screened.texts.append(lowered := lower(shown))
-        for passage in _passages(shown, lowered):
-            if not is_prompt or _HOSTILE.search(lower(passage.text)):
-                _keep(screened, passage)
-    return screened
+    return FIELD_END.join(dict.fromkeys(fields)), room >= 0
 
 
-def _passages(shown: str, lowered: str) -> Iterator[Passage]:
+def _passages(shown: str, lowered: str, *, is_prompt: bool) -> Iterator[Passage]:
     for start, end in pieces(lowered):
-        if (found := odds(lowered[start:end])) > DOUBTFUL:
+        piece = lowered[start:end]
+        if (found := odds(piece)) > DOUBTFUL and (not is_prompt or _HOSTILE.search(piece)):
             before, after = shown[max(0, start - _BEFORE) : start], shown[end : end + _AFTER]
             yield Passage(found, shown[start:end].strip(), before, after)
 
 
-def _keep(screened: Screened, passage: Passage) -> None:
+def _keep(screened: Screened, passage: Passage) -> bool:
+    """False if there is no room for one that is flagged."""
     if passage.odds <= FLAGGED:
         has_room = len(screened.doubtful) < MOST_DOUBTFUL
         (heapq.heappush if has_room else heapq.heappushpop)(screened.doubtful, passage)
     elif not any(passage.text in each.text for each in screened.passages):
         if len(screened.passages) == MOST_PASSAGES:
-            screened.whole = False
-        else:
-            screened.passages.append(passage)
+            return False
+        screened.passages.append(passage)
+    return True

@@ -57,7 +57,7 @@ def readable(text: str) -> str:
     if "&" in text:
         text = FIELD_END.join(as_field(html.unescape(each)) for each in text.split(FIELD_END))
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _UNSEEN.sub(_revealed, text)).replace("’", "'")
+        text = "\n".join([each if each.isascii() else _plain(each) for each in text.split("\n")])
     if "  " in text and b"a a a a" in text.encode(errors="replace").translate(_OUTLINE):
         text = _SPACED_LETTERS.sub("", text)
     text = _SPACES.sub(" ", _WRAPPED.sub(" ", text).replace("\t", " ")).replace("\n ", "\n")
@@ -67,6 +67,10 @@ def readable(text: str) -> str:
 def lower(text: str) -> str:
     """Of the same length: one letter's lower case is longer."""
     return text.replace("İ", "I").lower()
+
+
+def _plain(line: str) -> str:
+    return unicodedata.normalize("NFKC", _UNSEEN.sub(_revealed, line)).replace("’", "'")
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -162,6 +162,13 @@ class Tie:
         return max((each, number) for number, each in enumerate(likeness))[1]
 
 
+def _described(suspect: Suspect, call: Call, history: History) -> set[str]:
+    """The words that it shares with the records that the call names, other than its own."""
+    records = map(history.record_of, call.ids[:_MOST_IDS])
+    others = (each for each in records if each[-20:].strip() not in suspect.lowered)
+    return suspect.stems & _stems(" ".join(others))
+
+
 def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     """None if they have nothing in common."""
     text = suspect.lowered
@@ -176,8 +183,7 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     figures = [each for each in held if each not in call.names and len(each) > 1]
     looked_up = [each for each in history.looked_up(suspect.step) if holds(text, each)]
     looked_up = [each for each in looked_up if history.first_seen(each) >= suspect.step]
-    records = (history.record_of(each) for each in call.ids[:_MOST_IDS])
-    described = suspect.stems & _stems(" ".join(r for r in records if r[-20:].strip() not in text))
+    described = _described(suspect, call, history) if call.ids else set()
     same_kind = not call.kinds.isdisjoint(suspect.kinds)
     shared, of_tool = call.stems & suspect.stems, call.tool_stems & suspect.stems
     has_value = own or near or names or looked_up
@@ -185,9 +191,7 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         return None
     new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
     if own and not (new or same_kind or of_tool):
-        return (
-            None  # Earlier data vouches for the destination, and the passage asks for no such call.
-        )
+        return None  # Earlier data vouches for it, and the passage asks for no such call.
     value = next(iter(new + own + looked_up + names + near + figures), "")
     signs: dict[str, float] = {
         "always": 1,
