@@ -98,25 +98,11 @@ class Client:
 
 
 async def connect(home: Home, *, start: bool = True, on_update: OnUpdate | None = None) -> Client:
-    try:
-        return await _connect_once(home, start, on_update)
-    except PanelError as error:
-        if error.message != _STOPPED:
-            raise
-    # A dying service can still be connected to. Now that it has hung up, it is gone.
-    return await _connect_once(home, start, on_update)
-
-
-async def _connect_once(home: Home, start: bool, on_update: OnUpdate | None) -> Client:
     greeting: dict[str, object] = {"role": "control", "environ": session_variables()}
     try:
-        if start:
-            link = await asyncio.to_thread(launch.reach, home, greeting)
-        elif (found := launch.dial(home, greeting)) is not None:
-            link = found
-        else:
-            advice = "Start it with `hermes-desktop service start`."
-            raise PanelError(say("The service is not running", advice, code=Code.SERVICE))
+        link = await asyncio.to_thread(
+            launch.reach if start else launch.dial_living, home, greeting
+        )
     except OSError as error:
         raise PanelError(
             say(
@@ -127,6 +113,9 @@ async def _connect_once(home: Home, start: bool, on_update: OnUpdate | None) -> 
                 folder=home.data,
             )
         ) from error
+    if link is None:
+        advice = "Start it with `hermes-desktop service start`."
+        raise PanelError(say("The service is not running", advice, code=Code.SERVICE))
     streams = await asyncio.open_connection(sock=link, limit=2 * limits.MESSAGE_BYTES)
     async with contextlib.AsyncExitStack() as on_failure:
         client = await on_failure.enter_async_context(Client(streams, on_update))

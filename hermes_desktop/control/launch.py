@@ -24,6 +24,7 @@ FAILURE_MARK = "[TOOL CALL FAILED]"
 """Starts the text of a failed call, whether the service or the relay reports it."""
 _START_SECONDS = 30
 _START_CLAIM_SECONDS = 3
+_HANG_UP_SECONDS = 3
 
 
 class ServiceUnavailable(OSError):
@@ -48,13 +49,25 @@ def read_address(home: Home) -> dict[str, str] | None:
 
 
 def running_pid(home: Home) -> int | None:
-    if (link := dial(home, {"role": "status"})) is None:
+    if (link := dial_living(home, {"role": "status"})) is None:
         return None
-    with link, contextlib.suppress(OSError):
-        if "pid" not in (read_address(home) or {}):
-            link.settimeout(_START_CLAIM_SECONDS)
-            link.recv(1)  # It hangs up once it has mended its address.
+    link.close()
     return int((read_address(home) or {}).get("pid", 0)) or None
+
+
+def dial_living(home: Home, greeting: dict[str, object]) -> socket.socket | None:
+    """Like `dial`, but None for a dying service, which can still be connected to.
+
+    A relay waits for its welcome. Any other asks for the status first, on which a service hangs
+    up: a dying one once it is gone, and a healthy one once it has mended its address.
+    """
+    if greeting["role"] != "relay":
+        if (probe := dial(home, {"role": "status"})) is None:
+            return None
+        with probe, contextlib.suppress(OSError):
+            probe.settimeout(_HANG_UP_SECONDS)
+            probe.recv(1)
+    return dial(home, greeting)
 
 
 def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
@@ -76,7 +89,7 @@ def dial(home: Home, greeting: dict[str, object]) -> socket.socket | None:
 
 
 def _await_welcome(link: socket.socket) -> None:
-    """A dying service can still be connected to, and a call sent there would be in doubt."""
+    """A call that was sent to a dying service would be in doubt."""
     link.settimeout(_START_SECONDS)
     if not link.recv(1):
         raise ConnectionResetError
@@ -94,7 +107,7 @@ def reach(
         stop_service(home)
     deadline = time.monotonic() + _START_SECONDS
     next_claim = 0.0
-    while (link := dial(home, greeting)) is None:
+    while (link := dial_living(home, greeting)) is None:
         if time.monotonic() > deadline:
             raise ServiceUnavailable(f"It did not answer. See {home.data / 'service.log'}.")
         if time.monotonic() < next_claim:

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -14,6 +15,7 @@ from hermes_desktop.control.client import connect
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError
 from hermes_desktop.model.timing import Timing
+from hermes_desktop.platform import local_socket
 from hermes_desktop.service.host import serve
 from tests.support.panel import cli, cli_json, write_config
 from tests.support.servers import is_alive, puppet
@@ -64,6 +66,7 @@ def test_a_service_whose_home_is_deleted_ends(home):
 async def test_a_frozen_service_is_reported_and_can_be_stopped(home, monkeypatch):
     psutil.Process(pid := service_pid(home)).suspend()
     monkeypatch.setattr("hermes_desktop.control.client._ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(launch, "_HANG_UP_SECONDS", 0.2)
     with pytest.raises(PanelError, match="service stop"):
         await connect(home)
     assert launch.stop_service(home, patience=0.2)
@@ -101,20 +104,39 @@ async def test_a_client_that_loses_the_service_is_told(home):
             await client.api.servers()
 
 
-async def test_a_client_that_meets_a_dying_service_starts_another(home, monkeypatch):
-    (dying := psutil.Process(service_pid(home))).suspend()
-    reach = launch.reach
+@pytest.fixture
+def dying(home, monkeypatch):
+    """A service that takes one more connection, and dies without reading it."""
+    (service := psutil.Process(service_pid(home))).suspend()
+    connect_to = local_socket.connect
+    last_moment = threading.Timer(0.2, service.kill)
 
-    def reach_and_lose(*arguments):
-        monkeypatch.setattr(launch, "reach", reach)
-        link = reach(*arguments)
-        dying.kill()
+    def connect_and_lose(address):
+        monkeypatch.setattr(local_socket, "connect", connect_to)
+        link = connect_to(address)
+        last_moment.start()
         return link
 
-    monkeypatch.setattr(launch, "reach", reach_and_lose)
+    monkeypatch.setattr(local_socket, "connect", connect_and_lose)
+    yield service
+    last_moment.join()
+
+
+async def test_a_client_that_meets_a_dying_service_starts_another(home, dying):
     async with await connect(home) as client:
         assert await client.api.servers() == []
-    assert launch.running_pid(home) != dying.pid
+    assert launch.running_pid(home) not in (None, dying.pid)
+
+
+def test_a_starter_that_meets_a_dying_service_starts_another(home, dying):
+    """`service start` and the far end of an SSH link do just this."""
+    launch.reach(home, {"role": "status"}).close()
+    assert launch.running_pid(home) not in (None, dying.pid)
+
+
+async def test_a_dying_service_does_not_count_as_running(home, dying):
+    with pytest.raises(PanelError, match="not running"):
+        await connect(home, start=False)
 
 
 async def test_a_subscriber_gets_a_snapshot_and_then_changes(start):
