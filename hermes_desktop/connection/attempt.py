@@ -15,6 +15,7 @@ from hermes_desktop.connection.contracts import (
     Spec,
 )
 from hermes_desktop.connection.diagnosis import diagnose
+from hermes_desktop.connection.health_check import HealthCheck
 from hermes_desktop.connection.sdk_loading import load_with_sdk
 from hermes_desktop.connection.session import Session
 from hermes_desktop.model.codes import Code
@@ -217,7 +218,7 @@ class Attempt:
         self.abort(PanelError(self.session.transport.explain_end() or closed))
 
     async def _watch_health(self) -> None:
-        needed = self.session.transport.needs_health_check
+        needed, check = self.session.transport.needs_health_check, HealthCheck(self.session)
         while True:
             await happens(needed, self._owner.entry.keepalive_interval)
             # A server that works on one thread cannot answer while it is busy with a call.
@@ -225,7 +226,7 @@ class Attempt:
                 continue
             needed.clear()
             try:
-                await self.session.check_health()
+                await check.run()
             except Exception as error:  # noqa: BLE001 - any failure means that it is gone
                 self.abort(diagnose(error, self.session.transport))
                 return

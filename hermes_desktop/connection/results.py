@@ -22,6 +22,11 @@ class OverNestedReply(MCPError):
         super().__init__(INTERNAL_ERROR, "The server's reply is nested too deeply.")
 
 
+def is_reply(error: MCPError) -> bool:
+    """Whether the server answered, however badly."""
+    return sdk_compat.is_from_server(error) or isinstance(error, MalformedReply | OverNestedReply)
+
+
 def fill_defaults(method: str, protocol: str, result: Json) -> None:
     """Add the fields that a server may leave out, and the SDK's check insists on."""
     if protocol in MODERN_PROTOCOL_VERSIONS:

@@ -9,9 +9,8 @@ from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.rate import RateWindow
 from hermes_desktop.model.settings import SamplingSettings
 from hermes_desktop.model.views import SamplingView
-from hermes_desktop.rpc.peer import INTERNAL_ERROR, RpcError
+from hermes_desktop.rpc.peer import INTERNAL_ERROR, MISSING_CAPABILITY, RpcError
 
-_MISSING_CAPABILITY = -32021
 AskAgent = Callable[[Json], Awaitable[Json]]
 AskModel = Callable[[Json, str], Awaitable[tuple[Json, int]]]
 """Given the request and a model's name, or "" for the default: the result and its tokens."""
@@ -40,7 +39,7 @@ class Sampler:
                 raise
             if message.code is Code.NO_MODEL:
                 needed: Json = {"requiredCapabilities": {"sampling": {}}}
-                raise RpcError(_MISSING_CAPABILITY, message.text, needed) from error
+                raise RpcError(MISSING_CAPABILITY, message.text, needed) from error
             raise RpcError(INTERNAL_ERROR, message.text) from error
         self.view = replace(self.view, tokens=self.view.tokens + tokens)
         self._audit(f"answered by {source} ({result.get('model')}), {tokens} tokens", None)

@@ -38,27 +38,25 @@ from hermes_desktop.connection.results import (
     OverNestedReply,
     checked,
     fill_defaults,
+    is_reply,
 )
 from hermes_desktop.connection.server_requests import client_callbacks
 from hermes_desktop.connection.transports.stdio import StdioTransport
 from hermes_desktop.model import limits
 from hermes_desktop.model.codes import Code
-from hermes_desktop.model.deadline import Deadline
 from hermes_desktop.model.extensions import declaration, made_task
 from hermes_desktop.model.listing import Listing
 from hermes_desktop.model.messages import Json, Message, PanelError, say
-from hermes_desktop.model.tasks import within
 from hermes_desktop.model.version import __version__
 from hermes_desktop.rpc.peer import RpcError
 
 if TYPE_CHECKING:
     from hermes_desktop.connection.transports.remote import RemoteTransport
 
+ENDED_BY_SERVER = say("The server has ended the session", code=Code.CONNECTION)
 _GONE = (400, 410)
 _SESSION_GONE = re.compile(r"session|initiali[sz]", re.IGNORECASE)
 _TELLING_CHARACTERS = 2_000
-_HEALTH_SECONDS = 30
-_PING_SECONDS = 10
 _RELISTEN_SECONDS = 1
 _LONGEST_RELISTEN_SECONDS = 60
 """A stream that has lasted this long was healthy, so the waits start over."""
@@ -78,7 +76,6 @@ class Session:
         self.protocol = ""
         self.modern = False
         self.busy = 0
-        self._answers_pings = True
         self.listening = asyncio.Event()
         """Set once change notices can reach us."""
 
@@ -136,7 +133,7 @@ class Session:
 
     async def _tools(self) -> tuple[tuple[Json, ...], Json]:
         try:
-            return await paging.all_tools(self._sdk, self._send, self._owner.complain)
+            return await paging.all_tools(self._sdk, self.send, self._owner.complain)
         except MCPError as error:
             # Some servers have tools and do not declare them, so all are asked.
             if "tools" in self.capabilities or isinstance(error, ConnectionClosedError):
@@ -145,7 +142,7 @@ class Session:
 
     async def _all(self, method: str, key: str) -> tuple[Json, ...]:
         async def page(cursor: str | None) -> tuple[list[Json], str | None]:
-            result = await self._send(method, {"cursor": cursor} if cursor else {})
+            result = await self.send(method, {"cursor": cursor} if cursor else {})
             return result[key], result.get("nextCursor")
 
         try:
@@ -216,7 +213,7 @@ class Session:
     ) -> Json:
         """A stateless server asks its questions in results, and is called again with answers."""
         extra: Json = {}
-        send = self._send_with_fresh_headers if self.modern else self._send
+        send = self._send_with_fresh_headers if self.modern else self.send
         for _ in range(limits.INPUT_ROUNDS + 1):
             result = await send(method, params | extra)
             if result.get("resultType") != "input_required":
@@ -240,16 +237,16 @@ class Session:
 
     async def _send_with_fresh_headers(self, method: str, params: Json) -> Json:
         try:
-            return await self._send(method, params)
+            return await self.send(method, params)
         except MCPError as error:
             if error.code != types.HEADER_MISMATCH:
                 raise
         # Turned away unread, because the tool's schema now puts other arguments in headers.
         await self._tools()
         self._on_stale("tools")
-        return await self._send(method, params)
+        return await self.send(method, params)
 
-    async def _send(self, method: str, params: Json) -> Json:
+    async def send(self, method: str, params: Json) -> Json:
         """Not `ClientSession.send_request`, whose models would add a third to a routed call."""
         options = sdk_compat.stamp(self._sdk, method, params)
         result = await self._dispatcher.send_raw_request(method, params, options)
@@ -270,14 +267,13 @@ class Session:
         if isinstance(error, ValidationError | MalformedReply):
             title = "The server's reply is malformed"
             return CallFailed(say(title, "The call may have run.", code=Code.MALFORMED))
-        if isinstance(error, MCPError) and await self._session_is_gone(error):
-            gone = say("The server has ended the session", code=Code.CONNECTION)
+        if isinstance(error, MCPError) and await self.is_gone(error):
             if not status or status < 500:
-                return SessionExpired(gone)
+                return SessionExpired(ENDED_BY_SERVER)
             # A 5xx may follow work that was done, so only the next call gets the new session.
             self.ended.set()
-            return _interrupted(gone)
-        if isinstance(error, MCPError) and _is_reply(error):
+            return _interrupted(ENDED_BY_SERVER)
+        if isinstance(error, MCPError) and is_reply(error):
             return RpcError(error.code, error.message, error.data)
         if sdk_compat.is_bare_http_error(error) and status and status < 500 and status != 401:
             # The server is there, and has turned down this one request.
@@ -288,7 +284,7 @@ class Session:
         self.transport.needs_health_check.set()
         return _interrupted(diagnosis.message)
 
-    async def _session_is_gone(self, error: MCPError) -> bool:
+    async def is_gone(self, error: MCPError) -> bool:
         if isinstance(error, SessionNotFoundError):
             return True
         if self.modern or isinstance(self.transport, StdioTransport):
@@ -297,7 +293,7 @@ class Session:
             return False
         # A tool that ran can fail like this too. Only a lost session fails another request alike.
         try:
-            await self._send("tools/list" if "tools" in self.capabilities else "ping", {})
+            await self.send("tools/list" if "tools" in self.capabilities else "ping", {})
         except MCPError as second:
             return self._suggests_lost_session(second)
         except ValidationError:
@@ -314,39 +310,9 @@ class Session:
         self.busy += 1  # So that the health check does not take the silence for death.
         try:
             with contextlib.suppress(Exception):
-                await self._send("tools/list", {})
+                await self.send("tools/list", {})
         finally:
             self.busy -= 1
-
-    async def check_health(self) -> None:
-        """Raise unless the server answers. Any reply will do, even "method not found"."""
-        try:
-            async with Deadline(_HEALTH_SECONDS):
-                await self._ping()
-        except MCPError as error:
-            if await self._session_is_gone(error):
-                message = say("The server has ended the session", code=Code.CONNECTION)
-                raise SessionExpired(message) from error
-            garbled = isinstance(error, MalformedReply) or sdk_compat.is_unparsed_reply(error)
-            if not garbled and not _is_reply(error):
-                raise
-        except ValidationError:
-            pass
-        except TimeoutError:
-            if self.busy:
-                return
-            title = "The server stopped answering"
-            raise PanelError(say(title, "See its log.", code=Code.TIMEOUT)) from None
-
-    async def _ping(self) -> None:
-        if self._answers_pings:
-            with contextlib.suppress(TimeoutError):
-                await within(
-                    self._send("server/discover" if self.modern else "ping", {}), _PING_SECONDS
-                )
-                return
-        await self._send("tools/list", {})
-        self._answers_pings = False
 
     async def follow_changes(self, uris: frozenset[str]) -> None:
         """Keep change notices coming, and updates of these resources, until cancelled."""
@@ -397,10 +363,6 @@ def _interrupted(cause: Message) -> CallFailed:
             cause=cause.headline,
         )
     )
-
-
-def _is_reply(error: MCPError) -> bool:
-    return sdk_compat.is_from_server(error) or isinstance(error, MalformedReply | OverNestedReply)
 
 
 def _transport_for(owner: Owner, spec: Spec) -> "StdioTransport | RemoteTransport":

@@ -26,6 +26,10 @@ class Listing:
     tools_meta: Json = field(default_factory=dict)
 
     @property
+    def is_stateless(self) -> bool:
+        return self.protocol >= "2026"
+
+    @property
     def remarks(self) -> Json:
         """What it says beside its lists. That is scanned and held with its instructions."""
         parts = {

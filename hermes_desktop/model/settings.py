@@ -13,6 +13,9 @@ from hermes_desktop.model.selection import EVERYTHING, Selection
 
 NOTHING = Selection()
 ALL = Selection([EVERYTHING])
+VAULTS = ("keyring", "file", "memory")
+OAUTH_METHODS = ("none", "client_secret_post", "client_secret_basic")
+OAUTH_APPLICATION_TYPES = ("native", "web")
 
 
 class Transport(StrEnum):
@@ -163,7 +166,6 @@ class ServerEntry:
     keepalive_interval: float = 180
     idle_timeout: float = 0
     max_lifetime: float = 0
-    skip_preflight: bool = False
     parallel_calls: bool = False
     lazy: bool = False
     """An agent gets the stored listing, and the server starts at its first request."""

@@ -20,6 +20,7 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+MISSING_CAPABILITY = -32021
 CANCELLED = "notifications/cancelled"
 _TOO_DEEP = "That message is nested too deeply, so nothing was run."
 _LEFT = "The other side has left."

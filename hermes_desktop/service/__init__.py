@@ -1,1 +1,1 @@
-"""The service process: the control API and the MCP face that relays reach."""
+"""The service process: the control API and the gateway that relays reach."""

@@ -53,7 +53,7 @@ def test_every_key_of_an_entry_is_read():
     )
     assert (server.timeout, server.connect_timeout, server.keepalive_interval) == (7, 8.5, 5)
     assert (server.idle_timeout, server.max_lifetime) == (30, 40)
-    assert (server.skip_preflight, server.parallel_calls) == (True, True)
+    assert server.parallel_calls is True
     assert (server.allows("one"), server.allows("two")) == (True, False)
     assert (server.resources, server.prompts) == (False, True)
     assert server.sampling == SamplingSettings(

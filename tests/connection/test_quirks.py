@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from hermes_desktop.connection import session
+from hermes_desktop.connection import health_check
 from hermes_desktop.engine.engine import Engine
 from hermes_desktop.model.messages import PanelError
 from tests.support import quirks
@@ -172,7 +172,7 @@ async def check_health_of(home, entry):
     try:
         connection = engine.fleet.server("p").main
         with connection.in_use():
-            await (await connection.supervisor.session()).check_health()
+            await health_check.HealthCheck(await connection.supervisor.session()).run()
             return connection.state
     finally:
         await asyncio.shield(engine.close())
@@ -180,7 +180,7 @@ async def check_health_of(home, entry):
 
 @pytest.mark.parametrize("quirk", [{"replies": {"ping": {"result": []}}}, {"ignores": ["ping"]}])
 async def test_any_answer_shows_life(home, monkeypatch, quirk):
-    monkeypatch.setattr(session, "_PING_SECONDS", 0.2)
+    monkeypatch.setattr(health_check, "_PING_SECONDS", 0.2)
     assert await check_health_of(home, puppet(quirk)) == "connected"
 
 

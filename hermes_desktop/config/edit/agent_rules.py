@@ -105,8 +105,7 @@ def _put(text: str, rules: AgentRules, keys: tuple[str, ...], value: Any) -> str
     path = _path(text, rules, keys)
     if value is None:
         return splice.prune(text, path, 0)
-    node = load(text).root.find(*path)
-    return splice.update(text, path, node.data() if node else None, value)
+    return splice.change(text, path, value)
 
 
 def _path(text: str, rules: AgentRules, keys: tuple[str, ...]) -> tuple[str, ...]:

@@ -13,7 +13,6 @@ from hermes_desktop.config.read.fields import flag_value
 from hermes_desktop.config.read.reader import (
     MODEL_KEYS,
     PREFERENCE_FLAGS,
-    VAULTS,
     parse,
     parse_entry,
 )
@@ -25,7 +24,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.selection import WRITES
-from hermes_desktop.model.settings import ScreenMode
+from hermes_desktop.model.settings import VAULTS, ScreenMode
 
 _MAX_NAME = 100
 
@@ -111,7 +110,7 @@ def put_option(text: str, name: str | None, key: str, value: Any) -> str:
     if value is None:
         changed = splice.prune(text, path, 0 if name is None else len(base))
     else:
-        changed = splice.update(text, path, _value(text, path), value)
+        changed = splice.change(text, path, value)
     return without_stray_key(text, changed)
 
 
@@ -275,8 +274,7 @@ def rename_server(text: str, old: str, new: str) -> str:
 
 
 def stop_auto_reload(text: str) -> str:
-    path = ("mcp", "auto_reload_on_config_change")
-    return splice.update(text, path, _value(text, path), False)
+    return splice.change(text, ("mcp", "auto_reload_on_config_change"), False)
 
 
 def import_list_form(text: str, source_text: str) -> str:

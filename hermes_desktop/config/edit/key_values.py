@@ -30,11 +30,7 @@ def set_values(text: str, owner: Owner, values: Mapping[str, Any]) -> str:
     before = text
     for path, value in values.items():
         place = _place(text, owner, path)
-        if value is None:
-            text = splice.prune(text, place, 0)
-        else:
-            node = load(text).root.find(*place)
-            text = splice.update(text, place, node.data() if node else None, value)
+        text = splice.prune(text, place, 0) if value is None else splice.change(text, place, value)
     return without_stray_key(before, text)
 
 

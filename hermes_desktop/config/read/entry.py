@@ -211,6 +211,7 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
     )
     interval = fields.number("health_check_interval_seconds", 0, zero=True)
     interval = fields.number("keepalive_interval", interval or entry.keepalive_interval, zero=True)
+    fields.flag("skip_preflight", False)  # Only to note a slip: we make no preflight.
     restarts = fields.flag("auto_restart", True) and fields.flag("reconnect_on_failure", True)
     return replace(
         entry,
@@ -221,7 +222,6 @@ def _own_settings(entry: ServerEntry, fields: Fields) -> ServerEntry:
         keepalive_interval=max(interval, _MIN_KEEPALIVE),
         idle_timeout=idle,
         max_lifetime=lifetime,
-        skip_preflight=fields.flag("skip_preflight", False),
         lazy=fields.flag("lazy", False),
         handshake=_handshake(fields),
         parallel_calls=fields.flag("supports_parallel_tool_calls", False),

@@ -14,7 +14,14 @@ from hermes_desktop.config.read.variables import placeholder_in
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.entry_words import is_our_program, is_relative_path
 from hermes_desktop.model.messages import say
-from hermes_desktop.model.settings import Launch, OAuthSettings, Tls, Transport
+from hermes_desktop.model.settings import (
+    OAUTH_APPLICATION_TYPES,
+    OAUTH_METHODS,
+    Launch,
+    OAuthSettings,
+    Tls,
+    Transport,
+)
 
 _TRANSPORTS = {
     **{each.value: each for each in Transport},
@@ -22,7 +29,6 @@ _TRANSPORTS = {
     "ws": Transport.WEBSOCKET,
 }
 _OAUTH_KEYS = tuple(each.name for each in dataclass_fields(OAuthSettings))
-_AUTH_METHODS = ("none", "client_secret_post", "client_secret_basic")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -318,8 +324,8 @@ def _oauth(fields: Fields) -> OAuthSettings:
         redirect_uri=oauth.text("redirect_uri"),
         client_metadata_url=oauth.text("client_metadata_url"),
         timeout=oauth.number("timeout", usual.timeout),
-        token_endpoint_auth_method=read_choice(oauth, "token_endpoint_auth_method", _AUTH_METHODS),
-        application_type=read_choice(oauth, "application_type", ("native", "web")),
+        token_endpoint_auth_method=read_choice(oauth, "token_endpoint_auth_method", OAUTH_METHODS),
+        application_type=read_choice(oauth, "application_type", OAUTH_APPLICATION_TYPES),
         user_agent=oauth.text("user_agent"),
         cimd=oauth.flag("cimd", usual.cimd),
         flow=read_choice(oauth, "flow", ("browser", "device")),

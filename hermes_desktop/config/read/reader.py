@@ -19,6 +19,7 @@ from hermes_desktop.model.codes import Code
 from hermes_desktop.model.hermes_version import UNKNOWN_HERMES, HermesVersion
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.model.settings import (
+    VAULTS,
     Config,
     ModelEndpoint,
     Policy,
@@ -27,7 +28,6 @@ from hermes_desktop.model.settings import (
     ToolResolution,
 )
 
-VAULTS = ("keyring", "file", "memory")
 PREFERENCE_FLAGS = tuple(each.name for each in dataclass_fields(Preferences) if each.type is bool)
 LIMIT_KEYS = ("max_page_load_time_seconds", "max_screenshot_size_mb", "max_concurrent_pages")
 DOMAIN_KEYS = ("allowed_domains", "blocked_domains")

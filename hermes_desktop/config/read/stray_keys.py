@@ -34,6 +34,8 @@ _GUARD_PLACES = {
 }
 _NARROWING = ("read_only", "writes", "agents")
 _GUARD_SECTIONS = ("desktop", "security")
+_COMMON_WORDS = ("include", "exclude", "agents", "sandbox")
+"""Hermes may use these too."""
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.74) -> str | None:
@@ -66,13 +68,7 @@ def hermes_key(key: str, value: Node) -> Message | None:
         return None  # A template, which counts where it is used.
     ours = key in _GUARD_SECTIONS or nearest(key, ("mcp", *_GUARD_SECTIONS), 0.6) or "." in key
     guard = key if key in _GUARD_PLACES else _guard_in(key, value) if ours else None
-    if guard in (
-        None,
-        "include",
-        "exclude",
-        "agents",
-        "sandbox",
-    ):  # Common words, which Hermes may use too.
+    if guard is None or guard in _COMMON_WORDS:
         return None
     title = "The {guard} setting at {key} is ignored (line {line})"
     return say(title, "It counts at: {places}.", guard=guard, places=_GUARD_PLACES[guard])

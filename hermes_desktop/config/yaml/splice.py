@@ -71,6 +71,12 @@ def update(text: str, path: Path, old: Any, new: Any) -> str:
     return put(text, path, new)
 
 
+def change(text: str, path: Path, new: Any) -> str:
+    """Like `put`, but what stays the same of the present value stays as it is typed."""
+    node = load(text).root.find(*path)
+    return update(text, path, node.data() if node else None, new)
+
+
 def rename_key(text: str, path: Path, name: str) -> str:
     source = Source(text)
     parent = _owned(source.root, path[:-1]) or Node("map")

@@ -28,7 +28,7 @@ from hermes_desktop.connection.oauth.steps import Steps
 from hermes_desktop.connection.oauth.store import TokenStore
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import PanelError, say
-from hermes_desktop.model.settings import OAuthSettings
+from hermes_desktop.model.settings import OAUTH_APPLICATION_TYPES, OAUTH_METHODS, OAuthSettings
 from hermes_desktop.model.views import State
 from hermes_desktop.network.client import client_for_any_host
 from hermes_desktop.network.fetch import USER_AGENT
@@ -38,8 +38,8 @@ _USER = "hermes-desktop"
 _NAME = "Hermes Desktop"
 _CHOICES = {
     "flow": ("browser",),
-    "application_type": ("native", "web"),
-    "token_endpoint_auth_method": ("none", "client_secret_post", "client_secret_basic"),
+    "application_type": OAUTH_APPLICATION_TYPES,
+    "token_endpoint_auth_method": OAUTH_METHODS,
 }
 
 

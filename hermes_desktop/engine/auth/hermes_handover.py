@@ -10,7 +10,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from hermes_desktop.connection.oauth.hermes import HermesGrant, TokenFiles, holders
-from hermes_desktop.engine.auth.needs import FindServer
+from hermes_desktop.engine.auth.contracts import FindServer
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, PanelError, say

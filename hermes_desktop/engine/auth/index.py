@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from hermes_desktop.engine.auth.needs import Vaults
+from hermes_desktop.engine.auth.contracts import Vaults
 from hermes_desktop.model.changes import Aspect, Changes
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError

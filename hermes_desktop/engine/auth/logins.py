@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from hermes_desktop.connection.contracts import Halt, RemoteSpec
 from hermes_desktop.connection.sdk_loading import load_with_sdk
+from hermes_desktop.engine.auth.contracts import FindServer, Vaults
 from hermes_desktop.engine.auth.hermes_handover import Handover
 from hermes_desktop.engine.auth.index import LoginIndex, item_name
-from hermes_desktop.engine.auth.needs import FindServer, Vaults
 from hermes_desktop.model.changes import Changes
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home

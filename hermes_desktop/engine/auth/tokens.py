@@ -9,8 +9,8 @@ from hermes_desktop.connection.contracts import RemoteSpec
 from hermes_desktop.connection.oauth.client import OAuthClient
 from hermes_desktop.connection.oauth.failures import explained
 from hermes_desktop.connection.oauth.store import TokenStore
+from hermes_desktop.engine.auth.contracts import FindServer
 from hermes_desktop.engine.auth.index import LoginIndex
-from hermes_desktop.engine.auth.needs import FindServer
 from hermes_desktop.model.file_names import file_stem
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import PanelError

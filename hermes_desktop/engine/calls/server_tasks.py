@@ -14,10 +14,9 @@ from hermes_desktop.model import extensions
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Json, PanelError, say
 from hermes_desktop.model.tasks import Tasks, happens, within
-from hermes_desktop.rpc.peer import INTERNAL_ERROR, RpcError
+from hermes_desktop.rpc.peer import INTERNAL_ERROR, MISSING_CAPABILITY, RpcError
 
 ENDED = ("completed", "failed", "cancelled")
-_MISSING_CAPABILITY = -32021
 _POLL_MS = 1000
 _FASTEST_POLL_MS = 50
 _MISSED_POLLS = 5
@@ -38,7 +37,7 @@ def needs_tasks(error: RpcError) -> bool:
     """Whether a stateless server turned a call away for want of the extension."""
     needed = error.data.get("requiredCapabilities") if isinstance(error.data, dict) else None
     missing = extensions.extensions_of(needed)
-    return error.code == _MISSING_CAPABILITY and extensions.TASKS in missing
+    return error.code == MISSING_CAPABILITY and extensions.TASKS in missing
 
 
 class ServerTask:

@@ -7,7 +7,7 @@ import tomllib
 from datetime import datetime
 from pathlib import Path
 
-from hermes_desktop.connection.running import Outcome
+from hermes_desktop.connection.run_to_end import Outcome
 from hermes_desktop.engine.installs.installer import Tree
 from hermes_desktop.engine.installs.workshop import Workshop
 from hermes_desktop.guard.packages import Package, pypi_name

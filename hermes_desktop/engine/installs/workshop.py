@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hermes_desktop.connection.contracts import ProcessSpec
 from hermes_desktop.connection.process.reaper import Reaper
-from hermes_desktop.connection.running import Outcome, run_to_end
+from hermes_desktop.connection.run_to_end import Outcome, run_to_end
 from hermes_desktop.engine.launch.confinement import Confinement
 from hermes_desktop.engine.launch.executable import child_environment, find_executable
 from hermes_desktop.engine.launch.expansion import Expansion

@@ -1,6 +1,5 @@
 """Who is calling: an attached agent, or the panel itself."""
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,7 +21,6 @@ class Agent:
     """Passes on a server's notification that belongs to no call."""
     surroundings: dict[str, str] = field(default_factory=dict, repr=False)
     """Its PATH and network settings."""
-    id: int = field(default_factory=itertools.count(1).__next__)
     name: str = "agent"
     """An `agent_key`. Each relay is one of these objects; all with one name are one agent."""
     since: float = field(default_factory=time.time)

@@ -195,7 +195,7 @@ class Connection:
         if isinstance(known, Unscanned):
             known.rescan.add_done_callback(self._rescanned)
         # A server that is known to use the handshake is spared the probe.
-        self.supervisor.probe = known is None or known.listing.protocol >= "2026"
+        self.supervisor.probe = known is None or known.listing.is_stateless
 
     def _rescanned(self, _: object) -> None:
         if isinstance(self._inventory, Unscanned):

@@ -110,7 +110,7 @@ class Pool:
         if not agent.declared or self._runs_once:
             return ""
         if known := next((each.inventory for each in self if each.inventory), None):
-            self._handshakes = known.listing.protocol < "2026"
+            self._handshakes = not known.listing.is_stateless
         return json.dumps(agent.declared, sort_keys=True) if self._handshakes else ""
 
     def _twins_collide(self) -> bool:

@@ -2,6 +2,7 @@
 
 from hermes_desktop.model.keys.key import Key, Kind, Section
 from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import VAULTS
 
 SERVICE = Section(
     say("Service"),
@@ -175,7 +176,7 @@ _GENERAL = Section(
                 "move.",
             ),
             "keyring",
-            choices=("keyring", "file", "memory"),
+            choices=VAULTS,
         ),
         Key(
             "mcp.auto_reload_on_config_change",

@@ -2,6 +2,7 @@
 
 from hermes_desktop.model.keys.key import Key, Kind, Section, Side
 from hermes_desktop.model.messages import say
+from hermes_desktop.model.settings import OAUTH_APPLICATION_TYPES, OAUTH_METHODS
 
 TLS = Section(
     say("TLS and identity"),
@@ -158,7 +159,7 @@ OAUTH = Section(
             Kind.CHOICE,
             say("How the secret is sent", "Set it only if the provider refuses the usual way."),
             say("As the provider offers"),
-            choices=("none", "client_secret_post", "client_secret_basic"),
+            choices=OAUTH_METHODS,
             side=Side.REMOTE,
         ),
         Key(
@@ -166,7 +167,7 @@ OAUTH = Section(
             Kind.CHOICE,
             say("Application type", "Sent when the client is registered."),
             say("By the redirect"),
-            choices=("native", "web"),
+            choices=OAUTH_APPLICATION_TYPES,
             side=Side.REMOTE,
         ),
         Key(

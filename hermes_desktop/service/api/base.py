@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hermes_desktop.engine.editing.codex import check_codex
 from hermes_desktop.engine.editing.masking import Originals
 from hermes_desktop.engine.engine import Engine
+from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.model.messages import Json, Message
 from hermes_desktop.model.settings import ServerEntry
 from hermes_desktop.model.views import EditResult, Update
@@ -40,6 +41,15 @@ class ApiArea:
         """Nothing is run for a preview: the user has not agreed to the command yet."""
         engine = self._engine
         return [] if preview else await check_codex(settings, engine.variables.environ, engine.home)
+
+    async def _route_notes(
+        self, servers: list[Server], entries: list[ServerEntry], preview: bool, folder: str = ""
+    ) -> list[Message]:
+        """A preview tries the servers. The edit repeats its notes, if the entries are the same."""
+        if preview:
+            self._route_check = entries, await self._engine.route_check.notes(servers, folder)
+        checked, notes = self._route_check
+        return [each.cleaned(self._engine.redact) for each in notes] if checked == entries else []
 
     async def flush(self) -> None:
         if self._publisher:

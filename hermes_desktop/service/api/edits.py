@@ -70,13 +70,8 @@ class Edits(Keys):
         servers = engine.router.to_route(names)
         entries = [each.entry for each in servers]
         result = await engine.router.route(names, preview)
-        if preview:
-            self._route_check = entries, await engine.route_check.notes(servers, folder)
-        checked, notes = self._route_check
-        notes = notes if checked == entries else []
-        return EditResult(
-            result.diff, (*(each.cleaned(engine.redact) for each in notes), *result.notes)
-        )
+        notes = await self._route_notes(servers, entries, preview, folder)
+        return EditResult(result.diff, (*notes, *result.notes))
 
     async def unroute(self, names: Names = None, preview: bool = False) -> EditResult:
         engine = self._engine

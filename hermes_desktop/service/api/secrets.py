@@ -31,10 +31,7 @@ class SecretsAndLogins(ApiArea):
         entries = {name: each.entry for name, each in engine.fleet.by_name.items()}
         result = await (migration := engine.new_secret_migration(names)).run(preview)
         routed = [entries.get(each.name, each.entry) for each in migration.routes]
-        if preview:
-            self._route_check = routed, await engine.route_check.notes(migration.routes, "")
-        checked, notes = self._route_check
-        found = [each.cleaned(engine.redact) for each in notes] if checked == routed else []
+        found = await self._route_notes(migration.routes, routed, preview)
         return EditResult(result.diff, (*found, *result.notes))
 
     async def unlock_vault(self, passphrase: str | None = None) -> None:

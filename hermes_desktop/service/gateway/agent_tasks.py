@@ -13,11 +13,16 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.model.extensions import TASKS, about_task, extensions_of
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.tasks import Tasks
-from hermes_desktop.rpc.peer import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, RpcError
+from hermes_desktop.rpc.peer import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
+    RpcError,
+)
 from hermes_desktop.service.gateway import revisions
 from hermes_desktop.service.gateway.input_rounds import OpenQuestions, answers_in
 
-_MISSING_CAPABILITY = -32021
 _KEPT_MS = 3_600_000
 """How long a task is kept after its end, if the server names no time."""
 _POLL_MS = 1000
@@ -182,7 +187,7 @@ class AgentTasks:
             raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
         if caller.stateless and TASKS not in extensions_of(caller.capabilities):
             needed: Json = {"requiredCapabilities": {"extensions": {TASKS: {}}}}
-            raise RpcError(_MISSING_CAPABILITY, "Declare the tasks extension first.", needed)
+            raise RpcError(MISSING_CAPABILITY, "Declare the tasks extension first.", needed)
         if method == "tasks/list":
             return {"tasks": [each.summary() for each in self._by_id.values() if _allowed(each)]}
         if params.get("taskId") not in self:
