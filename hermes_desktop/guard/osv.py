@@ -2,13 +2,10 @@
 
 import asyncio
 import contextlib
-import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import asdict, replace
-from typing import TypeVar
 
 from hermes_desktop.guard.osv_latest import latest_release
 from hermes_desktop.guard.osv_query import SOME_VERSIONS, BadAnswerError, query
@@ -18,6 +15,7 @@ from hermes_desktop.model.findings import Advisory, MalwareReport, Verdict
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.settings import Launch
+from hermes_desktop.model.tasks import in_daemon_thread
 from hermes_desktop.platform.files import JsonStore
 
 DEFAULT_ENDPOINT = "https://api.osv.dev/v1/query"
@@ -29,7 +27,6 @@ BAD_ANSWER = "The OSV database gave an answer that could not be used."
 SWITCHED_OFF = "The malware check is switched off."
 REASONS = (SWITCHED_OFF, UNKNOWN_LAUNCHER, NOT_FROM_REGISTRY, UNREACHABLE, BAD_ANSWER)
 
-_T = TypeVar("_T")
 _FORMAT = 1
 _FRESH_SECONDS = 6 * 3600
 _OFFLINE_SECONDS = 60
@@ -131,18 +128,3 @@ class MalwareCheck:
         if self._entries is None:
             self._entries = self._store.load()
         return self._entries
-
-
-async def in_daemon_thread(work: Callable[[], _T]) -> _T:
-    """Unlike `asyncio.to_thread`, a hung name lookup here cannot hold up the process's exit."""
-    outcome: Future[_T] = Future()
-
-    def run() -> None:
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(work())
-            except Exception as error:  # noqa: BLE001 - raised again in the waiting task
-                outcome.set_exception(error)
-
-    threading.Thread(target=run, name="osv", daemon=True).start()
-    return await asyncio.wrap_future(outcome)

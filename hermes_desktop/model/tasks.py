@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Coroutine
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from hermes_desktop.model.deadline import Deadline
@@ -23,6 +25,27 @@ async def happens(event: asyncio.Event, seconds: float | None) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+
+
+def in_daemon_thread(work: Callable[[], _T]) -> asyncio.Future[_T]:
+    """Unlike `asyncio.to_thread`, this cannot keep the process from exiting."""
+    outcome: Future[_T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:  # noqa: BLE001 - handed to whoever waits
+            outcome.set_exception(error)
+
+    def mark_seen(done: asyncio.Future[_T]) -> None:
+        with contextlib.suppress(asyncio.CancelledError):
+            done.exception()  # Its waiter may be gone.
+
+    threading.Thread(target=run, daemon=True).start()
+    running = asyncio.wrap_future(outcome)
+    running.add_done_callback(mark_seen)
+    return running
 
 
 class Tasks:

@@ -1,10 +1,8 @@
 """A backend as the event loop uses it: in threads, with a named state, and never for long."""
 
 import asyncio
-import contextlib
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +11,7 @@ from filelock import FileLock
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.tasks import in_daemon_thread
 from hermes_desktop.model.views import VaultState
 from hermes_desktop.platform.spare_folder import scratch_folder
 from hermes_desktop.vault.backend import Backend, VaultError, keyring_locked
@@ -67,7 +66,7 @@ class Vault:
 
     async def exclusively(self, work: Callable[[], None]) -> None:
         """Run `work` in a thread while no process of this home uses the vault."""
-        await _in_daemon_thread(lambda: self._locked(work))
+        await in_daemon_thread(lambda: self._locked(work))
 
     async def _run(self, work: Callable[[], _T]) -> _T:
         async with self._turn:
@@ -85,7 +84,7 @@ class Vault:
             # A write that was reported as failed must not happen when the prompt is answered.
             return None if given_up.is_set() else self._locked(work)
 
-        running = _in_daemon_thread(job)
+        running = in_daemon_thread(job)
         await asyncio.wait([running], timeout=seconds)
         try:
             if not running.done():
@@ -119,24 +118,3 @@ class Vault:
 
 def _unanswered() -> VaultError:
     return keyring_locked("It has not answered; a prompt may be waiting on the screen.")
-
-
-def _in_daemon_thread(work: Callable[[], _T]) -> asyncio.Future[_T]:
-    """Unlike `asyncio.to_thread`, this cannot keep the process from exiting."""
-    outcome: Future[_T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:  # noqa: BLE001 - handed to whoever waits
-            outcome.set_exception(error)
-
-    def mark_seen(done: asyncio.Future[_T]) -> None:
-        with contextlib.suppress(asyncio.CancelledError):
-            done.exception()  # Its waiter may be gone.
-
-    threading.Thread(target=run, name="vault", daemon=True).start()
-    running = asyncio.wrap_future(outcome)
-    running.add_done_callback(mark_seen)
-    return running

@@ -15,7 +15,7 @@ from hermes_desktop.engine.launch.expansion import Expansion
 from hermes_desktop.engine.launch.plan import Plan
 from hermes_desktop.engine.launch.variables import Variables
 from hermes_desktop.guard.invocation import Invocation, read_invocation
-from hermes_desktop.guard.osv import SWITCHED_OFF, in_daemon_thread
+from hermes_desktop.guard.osv import SWITCHED_OFF
 from hermes_desktop.guard.osv_tree import check_tree
 from hermes_desktop.guard.packages import Package
 from hermes_desktop.model.codes import Code
@@ -24,6 +24,7 @@ from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.sandbox import Sandbox
 from hermes_desktop.model.settings import Config, Launch, ServerEntry
+from hermes_desktop.model.tasks import in_daemon_thread
 from hermes_desktop.network.variables import is_network_variable
 from hermes_desktop.platform.environment import merged
 
