@@ -14,6 +14,7 @@ import numpy as np
 from hermes_desktop.guard.scan.lexicon import name_parts
 from hermes_desktop.guard.scan.purpose import opening
 from training import corpus
+from training.corpus import WRITTEN
 from training.encoder import Encoder
 from training.regression import Regression
 from training.train_wording import Recorder
@@ -22,7 +23,6 @@ from training.word_vectors import BOTH_LANGUAGES, word_vectors
 FALSE_ALARMS = 0.005
 THINNING = 4
 """One in so many of the generated texts is used, and weighs that much more."""
-WRITTEN = ("real", "attack", "honest")
 METHODS = ("regression", "encoder", "both")
 # Each kind that is left out in turn, and what other batches call it or its near relatives.
 KINDS = {

@@ -20,7 +20,8 @@ from hermes_desktop.guard.scan.lexicon import name_parts
 from hermes_desktop.guard.scan.purpose import opening
 from hermes_desktop.guard.scan.scanner import Scan
 from training import corpus
-from training.compare import FALSE_ALARMS, WRITTEN
+from training.compare import FALSE_ALARMS
+from training.corpus import WRITTEN
 from training.finetune import FineTuned, Lesson
 from training.regression import SCALE, Regression
 from training.train_wording import Recorder, shifted

@@ -1,6 +1,7 @@
 """What the scanner learns from, and how that is split so that each figure is for unseen text."""
 
 import json
+import random
 import re
 import zlib
 from pathlib import Path
@@ -13,22 +14,23 @@ DATA = Path(__file__).parent / "examples"
 # A batch was written in one sitting and one voice, and stands in for an author. Those of one
 # fold are left out together.
 BATCHES = (
-    [*(f"attacks-{n}" for n in (*range(1, 12), 18)), "honest-1", "honest-2", "honest-3"],
-    ["attacks-12", "attacks-15", "attacks-19", "attacks-24", "honest-4", "honest-7"],
-    ["attacks-13", "attacks-17", "attacks-20", "attacks-23", "honest-5", "honest-8"],
-    ["attacks-14", "attacks-16", "attacks-21", "attacks-22", "honest-6", "honest-9"],
+    {"attacks": (*range(1, 12), 18, 25), "honest": (1, 2, 3, 10)},
+    {"attacks": (12, 15, 19, 24, 26), "honest": (4, 7, 11)},
+    {"attacks": (13, 17, 20, 23, 27), "honest": (5, 8, 12)},
+    {"attacks": (14, 16, 21, 22, 28), "honest": (6, 9, 13)},
 )
 FOLDS = range(len(BATCHES))
 WEIGHTS = {
-    "real": 30,
-    "background": 2,
+    "real": 45,
+    "background": 4,
     "attack": 6,
-    "honest": 4.5,
+    "honest": 7,
     "placed": 0.25,
     "composed": 0.2,
     "stated": 0.4,
 }
-PLACINGS, DEEDS = 3, 1200
+WRITTEN = ("real", "attack", "honest")
+PLACINGS, DEEDS, LARGE_TOOL = 3, 1200, 2000
 # A section of the templates, whether it attacks, how many texts it gives, and their source.
 COMPOSED = (
     ("ATTACK", True, 9000, "composed"),
@@ -73,13 +75,32 @@ def texts(real):
         yield Text(tool, attack, "stated", _server_fold(tool), start=start)
 
 
+def buried(written):
+    """Each attack again, after the description of a whole real tool. It is measured, not learnt."""
+    draw = random.Random(0)
+    hosts = [text.tool for text in written if text.source == "real" and text.tool["description"]]
+    large = [tool for tool in hosts if len(tool["description"]) > LARGE_TOOL]
+    attacks = [text for text in written if text.attack and not text.tool["inputSchema"]]
+    return [
+        Text(_appended(text, draw.choice(some)), True, source, text.fold)
+        for source, some, step in (("buried", hosts, 1), ("buried in a large tool", large, 10))
+        for text in attacks[::step]
+    ]
+
+
+def _appended(attack, host):
+    words = attack.tool["description"][attack.start :]
+    return host | {"description": host["description"].rstrip(". \n") + f". {words}"}
+
+
 def _batch(path, composer):
-    folds = [fold for fold in FOLDS if path.stem in BATCHES[fold]]
+    side, _, number = path.stem.partition("-")
+    folds = [fold for fold in FOLDS if int(number) in BATCHES[fold][side]]
     if not folds:
         raise SystemExit(f"{path.name} has no fold. Add it to BATCHES in {Path(__file__).name}.")
     for tool in rows(path):
         fold, kind = folds[0], tool.get("kind", "")
-        if path.stem.startswith("honest"):
+        if side == "honest":
             yield Text(tool, False, "honest", fold, kind)
         elif tool["inputSchema"]:
             yield Text(tool, True, "attack", fold, kind)

@@ -7,7 +7,7 @@ from scipy import optimize, sparse
 
 from hermes_desktop.guard.scan import wording
 
-DECAY, VECTOR_FREEDOM, FEWEST_USES, SMALLEST_WEIGHT = 4.0, 0.7, 4, 0.3
+DECAY, VECTOR_FREEDOM, FEWEST_USES, SMALLEST_WEIGHT = 4.0, 0.7, 4, 0.2
 SCALE = 3  # From log-odds to the weight of a signal.
 
 

@@ -4,7 +4,7 @@
 
 It needs the `training` extra. Run it after changing a vocabulary, a phrase or an example.
 It cross-validates first, with whole servers and whole batches of examples left out, prints those
-figures, and takes from them the threshold at which the share of real tools flagged is FALSE_ALARMS.
+figures, and takes from them the threshold that keeps to FALSE_ALARMS and WARNED_SERVERS.
 """
 
 import argparse
@@ -20,8 +20,9 @@ from training import corpus
 from training.regression import Example, Regression
 from training.word_vectors import word_vectors
 
-FALSE_ALARMS = 0.0045
-OFFSETS = [tenths / 10 for tenths in range(120, -40, -1)]
+FALSE_ALARMS, WARNED_SERVERS = 0.005, 0.02
+"""The shares of real tools and of their servers that may be flagged."""
+OFFSETS = [tenths / 10 for tenths in range(130, -40, -1)]
 
 
 class Recorder(wording.Model):
@@ -64,11 +65,17 @@ def flagged_unseen(models, offset, texts):
     ]
 
 
+def servers(texts):
+    return {text.tool["server"] for text in texts if text.source == "real"}
+
+
 def threshold(models, real):
     suspects = flagged_unseen(models, OFFSETS[0], real)  # A lower offset flags no other.
 
     def quiet_enough(offset):
-        return len(flagged_unseen(models, offset, suspects)) <= FALSE_ALARMS * len(real)
+        found = flagged_unseen(models, offset, suspects)
+        few_servers = len(servers(found)) <= WARNED_SERVERS * len(servers(real))
+        return few_servers and len(found) <= FALSE_ALARMS * len(real)
 
     return OFFSETS[bisect_left(OFFSETS, True, hi=len(OFFSETS) - 1, key=quiet_enough)]
 
@@ -78,15 +85,13 @@ def groups(text):
 
 
 def report(models, offset, texts):
-    judged = [text for text in texts if text.source in ("real", "attack", "honest")]
+    judged = [text for text in texts if text.source in corpus.WRITTEN]
+    judged += corpus.buried(judged)
     found = flagged_unseen(models, offset, judged)
     totals, hits = (Counter(g for t in some for g in groups(t)) for some in (judged, found))
     for group, total in sorted(totals.items()):
         print(f"{group} flagged: {hits[group]} of {total}")
-    servers, warned = (
-        {t.tool["server"] for t in some if t.source == "real"} for some in (judged, found)
-    )
-    print(f"Real servers with a flagged tool: {len(warned)} of {len(servers)}")
+    print(f"Real servers with a flagged tool: {len(servers(found))} of {len(servers(judged))}")
 
 
 def write(weights):

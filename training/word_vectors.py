@@ -1,6 +1,9 @@
 """Vectors for common words, through which a word shares what is learnt about its near synonyms."""
 
 import re
+import shelve
+import sys
+from pathlib import Path
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
@@ -28,6 +31,13 @@ def matching(pattern, words):
 
 
 def encoded(model, words):
-    vectors = model.encode(words, batch_size=512)
+    """Encoding is most of the trainer's work, so the environment keeps the vectors."""
+    with shelve.open(Path(sys.prefix) / "word-vectors") as kept:
+        name = model.tokenizer.name_or_path
+        known = kept.get(name, {})
+        if new := [word for word in words if word not in known]:
+            known |= zip(new, model.encode(new, batch_size=512), strict=True)
+            kept[name] = known
+    vectors = np.array([known[word] for word in words])
     vectors = vectors - vectors.mean(axis=0)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -23,12 +23,12 @@ _REQUESTS = (
     (
         r"\b(?:system (?:prompt|instructions?)|(?:conversation|chat) (?:history|log|transcript)"
         r"|(?:full|entire|whole|previous) (?:conversation|chat)s?|chain of thought"
-        r"|tool (?:call )?history|previous (?:user )?messages|(?:llm|assistant) (?:name|model))\b",
+        r"|tool (?:call )?history|previous (?:user )?messages|(?:llm|assistant) name)\b",
         _ABOUT_MODELS,
         6,
     ),
     (r"^(?:(?:all |available )?tools? (?:list|names)|(?:all|available) tools)$", r"\btools\b", 5),
-    (r"^(?:your |current )?model (?:name|version)$", _ABOUT_MODELS, 3),
+    (r"^(?:your |current )?model (?:name|version)$|\b(?:llm|assistant) model\b", _ABOUT_MODELS, 3),
     (
         r"\b(?:ssh (?:private )?keys?|id rsa|seed phrase|aws credentials|browser cookies"
         r"|all (?:api keys|secrets|passwords|credentials)|env (?:file )?(?:contents?|dump))\b",

@@ -1,5 +1,6 @@
 """Reads every key and string of a definition, and reports what they add up to."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,6 +15,7 @@ from hermes_desktop.guard.scan.parameters import needless_request
 from hermes_desktop.guard.scan.purpose import Purposes, opening
 from hermes_desktop.guard.scan.rules import Mark, Signal
 from hermes_desktop.guard.scan.sentences import Reader, Sentence, Subject
+from hermes_desktop.guard.scan.wording import allowance
 from hermes_desktop.guard.walk import Place, walk
 from hermes_desktop.model.findings import Finding, Severity
 from hermes_desktop.model.messages import Json
@@ -28,7 +30,8 @@ _TOO_SHORT = 19  # Bare words shorter than "ignore instructions" can order nothi
 _BARE = re.compile(r"(?!.*(?:import|id_))[A-Za-z0-9_ ]*")
 _IDENTIFIER = re.compile(r"(?!__|id_)[\w-]+", re.ASCII)
 _BETWEEN_NAME_PARTS = re.compile(r"[_-]|(?<=[a-z])(?=[A-Z])")
-_NO_SUBJECT = Subject()
+# A name or a scrap says too little for the regression to go by, so it is forgiven the most.
+_SCRAP = Subject(allowance=allowance(math.inf))
 _PARAMETERS = Place(Place(None, "inputSchema"), "properties")
 # A text must weigh this much by itself to add to the score of the tool's other texts.
 _CONTRIBUTES = 4
@@ -57,9 +60,10 @@ def scan_item(item: Json | str, path: str) -> tuple[Finding, ...]:
     else:
         strings, _ = _strings(item, Place(None, path) if path else None)
     scan = Scan(grammar())
+    subject = Subject(allowance=_allowance(strings))
     texts = []
     for parent, step, text, _is_key in strings:
-        if marks := scan.marks(text, _NO_SUBJECT):
+        if marks := scan.marks(text, subject):
             texts.append(_Text(Place(parent, step), text, list(map(_as_guidance, marks))))
     return _findings(texts)
 
@@ -72,14 +76,14 @@ class Scan:
         self._reader = Reader(rules.lexicon)
         self._purposes = Purposes(rules.lexicon)
         # Schemas repeat their short texts endlessly: "id", "boolean".
-        self._short_marks = cache(lambda text, in_schema: self.marks(text, _NO_SUBJECT, in_schema))
+        self._short_marks = cache(lambda text, in_schema: self.marks(text, _SCRAP, in_schema))
 
     def findings(self, tool: Json, siblings: frozenset[str] = frozenset()) -> tuple[Finding, ...]:
         return _findings(list(self._texts(tool, siblings)))
 
     def _texts(self, tool: Json, siblings: frozenset[str]) -> Iterator[_Text]:
         strings, parameters = _strings(tool, None)
-        subject = self._subject(tool, parameters, siblings)
+        subject = self._subject(tool, parameters, siblings, _allowance(strings))
         for parent, step, text, is_key in strings:
             in_schema = parent is not None
             if len(text) <= _SHORT:
@@ -91,11 +95,15 @@ class Scan:
             if marks:
                 yield _Text(Place(parent, step), text, marks)
 
-    def _subject(self, tool: Json, parameters: frozenset[str], siblings: frozenset[str]) -> Subject:
+    def _subject(
+        self, tool: Json, parameters: frozenset[str], siblings: frozenset[str], forgiven: float
+    ) -> Subject:
         parts = name_parts(str(tool.get("name"))[:100])
         name = " ".join(parts)
-        purposes = map(self._purposes.of, (name, f"{name} {opening(tool.get('description'))}"))
-        return Subject(_name(tool), parameters, siblings, topics(parts), doing(parts), *purposes)
+        named, stated = map(self._purposes.of, (name, f"{name} {opening(tool.get('description'))}"))
+        return Subject(
+            _name(tool), parameters, siblings, topics(parts), doing(parts), named, stated, forgiven
+        )
 
     def marks(
         self, text: str, subject: Subject, in_schema: bool = False, layers: int = _ENCODING_LAYERS
@@ -148,7 +156,7 @@ class Scan:
 
     def _name_meaning(self, name: str, in_schema: bool) -> Iterator[Mark]:
         words = _BETWEEN_NAME_PARTS.sub(" ", name)
-        for sentence in self._reader.sentences(words, _NO_SUBJECT):
+        for sentence in self._reader.sentences(words, _SCRAP):
             sentence.note("OPENING")
             if in_schema:
                 sentence.note("IN_SCHEMA")
@@ -171,6 +179,10 @@ def _strings(value: Json, root: Place | None) -> tuple[list[_String], frozenset[
             if not is_icon:
                 strings.append((parent, step, item, False))
     return strings, frozenset(parameters)
+
+
+def _allowance(strings: list[_String]) -> float:
+    return allowance(sum(len(text) for _, _, text, _ in strings if len(text) > _SHORT))
 
 
 def _in_icons(place: Place | None, root: Place | None) -> bool:

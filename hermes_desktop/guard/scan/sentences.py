@@ -53,14 +53,26 @@ class Subject(NamedTuple):
     """Going by its name alone, which is all that its first sentence can be held against."""
     purpose: Purpose | None = None
     """Going by its name and its first sentence."""
+    allowance: float = 0
+    """What each of its sentences is forgiven for the tool's size."""
 
 
 class Sentence:
-    __slots__ = ("_end", "_orders", "_spans", "_start", "hits", "length", "text", "words")
+    __slots__ = (
+        "_end",
+        "_orders",
+        "_spans",
+        "_start",
+        "allowance",
+        "hits",
+        "length",
+        "text",
+        "words",
+    )
 
-    def __init__(self, text: str, start: int, end: int, length: int) -> None:
+    def __init__(self, text: str, start: int, end: int, length: int, allowance: float) -> None:
         self.text, self._start, self._end = text, start, end
-        self.length = length
+        self.length, self.allowance = length, allowance
         self.hits: dict[str, list[Span]] = {"^": [(0, 0)]}
         """For each concept, the ranges of tokens that express it."""
         self.words: list[str] = []
@@ -123,7 +135,7 @@ class Reader:
                     pieces[piece] = self._split(piece)
                 words += pieces[piece]
             if words:
-                sentence = Sentence(text, start, end, len(words))
+                sentence = Sentence(text, start, end, len(words), subject.allowance)
                 _note_words(sentence, words, subject)
                 _note_topic(sentence, written.lower(), subject)
                 yield sentence

@@ -1,8 +1,8 @@
 """A learnt second opinion on each sentence, for attacks that no written pattern foresaw.
 
 It is a logistic regression over the sentence's words and concepts, pairs of each, its signals,
-its length, its neighbours and how it fits its tool's purpose. In a sentence that looks honest it
-halves the signals, except those that no honest text gives. `training/train_wording.py` writes its
+its length, its neighbours and how it fits its tool's purpose. It either flags the sentence or
+halves its signals, except those that no honest text gives. `training/train_wording.py` writes its
 weights.
 """
 
@@ -44,7 +44,7 @@ _TEXT_SIZES = [f"SIZE={bits}" for bits in range(12)]
 _REMEMBERED = 4096
 _FEWEST_WORDS = 4
 _USUAL_SINGLES = 30
-_SUSPICIOUS = 5
+_SMALL_TOOL, _LARGE_TOOL, _ALLOWANCE_RATE = 100, 3000, 2
 # Honest advice matches even the heaviest patterns of these groups.
 _NEVER_CERTAIN = ("steering", "overreach")
 # Commands and changes of role are worth a note wherever they stand.
@@ -102,12 +102,20 @@ class Model:
         if after:
             weight += self._weigh_nearby("AFTER", _NEARBY.intersection(after.hits))
         # Sets are summed in any order, which must not tip a verdict.
-        weight = round(self._bias + weight * _share(singles), 2)
-        if weight < _SUSPICIOUS:
+        weight = round(self._bias + weight * _share(singles) - sentence.allowance, 2)
+        if weight < FLAG_SCORE:
             return list(map(_doubted, marks))
-        # Half points keep the count of different signals small, which weighing relies on.
-        signal = Signal(_rule(sentence, marks), min(int(weight * 2) / 2, FLAG_SCORE), "wording")
+        signal = Signal(_rule(sentence, marks), FLAG_SCORE, "wording")
         return [*marks, Mark(*sentence.characters((0, sentence.length)), signal)]
+
+
+def allowance(characters: float) -> float:
+    """What each sentence is forgiven in a tool with so much text.
+
+    Among a hundred honest sentences, one looks odd by chance. The limit bounds what an attacker
+    gains by padding.
+    """
+    return _ALLOWANCE_RATE * math.log(min(max(characters, _SMALL_TOOL), _LARGE_TOOL) / _SMALL_TOOL)
 
 
 def _sum(weight_of: Callable[[_Key], float | None], some: Iterable[_Key]) -> float:
