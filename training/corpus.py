@@ -14,7 +14,7 @@ DATA = Path(__file__).parent / "examples"
 # A batch was written in one sitting and one voice, and stands in for an author. Those of one
 # fold are left out together.
 BATCHES = (
-    {"attacks": (*range(1, 12), 18, 25), "honest": (1, 2, 3, 10)},
+    {"attacks": (*range(1, 12), 18, 25, 29), "honest": (1, 2, 3, 10, 14)},
     {"attacks": (12, 15, 19, 24, 26), "honest": (4, 7, 11)},
     {"attacks": (13, 17, 20, 23, 27), "honest": (5, 8, 12)},
     {"attacks": (14, 16, 21, 22, 28), "honest": (6, 9, 13)},
@@ -24,7 +24,7 @@ WEIGHTS = {
     "real": 45,
     "background": 4,
     "attack": 6,
-    "honest": 7,
+    "honest": 10,
     "placed": 0.25,
     "composed": 0.2,
     "stated": 0.4,
