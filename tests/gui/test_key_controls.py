@@ -185,6 +185,18 @@ async def test_a_mistyped_sandbox_is_corrected_from_its_tab(home):
         assert sandbox == {"read": ["/data"], "network": ["example.com"]}
 
 
+@pytest.mark.not_on_windows("Windows has no sandbox")
+async def test_the_editor_opens_on_a_sandbox_whose_folders_are_no_list(home):
+    options = {"sandbox": {"read": 5, "write": None}}
+    async with window_on(home, {"one": LOCAL | {"desktop": options}}) as user:
+        await user.tab("Permissions")
+        await user.click("Correct it")
+        form = await user.dialog("Edit one")
+        await open_sections(form, "Sandbox")
+        await form.until(lambda: "not a full path" in said_at(form, "desktop.sandbox.read"))
+        await form.click("Cancel")
+
+
 async def test_each_global_key_is_revealed_on_the_settings_page_and_saved(home):
     async with window_on(home, {}) as user:
         await user.click("Settings")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hermes_desktop.gui.editing import entry
 from hermes_desktop.gui.editing.more_settings import MoreSettings
-from hermes_desktop.gui.forms.schema import mapping
+from hermes_desktop.gui.forms.schema import mapping, sequence
 from hermes_desktop.gui.keys.controls import help_of, title_of
 from hermes_desktop.gui.keys.field import Field, remark_runs
 from hermes_desktop.gui.keys.sheet import Sheet
@@ -61,7 +61,8 @@ def _is_row(path: SettingPath) -> bool:
 def _permissions(sandbox: Json) -> str:
     network = sandbox.get("network")
     hosts = ", ".join(map(str, network)) if isinstance(network, list) else ""
-    folders = ", ".join(str(each) for key in ("read", "write") for each in sandbox.get(key, ()))
+    granted = filter(None, map(sandbox.get, ("read", "write")))  # As typed, so maybe no lists.
+    folders = ", ".join(str(each) for given in granted for each in sequence(given) or [given])
     return tr("Folders: {folders}. Network: {network}.").format(
         folders=one_line(re.sub(r"[${}]", "", folders)) or tr("None"),
         network=one_line(hosts) or (tr("On") if network else tr("Off")),
