@@ -26,7 +26,7 @@ def run_plain_window(arguments: list[str]) -> int | None:
         return None
     try:
         home = find_home(*map(options.get, _NAME_A_HOME))
-    except FileNotFoundError:
+    except OSError:
         return None
     try:
         return open_window(home)

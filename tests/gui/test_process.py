@@ -111,5 +111,12 @@ def test_without_a_display_it_says_so_and_starts_nothing(home):
 
 
 @pytest.mark.not_on_windows("There Qt says so itself, in a box that waits for a click")
+def test_a_profile_that_cannot_be_looked_for_is_reported(home):
+    (home.path / "profiles").mkdir()
+    said = complaint(home, "--profile", "x" * 300, QT_QPA_PLATFORM="offscreen")
+    assert "x" * 300 in said
+    assert "Traceback" not in said
+
+
 def test_a_display_that_cannot_be_opened_is_reported(home):
     assert "could not be opened" in complaint(home, "--in-process", QT_QPA_PLATFORM="absent")
