@@ -28,13 +28,16 @@ def put(text: str, path: Sequence[str], value: Any) -> str:
 
 
 def remove(text: str, path: Sequence[str]) -> str:
+    section, name, *key = path
+    document: Any = tomlkit.parse(text)
+    if key:
+        del document[section][name][key[0]]
+        return str(tomlkit.dumps(document))
     # tomlkit would take the comments above the next table along, so it is the second choice.
-    section, name = path
     cut = _without_lines(text, section, name)
     with contextlib.suppress(tomllib.TOMLDecodeError):
         if name not in tomllib.loads(cut).get(section, {}):
             return cut
-    document: Any = tomlkit.parse(text)
     del document[section][name]
     return str(tomlkit.dumps(document))
 

@@ -112,6 +112,11 @@ def test_toml_of_any_layout_takes_an_entry_and_gives_it_up(text):
     assert tomllib.loads(toml_edit.remove(added, place)) == tomllib.loads(text)
 
 
+def test_one_key_is_removed_from_a_toml_entry():
+    text = '[mcp_servers.x]\ncommand = "x" # mine\n'
+    assert toml_edit.remove(f"{text}args = []\n", ("mcp_servers", "x", "args")) == text
+
+
 def test_removing_a_table_keeps_the_comment_of_the_next():
     rest = "\n# About the next one\n[next]\nb = 1\n"
     text = f'a = 1\n\n[mcp_servers.x]\nargs = [\n"a",\n]\n\n[mcp_servers.x.env]\nA = "1"\n{rest}'
