@@ -22,11 +22,11 @@ from hermes_desktop.cli.console import (
     worded,
 )
 from hermes_desktop.cli.install_review import review_lines
-from hermes_desktop.cli.installs import add_scripts_option, agrees_to_scripts, agrees_to_secrets
+from hermes_desktop.cli.installs import add_scripts_option, agrees_to_go_on
 from hermes_desktop.cli.secrets import sign_in_at_terminal
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.model.drafts import Blank, Draft
-from hermes_desktop.model.installs import InstallReview, InstallStage
+from hermes_desktop.model.installs import InstallReview
 from hermes_desktop.model.messages import Json, Message, PanelError, say
 from hermes_desktop.platform.terminal import has_terminal
 
@@ -219,8 +219,7 @@ class _Terminal:
         tell(step.headline.replace("…", "..."))
 
     async def agrees(self, review: InstallReview) -> bool:
-        asking = agrees_to_scripts if review.stage is InstallStage.SCRIPTS else agrees_to_secrets
-        return asking(review, self._options)
+        return agrees_to_go_on(review, self._options)
 
     async def sign_in(self, server: str) -> None:
         options = argparse.Namespace(**vars(self._options) | {"server": server, "json": False})

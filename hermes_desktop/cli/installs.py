@@ -111,14 +111,18 @@ async def _staged(api: ControlApi, server: str, version: str, options: Options) 
     tell(f"Installing {server}...")
     review = await api.stage_install(server, version)
     while review.stage is not InstallStage.READY:
-        agreed = (agrees_to_scripts if review.stage is InstallStage.SCRIPTS else agrees_to_secrets)(
-            review, options
-        )
-        review = await api.continue_install(review.ticket, agreed)
+        review = await api.continue_install(review.ticket, agrees_to_go_on(review, options))
     return review
 
 
-def agrees_to_scripts(review: InstallReview, options: Options) -> bool:
+def agrees_to_go_on(review: InstallReview, options: Options) -> bool:
+    """Put the question of an install that is not ready."""
+    if review.stage is InstallStage.SCRIPTS:
+        return _agrees_to_scripts(review, options)
+    return _agrees_to_secrets(review, options)
+
+
+def _agrees_to_scripts(review: InstallReview, options: Options) -> bool:
     tell(f"These packages want to run code in order to install: {', '.join(review.scripts)}.")
     if options.no_scripts or options.yes:
         return not options.no_scripts
@@ -128,7 +132,7 @@ def agrees_to_scripts(review: InstallReview, options: Options) -> bool:
     return agrees("Let them?")
 
 
-def agrees_to_secrets(review: InstallReview, options: Options) -> bool:
+def _agrees_to_secrets(review: InstallReview, options: Options) -> bool:
     assert review.conditions is not None
     failure = worded(review.failure) if review.failure else ""
     tell(f"{worded(review.conditions)} That failed: {failure}")

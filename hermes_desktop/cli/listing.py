@@ -158,13 +158,8 @@ def _tool_state(tool: ToolView) -> str:
     marks = {"reads": tool.read_only, "held": tool.held, "flagged": tool.flagged, "asks": tool.ask}
     marks["accepted"] = tool.accepted
     by_policy = tool.refusal and tool.refusal.code is Code.POLICY
-    state = (
-        ("barred by policy" if by_policy else "barred")
-        if tool.barred
-        else "on"
-        if tool.enabled
-        else "off"
-    )
+    barred = "barred by policy" if by_policy else "barred"
+    state = barred if tool.barred else "on" if tool.enabled else "off"
     return ", ".join([state, *(mark for mark, on in marks.items() if on)])
 
 

@@ -7,7 +7,6 @@ import os
 import sys
 import threading
 from dataclasses import asdict
-from urllib.parse import urlsplit
 
 from hermes_desktop.cli.commands import Commands, Options, run_with_service
 from hermes_desktop.cli.console import (
@@ -29,6 +28,7 @@ from hermes_desktop.model.remote import Place
 from hermes_desktop.model.settings import Transport
 from hermes_desktop.model.tasks import Tasks
 from hermes_desktop.model.views import ServerView, VaultState
+from hermes_desktop.platform.browser import open_in_browser, web_host
 from hermes_desktop.platform.terminal import has_terminal
 
 
@@ -141,8 +141,8 @@ async def sign_in_at_terminal(api: ControlApi, options: Options) -> int:
         sys.stdout.flush()
         if must_paste:
             tell(worded(must_paste))
-        if not options.no_browser:
-            _open_in_browser(url)
+        if web_host(url) and not options.no_browser:
+            open_in_browser(url)
         tasks = Tasks()
         try:
             tasks.spawn(_take_pasted(api, name), "read the pasted address")
@@ -178,18 +178,6 @@ async def _offer_routing(api: ControlApi, options: Options) -> None:
                 tell(worded(note))
     except PanelError as error:
         tell(error_text(error))
-
-
-def _open_in_browser(url: str) -> None:
-    import webbrowser
-
-    def run() -> None:
-        with contextlib.suppress(webbrowser.Error):
-            webbrowser.open(url)
-
-    # A browser named in BROWSER blocks until it exits.
-    if urlsplit(url).scheme in ("http", "https"):
-        threading.Thread(target=run, name="browser", daemon=True).start()
 
 
 async def _take_pasted(api: ControlApi, name: str) -> None:

@@ -1,7 +1,6 @@
 """One desktop notification for each question, new serious warning and change of health."""
 
 import asyncio
-import contextlib
 import os
 import time
 
@@ -14,12 +13,11 @@ from hermes_desktop.gui.text import one_line, render, tr, tr_n
 from hermes_desktop.model.agents import PANEL_CALLER
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.views import BreakerState, ServerView, State
+from hermes_desktop.platform.notifications import notify_over_dbus
 
 _REMEMBERED = 5000
 _MOST_AT_ONCE = 3
 _QUIET_SECONDS = 300
-_SERVICE = "org.freedesktop.Notifications"
-_SIGNATURE = "susssasa{sv}i"
 
 
 def wants_notifications(state: QSettings) -> bool:
@@ -112,21 +110,4 @@ class Notifier(QObject):
         if self.tray and QSystemTrayIcon.isSystemTrayAvailable():
             self.tray.showMessage(title, body, QSystemTrayIcon.MessageIcon.Warning)
         elif address := os.environ.get("DBUS_SESSION_BUS_ADDRESS"):
-            self._session.spawn(asyncio.to_thread(_send, address, title, body))
-
-
-def _send(address: str, title: str, body: str) -> None:
-    """Blocks. With no bus or no notification daemon, the rail's badge has to do.
-
-    QtDBus can send Notify's unsigned integer only after an introspection that holds the GIL, and
-    so freezes the window. jeepney comes with keyring wherever there is a session bus.
-    """
-    with contextlib.suppress(ImportError, OSError, ValueError, RuntimeError):
-        from jeepney import DBusAddress, new_method_call
-        from jeepney.io.blocking import open_dbus_connection
-
-        daemon = DBusAddress("/org/freedesktop/Notifications", _SERVICE, _SERVICE)
-        icon = "dialog-warning"
-        values: tuple[object, ...] = ("Hermes Desktop", 0, icon, title, body, [], {}, -1)
-        with open_dbus_connection(address) as bus:
-            bus.send_and_get_reply(new_method_call(daemon, "Notify", _SIGNATURE, values), timeout=2)
+            self._session.spawn(asyncio.to_thread(notify_over_dbus, address, title, body))

@@ -123,6 +123,10 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
+def about_tokens(count: int) -> str:
+    return tr_n("≈ {n} token", "≈ {n} tokens", count)
+
+
 def duration(seconds: float) -> str:
     whole = max(0, round(seconds))
     if whole < 120:

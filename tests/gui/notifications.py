@@ -36,7 +36,8 @@ def notification_daemon(folder):
 def _stand_in():
     """Without a bus, and with no tray for an offscreen window, only the titles are seen."""
     titles = []
-    with mock.patch("hermes_desktop.gui.notify._send", lambda _, title, body: titles.append(title)):
+    sender = "hermes_desktop.gui.notify.notify_over_dbus"
+    with mock.patch(sender, lambda _, title, body: titles.append(title)):
         yield "none", titles
 
 

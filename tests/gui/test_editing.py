@@ -1,7 +1,5 @@
-import http.server
 import json
 import shlex
-import threading
 
 import pytest
 import yaml
@@ -16,7 +14,7 @@ from hermes_desktop.model.messages import PanelError
 from tests.gui.audit import faults
 from tests.gui.driver import CTRL, until, window_on
 from tests.support.panel import read_config, text_of
-from tests.support.servers import free_port, is_alive, journal, puppet
+from tests.support.servers import is_alive, journal, puppet
 
 IN_A_FILE = {"desktop": {"vault": "file"}}
 SECRET = "s3cret-value-1234"
@@ -144,25 +142,6 @@ async def test_a_list_that_hermes_does_not_read_is_imported(home):
         await agree(user, "Import the list?", "Import")
         await user.sees("1 of 1 connected")
         assert list(read_config(home)["mcp_servers"]) == ["one"]
-
-
-@pytest.fixture
-def registry():
-    key = {"name": "X-Pass", "isRequired": True, "isSecret": True, "description": "Your pass"}
-    url = f"http://127.0.0.1:{free_port()}/mcp"
-    server = {"name": "org.example/tides", "description": "Tide tables", "version": "1"}
-    server["remotes"] = [{"type": "streamable-http", "url": url, "headers": [key]}]
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"servers": [{"server": server}]}).encode())
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{listener.server_port}"
-        listener.shutdown()
 
 
 async def test_another_app_is_given_the_bridge_and_loses_it_again(home, nobodys_account):

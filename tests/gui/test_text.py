@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QTextDocument
 import hermes_desktop.gui
 from hermes_desktop.gui import evidence, text, theme
 from hermes_desktop.gui.advice import IN_THE_WINDOW, for_the_window
-from hermes_desktop.gui.browser import web_host
 from hermes_desktop.gui.evidence import malware
 from hermes_desktop.gui.text import render
 from hermes_desktop.gui.widgets.paint import plain
 from hermes_desktop.model.findings import Finding, MalwareReport, Severity, Verdict
 from hermes_desktop.model.messages import say
+from hermes_desktop.platform.browser import web_host
 from tests.translations.sentences import template
 
 

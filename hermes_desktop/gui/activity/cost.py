@@ -8,7 +8,7 @@ from hermes_desktop.gui.activity.periods import DAY, periods
 from hermes_desktop.gui.activity.unused import UnusedDialog
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import tr, tr_n
+from hermes_desktop.gui.text import about_tokens, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import button, column, fill_height, row, side_by_side
@@ -90,7 +90,7 @@ class ContextCost(RecordView):
         self._servers.set_items(costs, tr("Costs appear once a server is connected."))
         if self._servers.current() is None:
             self._servers.setCurrentIndex(self._servers.source.index(0, 0))
-        total = tr_n("≈ {n} token", "≈ {n} tokens", sum(cost.tokens for cost in costs))
+        total = about_tokens(sum(cost.tokens for cost in costs))
         self._total.set(Run(total, bold=True), Run(f" · {tr('tools that are on')}", Tone.MUTED))
         self._trim.setEnabled(any(each.idle for cost in costs for each in cost.tools))
         advice = tr("Hermes connects to them separately, so their tools may only look unused.")

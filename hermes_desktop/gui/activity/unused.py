@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.session import Session
-from hermes_desktop.gui.text import tr, tr_n
+from hermes_desktop.gui.text import about_tokens, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import add, paragraph
 from hermes_desktop.gui.widgets.paint import Run
@@ -35,7 +35,7 @@ class UnusedDialog(Dialog):
         self._count()
 
     def _row(self, tool: ToolView) -> Row:
-        cost = tr_n("≈ {n} token", "≈ {n} tokens", tool.tokens)
+        cost = about_tokens(tool.tokens)
         chips = (Run(tr("calls not seen"), Tone.WARN),) if tool.server in self._direct else ()
         subtitle = Run(f"{tool.server} · {cost}", Tone.MUTED)
         return Row(tool.name, (subtitle,), chips, tool not in self._going)
@@ -47,7 +47,7 @@ class UnusedDialog(Dialog):
 
     def _count(self) -> None:
         count = tr_n("{n} tool", "{n} tools", len(self._going))
-        cost = tr_n("≈ {n} token", "≈ {n} tokens", sum(tool.tokens for tool in self._going))
+        cost = about_tokens(sum(tool.tokens for tool in self._going))
         self._saving.set(Run(tr("To switch off: {tools}, {cost}").format(tools=count, cost=cost)))
         self._go.setEnabled(bool(self._going))
 

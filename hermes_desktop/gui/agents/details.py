@@ -9,10 +9,10 @@ from hermes_desktop.gui.agents.part import EditAgent
 from hermes_desktop.gui.agents.rules import Rules
 from hermes_desktop.gui.agents.sees import WhatItSees
 from hermes_desktop.gui.agents.switches import Switches
-from hermes_desktop.gui.agents.wording import cost, presence
+from hermes_desktop.gui.agents.wording import presence
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.editing.apps import change_app
-from hermes_desktop.gui.text import clock, tr, tr_n
+from hermes_desktop.gui.text import about_tokens, clock, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import button, column, fill_height, paragraph, row
@@ -73,7 +73,7 @@ class AgentDetails(QWidget):
         never = Run(tr("No calls yet"), Tone.MUTED)
         self._last.value.set(Run(clock(agent.last_call), bold=True) if agent.last_call else never)
         self._count.value.set(Run(f"{agent.tool_count:,}", bold=True))
-        self._cost.value.set(Run(cost(agent.token_cost), bold=True))
+        self._cost.value.set(Run(about_tokens(agent.token_cost), bold=True))
         self._banners.set(self._notices(agent))
         self._read_only.set(agent.read_only)
         self._asks.set(agent.asks_before_writes)

@@ -1,6 +1,6 @@
 """An agent, and what it gets, as rows of lists."""
 
-from hermes_desktop.gui.text import clock, render, tr, tr_n
+from hermes_desktop.gui.text import about_tokens, clock, render, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.paint import Run, dotted
 from hermes_desktop.gui.widgets.row_model import Row
@@ -12,10 +12,6 @@ def is_offered(tool: ToolView) -> bool:
     return tool.enabled and not tool.held
 
 
-def cost(tokens: int) -> str:
-    return tr_n("≈ {n} token", "≈ {n} tokens", tokens)
-
-
 def presence(agent: AgentSummary) -> Run:
     if agent.since:
         return Run("● " + tr("Since {time}").format(time=clock(agent.since)), Tone.GOOD)
@@ -25,7 +21,10 @@ def presence(agent: AgentSummary) -> Run:
 
 
 def _figures(tools: int, tokens: int) -> list[Run]:
-    return [Run(tr_n("{n} tool", "{n} tools", tools), Tone.MUTED), Run(cost(tokens), Tone.MUTED)]
+    return [
+        Run(tr_n("{n} tool", "{n} tools", tools), Tone.MUTED),
+        Run(about_tokens(tokens), Tone.MUTED),
+    ]
 
 
 def agent_row(agent: AgentSummary) -> Row:

@@ -51,7 +51,6 @@ async def checked_preview(parent: QWidget, edit: Edit) -> EditResult | None:
     dialog, made = Dialog(parent, tr("Checking servers")), list[EditResult]()
     meaning = tr("Each server is started, to compare its tools with those that Hermes gets.")
     progress = progress_bar(tr("Checking servers"))
-    progress.setRange(0, 0)
     dialog.body.addWidget(Block(meaning))
     dialog.body.addWidget(progress)
     progress.show()

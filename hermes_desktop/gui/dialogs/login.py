@@ -4,13 +4,13 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from hermes_desktop.control.sign_in import signing_in
-from hermes_desktop.gui.browser import open_in_browser
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.session import Session
 from hermes_desktop.gui.text import tr, worded
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banner, Notice
 from hermes_desktop.gui.widgets.basic import add, button, column, label, line_edit, paragraph, row
+from hermes_desktop.platform.browser import open_in_browser
 
 
 class LoginPane(QWidget):

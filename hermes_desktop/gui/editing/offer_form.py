@@ -15,7 +15,6 @@ from hermes_desktop.control.adding import (
     with_full_folders,
 )
 from hermes_desktop.control.api import ControlApi
-from hermes_desktop.gui.browser import open_in_browser, web_host
 from hermes_desktop.gui.editing.entry import typed_from
 from hermes_desktop.gui.editing.offer_list import description
 from hermes_desktop.gui.files import pick_folder
@@ -40,6 +39,7 @@ from hermes_desktop.gui.widgets.texts import Block
 from hermes_desktop.model.apps import Offer, OfferFacts
 from hermes_desktop.model.drafts import Blank, Draft
 from hermes_desktop.model.messages import Message
+from hermes_desktop.platform.browser import open_in_browser, web_host
 
 
 class OfferForm(QWidget):

@@ -15,11 +15,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QFrame, QTextBrowser, QWidget
 
-from hermes_desktop.gui.browser import open_in_browser, web_host
 from hermes_desktop.gui.text import tr
 from hermes_desktop.gui.theme import Tone, colors
 from hermes_desktop.gui.widgets.basic import button, column, row, rule, search_box
 from hermes_desktop.model.resources import manual_folder
+from hermes_desktop.platform.browser import open_in_browser, web_host
 
 CONTENTS = "README.md"
 _PICTURE_WIDTH = 760

@@ -8,7 +8,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from hermes_desktop.gui.browser import open_in_browser, web_host
 from hermes_desktop.gui.dialogs.base import Dialog
 from hermes_desktop.gui.forms.form import SchemaForm
 from hermes_desktop.gui.inbox.arguments import Arguments
@@ -34,6 +33,7 @@ from hermes_desktop.gui.widgets.texts import Block, Line
 from hermes_desktop.model.agents import Remember
 from hermes_desktop.model.messages import Json, PanelError
 from hermes_desktop.model.views import Question, QuestionKind
+from hermes_desktop.platform.browser import open_in_browser, web_host
 
 _ACCEPT: Json = {"action": "accept"}
 _DECLINE: Json = {"action": "decline"}

@@ -7,7 +7,7 @@ from hermes_desktop.gui.activity.periods import DAY, HOUR, periods
 from hermes_desktop.gui.activity.plots import Plots
 from hermes_desktop.gui.controller import Controller
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import clock, tr, tr_n
+from hermes_desktop.gui.text import about_tokens, clock, tr
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.basic import column, heading, row
 from hermes_desktop.gui.widgets.choice import Choice
@@ -49,5 +49,5 @@ class Trends(RecordView):
         self._plots.set(await api.call_buckets(CallQuery(since=since), span), since, span)
         points = await api.costs(since)
         now = sum(each.token_cost for each in self.session.servers.values() if each.enabled)
-        figure = tr_n("≈ {n} token", "≈ {n} tokens", now)
+        figure = about_tokens(now)
         self._cost.set(cost_by_slot(points, since, span, now), figure, clock(since))

@@ -16,7 +16,7 @@ from hermes_desktop.gui.server_widget import ServerPart
 from hermes_desktop.gui.servers.commands import can_restart, server_commands
 from hermes_desktop.gui.servers.notices import notices
 from hermes_desktop.gui.session import Changes
-from hermes_desktop.gui.text import client_name, clock, milliseconds, tr, tr_n
+from hermes_desktop.gui.text import about_tokens, client_name, clock, milliseconds, tr, tr_n
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.banner import Banners, Notice
 from hermes_desktop.gui.widgets.basic import button, column, explain, icon_button, paragraph, row
@@ -81,7 +81,7 @@ class Summary(ServerPart):
         quiet = Run(tr("No calls yet"), Tone.MUTED)
         self._latency.value.set(Run(milliseconds(median(calls)), bold=True) if calls else quiet)
         self._sparkline.set(calls)
-        cost = Run(tr_n("≈ {n} token", "≈ {n} tokens", server.token_cost), bold=True)
+        cost = Run(about_tokens(server.token_cost), bold=True)
         self._cost.value.set(cost if server.token_cost else Run(tr("None"), Tone.MUTED))
         self._banners.set(notices(server, self.controller))
         self.count_down(is_counting_down(server))

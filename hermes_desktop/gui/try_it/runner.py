@@ -155,7 +155,7 @@ class Runner(QWidget):
         dialog = Dialog(self._form.window(), tr("Run {tool}?").format(tool=self.request.tool))
         meaning = tr("The server marks this tool as destructive. It runs for real.")
         add(dialog.body, Block(meaning), CodeView(tr("Arguments"), as_json(arguments)))
-        dialog.offer(tr("Run it"), lambda: asyncio.sleep(0), default=False)
+        dialog.offer(tr("Run it"), None, default=False)
         return await dialog.ask()
 
     def _set_running(self, running: bool) -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import threading
-import webbrowser
 from urllib.parse import urlsplit
 
 from hermes_desktop.model.messages import PanelError, say
@@ -27,5 +26,7 @@ def open_in_browser(url: str) -> None:
 
 
 def _open(url: str) -> None:
-    with contextlib.suppress(webbrowser.Error):  # The dialogs show the address to copy.
+    import webbrowser  # Late, since every command loads this module.
+
+    with contextlib.suppress(webbrowser.Error):  # Callers show the address to copy.
         webbrowser.open(url)
