@@ -149,12 +149,11 @@ async def _add(api: ControlApi, options: Options) -> int:
         Adding,
         answered,
         check_answers,
-        is_confined,
         with_full_folders,
     )
 
     offer, listed, facts = await _find(api, options.entry)
-    confine = is_confined(listed) and not options.no_sandbox
+    confine = listed.is_confined and not options.no_sandbox
     if confine and (options.no_route or options.no_lock):
         raise UsageError("its sandbox needs the route and the lock: add --no-sandbox to do without")
     answers = _answers(listed, facts, options)

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from hermes_desktop.cli.commands import Commands, Options
-from hermes_desktop.cli.console import UsageError, confirm, show, show_json, tell, worded
+from hermes_desktop.cli.console import UsageError, agrees, show, show_json, tell, worded
 from hermes_desktop.control.api import ControlApi
 from hermes_desktop.platform.files import write_atomically
 from hermes_desktop.platform.terminal import has_terminal
@@ -26,10 +26,10 @@ async def _doctor(api: ControlApi, options: Options) -> int:
     found = await api.diagnose(options.server, options.tool)
     if any(each.repairable for each in found) and (options.yes or has_terminal()):
         tell((await api.repair(True)).diff)
-        confirm("Repair these entries?", options)
-        await api.repair()
-        tell("Repaired.")
-        found = await api.diagnose(options.server, options.tool)
+        if options.yes or agrees("Repair these entries?"):
+            await api.repair()
+            tell("Repaired.")
+            found = await api.diagnose(options.server, options.tool)
     if options.report:
         write_atomically(options.report, (await api.report()).encode())
     faults = sum(each.fault for each in found)

@@ -13,8 +13,7 @@ from hermes_desktop.model.messages import Json
 
 
 def review_lines(review: InstallReview) -> Iterator[str]:
-    updating = review.replaces not in ("", review.version)
-    versions = f"{review.replaces} -> {review.version}" if updating else review.version
+    versions = f"{review.replaces} -> {review.version}" if review.is_update else review.version
     counts = f"Tools: {review.tool_count}. Packages: {review.package_count}"
     yield f"{review.package} {versions}. {counts}."
     if review.malware and review.malware.verdict is Verdict.CLEAN:
@@ -23,7 +22,7 @@ def review_lines(review: InstallReview) -> Iterator[str]:
         yield f"They were not checked for malware. {review.malware.reason}"
     if review.conditions:
         yield review.conditions.text
-    if updating and not review.changes:
+    if review.is_update and not review.changes:
         yield "Its tools are unchanged."
     for change in review.changes:
         relabelled = " It now says that it only reads." if change.relabelled else ""

@@ -32,10 +32,6 @@ class Added:
     notes: tuple[Message, ...]
 
 
-def is_confined(draft: Draft) -> bool:
-    return bool(draft.settings.get("desktop", {}).get("sandbox"))
-
-
 def answered(draft: Draft, name: str, answers: Mapping[str, str], *, confine: bool) -> Draft:
     """`answers` go by label. Blanks without one stay open."""
     if not confine:

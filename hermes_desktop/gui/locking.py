@@ -91,7 +91,7 @@ async def look_for_update(controller: Controller, server: str) -> None:
 
 def offer_lock(controller: Controller, name: str) -> None:
     server = controller.session.servers.get(name)
-    if server and not (server.lock.version or server.lock.refusal):
+    if server and server.lock.can_be_made:
         title = tr("Lock {server}?").format(server=name)
         advice = tr("It then keeps the version that you approved, and starts faster.")
         lock = controller.step(tr("Lock"), install, controller, name)

@@ -45,6 +45,11 @@ class Draft:
     """Names the service's own copy, which has the secrets that are masked in `settings`."""
 
     @property
+    def is_confined(self) -> bool:
+        options = self.settings.get("desktop")
+        return isinstance(options, dict) and bool(options.get("sandbox"))
+
+    @property
     def missing(self) -> list[str]:
         """The labels of the blanks that must be filled in."""
         return list(dict.fromkeys(blank.label for blank in self.blanks if blank.required))

@@ -45,6 +45,10 @@ class LockView:
     has_record: bool = False
     """There is something to unlock, even if it is damaged or for another package."""
 
+    @property
+    def can_be_made(self) -> bool:
+        return not (self.version or self.refusal)
+
 
 @dataclass(frozen=True)
 class UpdateView:
@@ -96,3 +100,7 @@ class InstallReview:
     findings: tuple[tuple[str, Finding], ...] = ()
     """Those that the user has not accepted, each with its subject."""
     dependencies: tuple[DependencyChange, ...] = ()
+
+    @property
+    def is_update(self) -> bool:
+        return self.replaces not in ("", self.version)

@@ -1,7 +1,9 @@
+import io
 import json
 
 import pytest
 
+from hermes_desktop.cli.main import run
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
 from tests.support.panel import PROGRAM, cli, cli_json, read_config, write_config
@@ -93,6 +95,20 @@ def test_the_doctor_says_why_a_tool_is_not_offered(home):
     for tool, words in reasons.items():
         assert words in cli(home, "doctor", "p", "--tool", tool).stdout
     assert "switched off" in cli(home, "doctor", "off", "--tool", "a").stdout
+
+
+def test_declining_a_repair_still_shows_the_findings(home, monkeypatch, capsys):
+    relay = {"command": "/old/hermes-desktop", "args": ["connect", "p", *home.arguments]}
+    write_config(home, {"p": relay | {"desktop": {"server": puppet()}}})
+    before = home.config.read_bytes()
+    monkeypatch.setattr("hermes_desktop.cli.doctor.has_terminal", lambda: True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+
+    assert run(["doctor", *home.arguments]) == 1
+
+    shown = capsys.readouterr()
+    assert ("Repair these entries?" in shown.err, "has moved" in shown.out) == (True, True)
+    assert home.config.read_bytes() == before
 
 
 def test_the_doctor_repairs_entries_after_the_program_has_moved(home):

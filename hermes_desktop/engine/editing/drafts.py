@@ -107,7 +107,7 @@ class Drafts:
             title = "Hermes cannot read the keyring, so this also routes {servers}"
             notes.append(say(title, servers=", ".join(d.name for d in drafts if d.to_vault)))
         if confined := ", ".join(
-            draft.name for draft in drafts if _is_confined(draft) and not routed
+            draft.name for draft in drafts if draft.is_confined and not routed
         ):
             title = "Hermes knows nothing of the sandbox, so this also routes {servers}"
             notes.append(say(title, servers=confined))
@@ -137,7 +137,7 @@ class Drafts:
                 text = edits.replace_settings(text, replacing, draft.settings)
                 if draft.name != replacing:
                     text = edits.rename_server(text, replacing, draft.name)
-            needs_us = "${keyring:" in str(draft.settings) or _is_confined(draft)
+            needs_us = "${keyring:" in str(draft.settings) or draft.is_confined
             if needs_us and not parse(text).list_form:
                 text = routing.route(text, draft.name, own_command(), self._home)
         return text
@@ -172,11 +172,6 @@ class Drafts:
                 references[part.value] = f"${{keyring:{key}}}"
             put(settings, path, without_secrets(text, parts, references))
         return settings
-
-
-def _is_confined(draft: Draft) -> bool:
-    options = draft.settings.get("desktop")
-    return isinstance(options, dict) and bool(options.get("sandbox"))
 
 
 def _label(path: SettingPath) -> str:

@@ -82,7 +82,7 @@ class InstallDialog(Dialog):
             add(self._choices, *answers(review, self._answer))
         else:
             add(self._content, *_changes(review), *findings(review), *_dependencies(review))
-            verb = tr("Switch to {version}") if _is_update(review) else tr("Lock at {version}")
+            verb = tr("Switch to {version}") if review.is_update else tr("Lock at {version}")
             switch = partial(self.attempt, self._switch)
             add(self._choices, button(verb.format(version=review.version), switch, "primary"))
         add(self._content, None)
@@ -104,12 +104,8 @@ def answers(review: InstallReview, give: Callable[[bool], object]) -> list[QWidg
     return [*skip, button(tr("Run scripts"), partial(give, True))]
 
 
-def _is_update(review: InstallReview) -> bool:
-    return review.replaces not in ("", review.version)
-
-
 def summary(review: InstallReview) -> list[QWidget]:
-    versions = f"{review.replaces} → {review.version}" if _is_update(review) else review.version
+    versions = f"{review.replaces} → {review.version}" if review.is_update else review.version
     count = tr_n("{n} package", "{n} packages", review.package_count)
     parts: list[QWidget] = [
         Block(Run(f"{review.package} {versions}", bold=True)),

@@ -11,7 +11,6 @@ from hermes_desktop.control.adding import (
     answered,
     check_answers,
     folder_labels,
-    is_confined,
     with_full_folders,
 )
 from hermes_desktop.control.api import ControlApi
@@ -110,7 +109,7 @@ class OfferForm(QWidget):
         applies = {
             self._route: True,
             self._lock: self._offer.lockable,
-            self._confine: is_confined(self._draft),
+            self._confine: self._draft.is_confined,
         }
         for box, on in applies.items():
             box.setChecked(on)

@@ -53,7 +53,7 @@ def server_commands(controller: Controller, servers: Sequence[ServerView]) -> li
 
 def _for_one(controller: Controller, server: ServerView) -> list[Command | None]:
     name, start = server.name, controller.start
-    lockable = not (server.lock.version or server.lock.refusal)
+    lockable = server.lock.can_be_made
     signed_out = server.login and not server.login.signed_in
     first_steps = _those_that_apply(
         (lockable, Command(tr("Lock"), partial(start, locking.install, controller, name), "lock")),

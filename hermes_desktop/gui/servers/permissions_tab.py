@@ -119,7 +119,7 @@ class PermissionsTab(ServerPart):
             self._lock.set(Run(". ".join(render(lock.refusal)[:2]), Tone.MUTED))
         else:
             self._lock.set(tr("Not locked: it runs whatever its registry offers at each start."))
-        if not (lock.version or lock.refusal):
+        if lock.can_be_made:
             steps.append((tr("Lock"), locking.install))
         if lock.has_record:
             steps.append((tr("Unlock"), locking.unlock))
