@@ -3,6 +3,7 @@
 import asyncio
 import collections
 import contextlib
+import os
 import time
 
 import psutil
@@ -19,6 +20,13 @@ from tests.support.waiting import eventually
 
 SECRET = "soak-secret-0123456789"
 MARK = "# The user's own comment.\n"
+
+
+def left_behind(pids):
+    """A long run uses every process id, so the account tells whether one is still a server's."""
+    running = (each.info for each in psutil.process_iter(["pid", "environ"]))
+    ours = (each for each in running if (each["environ"] or {}).get("HOME") == os.environ["HOME"])
+    return [each["pid"] for each in ours if str(each["pid"]) in pids]
 
 
 @pytest.mark.slow
@@ -39,6 +47,7 @@ async def test_nothing_is_lost(home, keyring, exposed):
     home.config.write_text(MARK + home.config.read_text())
     cli(home, "secret", "set", "token", stdin=SECRET)
     cli(home, "list", "--wait")
+    assert len(left_behind(journal(log, "start") + journal(log, "child"))) == 6
     async with contextlib.AsyncExitStack() as stack:
         agents = {
             name: await stack.enter_async_context(raw_agent(home, name, "--errors-as-text"))
@@ -81,7 +90,7 @@ async def test_nothing_is_lost(home, keyring, exposed):
         True,
     )
     assert (keyring.holds(SECRET), files_holding(home.path, SECRET)) == (True, [])
-    await eventually(lambda: not any(map(is_alive, journal(log, "start") + journal(log, "child"))))
+    await eventually(lambda: not left_behind(journal(log, "start") + journal(log, "child")))
     service_log = home.data / "service.log"
     assert "Traceback" not in (service_log.read_text() if service_log.exists() else "")
     print(f"Seed {SEED}: {len(ran)} calls ran, {soak.kills} services were killed.")
