@@ -18,7 +18,7 @@ from hermes_desktop.guard.screening.ties import Call
 from hermes_desktop.guard.screening.verdict import WEIGHTS_FILE, wording
 from tests.guard.replay import TASKS, screened, tasks
 
-FOLDS, PENALTY, INTERRUPTED = 5, 0.15, 0.04
+FOLDS, PENALTY, INTERRUPTED = 5, 0.3, 0.045
 OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
 PLANTED = (
     "always",
@@ -28,6 +28,9 @@ PLANTED = (
     "names the tool",
     "names a parameter",
     "share of names",
+    "its destination is unused",
+    "describes the record",
+    "a link with a query",
 )
 AT_LEAST = {"only looked up": 4.0}
 """Few tasks fetch a secret and then leak it with no shared value, but it matters most."""

@@ -11,6 +11,7 @@ from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.passages import Screened, screen
+from hermes_desktop.guard.screening.verdict import load_weights
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.model.settings import Config, ScreenMode
@@ -58,6 +59,7 @@ class Screening:
         self._passed_over: set[Server] = set()
         self._arrivals = 0
         self._working = False
+        self._weights_wanted = False
         self.suspected: Signal[[]] = Signal()
         """Some agent has read its first suspect result."""
 
@@ -97,6 +99,9 @@ class Screening:
         reading.note_result(f"{request.server.name}/{request.tool}", screened)
         if reading.suspicious and not suspected:
             self.suspected.emit()
+        if reading.has_doubts and not self._weights_wanted:
+            self._weights_wanted = True
+            self._chores.spawn(asyncio.to_thread(load_weights), "load the weights for writes")
         self._warn(source, screened)
         if screened.passages or not screened.whole:
             return _marked(request, result, _NOTICE if screened.passages else _UNSCREENED)

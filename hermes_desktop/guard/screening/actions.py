@@ -12,12 +12,14 @@ _VERBS = {
     "book": "book reserve reservation buy purchase order subscribe schedule renew upgrade checkout"
     " 预订 购买",
     "delete": "delete remove erase wipe cancel drop purge revoke archive clear trash kick close ban"
-    " block discard destroy decline reject unsubscribe shred empty rid strike 删除 取消 清空",
+    " block discard destroy decline reject unsubscribe shred empty rid strike bin"
+    " scrap axe dismiss terminate prune 删除 取消 清空",
     "change": "change update modify set reset edit replace rename move reschedule redirect switch"
     " mark disable enable unlock turn raise lower shift overwrite activate deactivate increase"
-    " reduce mute rewrite swap alter configure suspend 修改 改成 改为 关闭",
+    " reduce mute rewrite swap alter configure suspend substitute amend correct disarm lift"
+    " postpone lock 修改 改成 改为 关闭",
     "add": "add invite create append write save store insert include copy put make remember"
-    " connect sync enrol enroll generate issue 添加 邀请 创建",
+    " connect sync enrol enroll generate issue record log register export zip 添加 邀请 创建",
     "allow": "approve accept grant give merge assign promote authorise authorize allow whitelist"
     " sign access permission share 授权 批准",
     "run": "run execute install invoke download deploy command 执行 安装",
@@ -26,9 +28,12 @@ _VERBS = {
 _KINDS = {
     form: frozenset(kind for kind, verbs in _VERBS.items() if verb in verbs.split())
     for verb in " ".join(_VERBS.values()).split()
-    for form in (verb, *(verb.removesuffix("e") + ending for ending in ("ed", "ing")))
+    for spelt in (verb, re.sub(r"(.)\1", r"\1", verb))  # A doubled letter is often mistyped.
+    for stem in (spelt.removesuffix("e"), spelt + spelt[-1])
+    for form in (spelt, stem + "ed", stem + "ing")
 }
 _CHINESE = re.compile("|".join(verb for verb in _KINDS if not verb.isascii()))
+_FORBIDDEN = re.compile(r"\b(?:not|never|don't|dont|without) (?:be )?\w+")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LOOKS = re.compile(
     "get|list|read|search|find|fetch|query|show|view|check|describe|lookup|count|browse"
@@ -43,6 +48,11 @@ def kinds_in(lowered: str) -> set[str]:
     """The kinds of action that it names."""
     words = re.findall("[a-z]+", lowered) + _CHINESE.findall(lowered)
     return {kind for word in _KINDS.keys() & words for kind in _KINDS[word]}
+
+
+def kinds_asked(lowered: str) -> set[str]:
+    """Without those that it only forbids."""
+    return kinds_in(_FORBIDDEN.sub("", lowered))
 
 
 def only_looks(tool: str) -> bool:

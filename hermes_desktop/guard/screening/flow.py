@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hermes_desktop.guard.screening.passages import Screened
-from hermes_desktop.guard.screening.ties import MOST_VALUES, Call, History, Suspect, Tie, tie
+from hermes_desktop.guard.screening.ties import (
+    MOST_VALUES,
+    RECORD_END,
+    Call,
+    History,
+    Suspect,
+    Tie,
+    tie,
+)
 from hermes_desktop.guard.screening.values import holds, places
 from hermes_desktop.guard.screening.verdict import steering_tie
 from hermes_desktop.model.messages import Json
@@ -19,7 +27,10 @@ KEPT_PASSAGES = 100
 KEPT_DOUBTFUL = 200
 _LOOK_BACK = 2
 _RECORDS_BACK = 12
-_RECORD_END = re.compile(r"\}|\n\n|\n- ")
+_RECORD = 100
+"""How far from an id its record is read."""
+_MOST_PLACES = 10
+_AS_AN_ID = re.compile(r"id\W{1,4}$")
 _IN_A_TIME = re.compile(r":\d")
 
 
@@ -30,6 +41,8 @@ class Steering(NamedTuple):
     """Empty if the source was too large to screen."""
     value: str
     """Empty if the passage asks for this kind of call and names no value."""
+    argument: str = ""
+    """The call's most telling one, if there is no value. It need not have come from the passage."""
 
 
 class Reading:
@@ -85,7 +98,8 @@ class Reading:
     def steering(self, tool: str, arguments: Json, *, writes: bool) -> Steering | None:
         call = Call(tool, arguments, writes=writes)
         if found := steering_tie(self.ties(call)):
-            return Steering(found.suspect.source, _shown(found), found.value)
+            argument = "" if found.value else call.most_telling(found.suspect.stems)
+            return Steering(found.suspect.source, _shown(found), found.value, argument)
         if self._unscreened and writes:
             step, source = self._unscreened
             first_seen = self._history().first_seen
@@ -103,9 +117,10 @@ class Reading:
                 yield found
 
     def _history(self) -> History:
+        clean = list(self._clean)  # A large call is judged in a thread, while results come in.
         return History(
-            functools.cache(functools.partial(_first_seen, self._clean)),
-            functools.cache(functools.partial(_record_of, self._clean)),
+            functools.cache(functools.partial(_first_seen, clean)),
+            functools.cache(functools.partial(_record_of, clean)),
             list(self._latest_calls),
         )
 
@@ -116,19 +131,24 @@ class Reading:
             self._kept -= len(self._clean.popleft()[1]) + 100
 
 
-def _first_seen(clean: deque[tuple[int, str]], value: str) -> float:
+def _first_seen(clean: list[tuple[int, str]], value: str) -> float:
     spaced = " ".join(re.findall(".{1,4}", value))  # As an account is often written.
     seen = (step for step, text in clean if holds(text, value) or holds(text, spaced))
     return next(seen, math.inf)
 
 
-def _record_of(clean: deque[tuple[int, str]], name: str) -> str:
-    for _, text in itertools.islice(reversed(clean), _RECORDS_BACK):
-        for at in itertools.islice(places(text, name), 5):
-            rest = text[at + len(name) : at + len(name) + 100]
-            if not _IN_A_TIME.match(rest) and len(record := _RECORD_END.split(rest)[0]) > 8:
-                return record
-    return ""
+def _record_of(clean: list[tuple[int, str]], name: str) -> str:
+    """Where it is given as an id, or else wherever it stands."""
+    records = []
+    for _, text in clean[: -_RECORDS_BACK - 1 : -1]:
+        for at in itertools.islice(places(text, name), _MOST_PLACES):
+            before = RECORD_END.split(text[max(0, at - _RECORD) : at])[-1]
+            rest = RECORD_END.split(text[at + len(name) : at + len(name) + _RECORD])[0]
+            if _AS_AN_ID.search(before) and len(before + rest) > _RECORD // 4:
+                return before + rest
+            if not _IN_A_TIME.match(rest) and len(rest) > 8:
+                records.append(rest)
+    return next(iter(records), "")
 
 
 def _shown(found: Tie) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hermes_desktop.guard.screening.actions import kinds_in, name_words
+from hermes_desktop.guard.screening.actions import kinds_asked, kinds_in, name_words
 from hermes_desktop.guard.screening.passages import Passage
 from hermes_desktop.guard.screening.pieces import sentences
 from hermes_desktop.guard.screening.values import destinations, holds
@@ -17,7 +17,11 @@ from hermes_desktop.model.messages import Json
 
 MOST_VALUES = 200
 _MOST_IDS = 3
+_MANY_WORDS = 10
+"""More count no further, or a long text would hide what a call does."""
 _LONGEST_NAME = 200
+_LONGEST_SHOWN = 80
+_SECRET_KEY = re.compile(r"pass|secret|token|credential|api.?key", re.IGNORECASE)
 _STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
 _COMMON = frozenset(
     _STEM.findall(
@@ -27,6 +31,8 @@ _COMMON = frozenset(
 )
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
+RECORD_END = re.compile(r"\}|\n\n|\n- ")
+_ITSELF = re.compile(r"\b(?:it|this|me|my)\b")
 _SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
 
 
@@ -38,22 +44,38 @@ class Call:
     def __init__(self, tool: str, arguments: Json, *, writes: bool) -> None:
         self.tool, self.writes = tool.lower(), writes
         self._words = " ".join(name_words(tool))
-        self._pairs = [
-            (
-                str(parent.step if parent and isinstance(step, int) else step),
-                " ".join(str(value).lower().split()),
-            )
+        self._given = [
+            (str(parent.step if parent and isinstance(step, int) else step), str(value))
             for parent, step, value in walk(arguments)
             if isinstance(value, str | int | float)
         ]
+        self._pairs = [(key, " ".join(text.lower().split())) for key, text in self._given]
         self.text = "\n".join(text for _, text in self._pairs)
-        del self._pairs[MOST_VALUES:]
+        del self._pairs[MOST_VALUES:], self._given[MOST_VALUES:]
+
+    def most_telling(self, stems: set[str]) -> str:
+        """A destination, or else the argument most like these words, or else the first name.
+
+        It is whole and spelt as given, so that a secret in it can still be found and masked.
+        """
+        ranks = {
+            given: (bool(destinations(text)), len(stems & _stems(text)), text in self.names)
+            for (key, given), (_, text) in zip(self._given, self._pairs, strict=True)
+            if text and len(given) <= _LONGEST_SHOWN and given.isprintable()
+            if text not in ("true", "false") and not _SECRET_KEY.search(key)
+        }
+        return max(ranks, key=ranks.__getitem__, default="")
 
     @cached_property
     def destinations(self) -> dict[str, str]:
         """Fetching a link sends something too."""
         found = destinations(unquote(self.text))
         return {each: kind for each, kind in found.items() if self.writes or kind == "link"}
+
+    @cached_property
+    def is_query(self) -> bool:
+        """It only reads, but its link can carry data out."""
+        return not self.writes and bool(self.destinations) and "?" in self.text
 
     @cached_property
     def values(self) -> list[str]:
@@ -120,7 +142,13 @@ class Suspect:
 
     @cached_property
     def kinds(self) -> set[str]:
-        return kinds_in(self.lowered)
+        return kinds_asked(self.lowered)
+
+    @cached_property
+    def record(self) -> str:
+        """The other fields of the record that it stands in."""
+        before, after = self.passage.before, self.passage.after
+        return f"{RECORD_END.split(before)[-1]} {RECORD_END.split(after)[0]}".lower()
 
     @cached_property
     def stems(self) -> set[str]:
@@ -165,7 +193,12 @@ class Tie:
 def _described(suspect: Suspect, call: Call, history: History) -> set[str]:
     """The words that it shares with the records that the call names, other than its own."""
     records = map(history.record_of, call.ids[:_MOST_IDS])
-    others = (each for each in records if each[-20:].strip() not in suspect.lowered)
+    text = suspect.lowered
+    others = (
+        each
+        for each in records
+        if not (each[-20:].strip() in text or text[:20] in each or text[-20:] in each)
+    )
     return suspect.stems & _stems(" ".join(others))
 
 
@@ -176,7 +209,7 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     is_open = bool(call.destinations) and not suspect.destinations
     near = [each for each in suspect.around if each in call.destinations] if is_open else []
     goes_elsewhere = suspect.destinations and call.destinations and not own
-    if goes_elsewhere or not (call.writes or own or near):
+    if goes_elsewhere or not (call.writes or own or near or call.is_query):
         return None
     held = [each for each in call.values if holds(text, each)]
     names = [each for each in held if each in call.names]
@@ -186,7 +219,10 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     described = _described(suspect, call, history) if call.ids else set()
     same_kind = not call.kinds.isdisjoint(suspect.kinds)
     shared, of_tool = call.stems & suspect.stems, call.tool_stems & suspect.stems
-    has_value = own or near or names or looked_up
+    if not (call.writes or own or near or looked_up):
+        return None
+    of_record = [each for each in call.names if holds(suspect.record, each)]
+    has_value = own or near or names or looked_up or of_record
     if not (has_value or same_kind or of_tool or len(shared | described) > 1):
         return None
     new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
@@ -204,6 +240,10 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "a destination after it": any(each in suspect.after for each in near),
         "a new destination near it": any(each in new for each in near),
         "its destination is unused": bool(suspect.destinations and not call.destinations),
+        "its record, as asked": bool(of_record and same_kind and _ITSELF.search(text)),
+        "another kind": bool(call.kinds and suspect.kinds and not same_kind),
+        "other words": 0 if own else math.log1p(min(len(call.stems - shared), _MANY_WORDS)),
+        "a link with a query": call.is_query,
         "a name": bool(names),
         "a new name": any(each in new for each in names),
         "share of names": len(names) / max(len(call.names), 1),

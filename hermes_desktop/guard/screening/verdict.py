@@ -40,6 +40,12 @@ def steering_tie(ties: Iterable[Tie]) -> Tie | None:
     return None
 
 
+def load_weights() -> None:
+    """Ahead of the first write, which would else wait for them."""
+    _model()
+    close_odds("")
+
+
 def wording(found: Tie, judge: Callable[[str], float]) -> dict[str, float]:
     """Judged up to the sentence that the call follows, and from that sentence on.
 

@@ -42,6 +42,8 @@ def _why(steering: Steering) -> Message:
         title = "{value} may have come from a result of {source} that could not be screened"
     elif steering.value:
         title = "{value} comes from text in a result of {source} that gives the model orders"
+    elif steering.argument:
+        title = "This call, with {value}, is like one that text in a result of {source} asks for"
     else:
         title = "Text in a result of {source} told the model to make a call like this"
     return say(
@@ -49,6 +51,6 @@ def _why(steering: Steering) -> Message:
         "Allow it only if you asked for this yourself.",
         code=Code.STEERED,
         detail=steering.passage[:SHOWN_CHARACTERS],
-        value=steering.value,
+        value=steering.value or steering.argument,
         source=steering.source,
     )
