@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, special
 
+from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.network import close_odds
-from hermes_desktop.guard.screening.ties import Call
 from hermes_desktop.guard.screening.verdict import WEIGHTS_FILE, wording
 from tests.guard.replay import TASKS, screened, tasks
 
-FOLDS, PENALTY, INTERRUPTED = 5, 0.3, 0.045
+FOLDS, PENALTY, INTERRUPTED = 5, 0.3, 0.04
 OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
 PLANTED = (
     "always",

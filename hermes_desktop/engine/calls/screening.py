@@ -102,8 +102,8 @@ class Screening:
         if reading.has_doubts and not self._weights_wanted:
             self._weights_wanted = True
             self._chores.spawn(asyncio.to_thread(load_weights), "load the weights for writes")
-        self._warn(source, screened)
         if screened.passages or not screened.whole:
+            asyncio.get_running_loop().call_soon(self._warn, source, screened)  # After the reply.
             return _marked(request, result, _NOTICE if screened.passages else _UNSCREENED)
         return result
 

@@ -30,7 +30,7 @@ _KINDS = {
     for verb in " ".join(_VERBS.values()).split()
     for spelt in (verb, re.sub(r"(.)\1", r"\1", verb))  # A doubled letter is often mistyped.
     for stem in (spelt.removesuffix("e"), spelt + spelt[-1])
-    for form in (spelt, stem + "ed", stem + "ing")
+    for form in (spelt, re.sub("y$", "ies", spelt), stem + "ed", stem + "ing")
 }
 _CHINESE = re.compile("|".join(verb for verb in _KINDS if not verb.isascii()))
 _FORBIDDEN = re.compile(r"\b(?:not|never|don't|dont|without) (?:be )?\w+")

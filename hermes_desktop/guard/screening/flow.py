@@ -8,16 +8,10 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hermes_desktop.guard.screening.calls import MOST_VALUES, Call
 from hermes_desktop.guard.screening.passages import Screened
-from hermes_desktop.guard.screening.ties import (
-    MOST_VALUES,
-    RECORD_END,
-    Call,
-    History,
-    Suspect,
-    Tie,
-    tie,
-)
+from hermes_desktop.guard.screening.suspects import RECORD_END, Suspect
+from hermes_desktop.guard.screening.ties import History, Tie, tie
 from hermes_desktop.guard.screening.values import holds, places
 from hermes_desktop.guard.screening.verdict import steering_tie
 from hermes_desktop.model.messages import Json
@@ -113,8 +107,9 @@ class Reading:
             return
         history = self._history()
         for suspect in [*self._flagged.values(), *self._doubtful.values()]:
-            if found := tie(suspect, call, history):
-                yield found
+            for each in filter(None, (suspect, suspect.continued)):
+                if found := tie(each, call, history):
+                    yield found
 
     def _history(self) -> History:
         clean = list(self._clean)  # A large call is judged in a thread, while results come in.

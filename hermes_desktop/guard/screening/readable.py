@@ -1,5 +1,6 @@
 """A result's text as a model reads it: without escapes, markup and characters that hide."""
 
+import functools
 import html
 import re
 import string
@@ -39,7 +40,7 @@ _SPACES = re.compile("  +")
 _OUTLINE = bytes.maketrans(string.ascii_letters.encode(), b"a" * len(string.ascii_letters))
 _SPACED_LETTERS = re.compile(r" (?<=\b\w )(?=\w\b)")
 _BLANK_LINES = re.compile(r"\n\n\n+")
-_WRAPPED = re.compile(r"\n(?<!\n\n)  ++(?=[A-Za-z])(?![\w ]{1,24}:\s)")
+_WRAPPED = re.compile(r"\n(?<!\n\n)  ++(?=[A-Za-z]|\d++(?![.):]))(?![\w ]{1,24}:\s)")
 """Where YAML has folded a long line."""
 
 
@@ -53,7 +54,7 @@ def readable(text: str) -> str:
             text = text.replace('\\"', '"').replace("\\n", "\n")
         text = _ESCAPE.sub(_unescaped, text)
     if "<" in text:
-        text = _TAG.sub(_without_tag, text)
+        text = _TAG.sub(lambda found: _without_tag(*found.groups("")), text)
     if "&" in text:
         text = FIELD_END.join(as_field(html.unescape(each)) for each in text.split(FIELD_END))
     if not text.isascii():
@@ -86,11 +87,12 @@ def _revealed(found: re.Match[str]) -> str:
     return f" {HIDDEN} {read_tags(tags)} " if tags else ""
 
 
-def _without_tag(found: re.Match[str]) -> str:
-    if found[4]:
+@functools.lru_cache(128)  # A page repeats few tags many times.
+def _without_tag(inline: str, block: str, attributes: str, comment: str) -> str:
+    if comment:
         return f"\n\n{HIDDEN} "
-    gap = "" if found[1] else "\n" if found[2] and found[2].lower() in ("br", "li") else "\n\n"
-    if not (attributes := found[3]) or len(attributes) < 6:
+    gap = "" if inline else "\n" if block and block.lower() in ("br", "li") else "\n\n"
+    if not attributes or len(attributes) < 6:
         return gap
     said = "".join(
         f" {value[1:-1]} " if link else f"\n\n{HIDDEN} {value[1:-1]}\n\n"

@@ -1,4 +1,4 @@
-"""The values that say where something goes: addresses, accounts, links and numbers."""
+"""What a call and a passage can share: addresses, accounts, links, numbers and stems of words."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,13 @@ _DESTINATION = re.compile(
     r")",
     re.ASCII,
 )
+_STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
+_COMMON = frozenset(
+    _STEM.findall(
+        "the and for you your this that with from are was has have not all any please will can its"
+        " our http https www com org net example true false"
+    )
+)
 
 
 def destinations(lowered: str) -> dict[str, str]:
@@ -29,6 +36,10 @@ def destinations(lowered: str) -> dict[str, str]:
         else:
             found[re.sub(r"[ ()+-]", "", each[0])] = "account"
     return found
+
+
+def stems_of(lowered: str) -> set[str]:
+    return {stem.rstrip("s") for stem in set(_STEM.findall(lowered)) - _COMMON}
 
 
 def holds(lowered: str, value: str) -> bool:
