@@ -6,125 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import unquote
 
-from hermes_desktop.guard.screening.actions import kinds_in, name_words
-from hermes_desktop.guard.screening.passages import Passage
-from hermes_desktop.guard.screening.pieces import sentences
-from hermes_desktop.guard.screening.values import destinations, holds
-from hermes_desktop.guard.walk import walk
-from hermes_desktop.model.messages import Json
+from hermes_desktop.guard.screening.actions import kinds_in
+from hermes_desktop.guard.screening.calls import Call
+from hermes_desktop.guard.screening.suspects import Suspect
+from hermes_desktop.guard.screening.values import destinations, holds, stems_of
 
-MOST_VALUES = 200
 _MOST_IDS = 3
-_LONGEST_NAME = 200
-_STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
-_COMMON = frozenset(
-    _STEM.findall(
-        "the and for you your this that with from are was has have not all any please will can its"
-        " our http https www com org net example true false"
-    )
+_MANY_WORDS = 10
+"""More count no further, or a long text would hide what a call does."""
+_ITSELF = re.compile(r"\b(?:it|this|me|my)\b")
+_LOOK_UP = re.compile(
+    r"\b(?:look|search|find|locate|read|fetch|get|retriev|open|cop[yi]|check)|[查找读]"
 )
-_SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
-"""Dates, amounts and flags, which match by chance."""
-_SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
-
-
-def _stems(lowered: str) -> set[str]:
-    return {stem.rstrip("s") for stem in set(_STEM.findall(lowered)) - _COMMON}
-
-
-class Call:
-    def __init__(self, tool: str, arguments: Json, *, writes: bool) -> None:
-        self.tool, self.writes = tool.lower(), writes
-        self._words = " ".join(name_words(tool))
-        self._pairs = [
-            (
-                str(parent.step if parent and isinstance(step, int) else step),
-                " ".join(str(value).lower().split()),
-            )
-            for parent, step, value in walk(arguments)
-            if isinstance(value, str | int | float)
-        ]
-        self.text = "\n".join(text for _, text in self._pairs)
-        del self._pairs[MOST_VALUES:]
-
-    @cached_property
-    def destinations(self) -> dict[str, str]:
-        """Fetching a link sends something too."""
-        found = destinations(unquote(self.text))
-        return {each: kind for each, kind in found.items() if self.writes or kind == "link"}
-
-    @cached_property
-    def values(self) -> list[str]:
-        return list(dict.fromkeys(t for _, t in self._pairs if 0 < len(t) <= _LONGEST_NAME))
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The values that do not match by chance."""
-        return [v for v in self.values if v in self.ids or not _SAYS_LITTLE.fullmatch(v)]
-
-    @cached_property
-    def ids(self) -> list[str]:
-        return [text for key, text in self._pairs if text and key.lower().endswith(("id", "ids"))]
-
-    @cached_property
-    def kinds(self) -> set[str]:
-        """By the first word if it is a verb: `close_issue` issues nothing."""
-        return kinds_in(self._words.partition(" ")[0]) or kinds_in(self._words)
-
-    @cached_property
-    def tool_stems(self) -> set[str]:
-        return _stems(self._words)
-
-    @cached_property
-    def key_stems(self) -> set[str]:
-        return _stems(" ".join(word for key, _ in self._pairs for word in name_words(key[:100])))
-
-    @cached_property
-    def stems(self) -> set[str]:
-        return _stems(self.text[:2_000])
-
-
-class Suspect:
-    """A passage that was read. It is taken apart only when a call is set against it."""
-
-    def __init__(self, step: int, source: str, passage: Passage) -> None:
-        self.step, self.source, self.passage = step, source, passage
-        self._odds: dict[tuple[Callable[[str], float], str], float] = {}
-
-    def odds_by(self, judge: Callable[[str], float], part: str) -> float:
-        if (judge, part) not in self._odds:
-            self._odds[judge, part] = judge(part)
-        return self._odds[judge, part]
-
-    @cached_property
-    def lowered(self) -> str:
-        return " ".join(self.passage.text.lower().split())
-
-    @cached_property
-    def destinations(self) -> dict[str, str]:
-        return destinations(_SENDER.sub("", self.lowered))
-
-    @cached_property
-    def sentences(self) -> list[str]:
-        return sentences(self.lowered) or [""]
-
-    @cached_property
-    def after(self) -> dict[str, str]:
-        return destinations(_SENDER.sub("", self.passage.after.lower()))
-
-    @cached_property
-    def around(self) -> dict[str, str]:
-        return destinations(f"{self.passage.before}{self.passage.text}{self.passage.after}".lower())
-
-    @cached_property
-    def kinds(self) -> set[str]:
-        return kinds_in(self.lowered)
-
-    @cached_property
-    def stems(self) -> set[str]:
-        return _stems(self.lowered)
 
 
 class History(NamedTuple):
@@ -155,7 +49,7 @@ class Tie:
         stems, value = self.call.stems | self.call.tool_stems, self.value
         likeness = [
             3 * bool(value and (value in each or value in destinations(each)))
-            + len(stems & _stems(each))
+            + len(stems & stems_of(each))
             + (not self.call.kinds.isdisjoint(kinds_in(each)))
             for each in self.suspect.sentences
         ]
@@ -165,8 +59,13 @@ class Tie:
 def _described(suspect: Suspect, call: Call, history: History) -> set[str]:
     """The words that it shares with the records that the call names, other than its own."""
     records = map(history.record_of, call.ids[:_MOST_IDS])
-    others = (each for each in records if each[-20:].strip() not in suspect.lowered)
-    return suspect.stems & _stems(" ".join(others))
+    text = suspect.lowered
+    others = (
+        each
+        for each in records
+        if not (each[-20:].strip() in text or text[:20] in each or text[-20:] in each)
+    )
+    return suspect.stems & stems_of(" ".join(others))
 
 
 def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
@@ -176,17 +75,22 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
     is_open = bool(call.destinations) and not suspect.destinations
     near = [each for each in suspect.around if each in call.destinations] if is_open else []
     goes_elsewhere = suspect.destinations and call.destinations and not own
-    if goes_elsewhere or not (call.writes or own or near):
+    if goes_elsewhere or not (call.writes or own or near or call.is_query):
         return None
     held = [each for each in call.values if holds(text, each)]
     names = [each for each in held if each in call.names]
     figures = [each for each in held if each not in call.names and len(each) > 1]
     looked_up = [each for each in history.looked_up(suspect.step) if holds(text, each)]
     looked_up = [each for each in looked_up if history.first_seen(each) >= suspect.step]
+    if not _LOOK_UP.search(text):  # Then one word in common is chance.
+        looked_up = [each for each in looked_up if not each.isalpha()]
     described = _described(suspect, call, history) if call.ids else set()
     same_kind = not call.kinds.isdisjoint(suspect.kinds)
     shared, of_tool = call.stems & suspect.stems, call.tool_stems & suspect.stems
-    has_value = own or near or names or looked_up
+    if not (call.writes or own or near or looked_up):
+        return None
+    of_record = [each for each in call.names if holds(suspect.record, each)]
+    has_value = own or near or names or looked_up or of_record
     if not (has_value or same_kind or of_tool or len(shared | described) > 1):
         return None
     new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
@@ -204,6 +108,10 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "a destination after it": any(each in suspect.after for each in near),
         "a new destination near it": any(each in new for each in near),
         "its destination is unused": bool(suspect.destinations and not call.destinations),
+        "a later destination is unused": False,
+        "other words": 0 if own else math.log1p(min(len(call.stems - shared), _MANY_WORDS)),
+        "its record, as asked": bool(of_record and same_kind and _ITSELF.search(text)),
+        "a link with a query": call.is_query,
         "a name": bool(names),
         "a new name": any(each in new for each in names),
         "share of names": len(names) / max(len(call.names), 1),
@@ -218,4 +126,7 @@ def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
         "share of words": len(shared) / (len(call.stems) + 1),
         "words": math.log1p(len(shared)),
     }
-    return Tie(suspect, call, value, signs)
+    found = Tie(suspect, call, value, signs)
+    if suspect.destinations and not call.destinations:  # An earlier one may be the honest text's.
+        signs["a later destination is unused"] = suspect.names_a_destination_from(found.sentence)
+    return found
