@@ -168,7 +168,6 @@ def test_a_process_of_its_own_is_suggested_where_sharing_would_hurt(settings, co
         ("url: 'wss://x'", "WebSocket"),
         ("command: x, cwd: /a", "cwd"),
         ("url: 'https://x', auth: oauth", "sign in"),
-        ("command: x, desktop: {ask: [t]}", "asking"),
         ("command: x, env: {A: 1}", "not text"),
     ],
 )

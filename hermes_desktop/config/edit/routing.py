@@ -286,14 +286,6 @@ def unrouting_notes(
             ),
         ),
         (
-            entry.hold or entry.hold_flagged or entry.ask,
-            say(
-                "Hermes would call the tools of {name} without holds or asking first",
-                "Keep it routed to have them enforced.",
-                name=name,
-            ),
-        ),
-        (
             entry.read_only,
             say(
                 "{name} would no longer be read-only for Hermes",

@@ -75,6 +75,7 @@ class Leaving:
         after = await asyncio.to_thread(lambda: parse(edit(text)))
         kept = await asyncio.to_thread(list, _left_in_private_homes(self._home, servers))
         notes = [*kept, *map(_sign_in_again, logins), *self._notes(after), *notes, *apps.notes]
+        notes = self._router.released_tools(routed) + notes
         notes += _no_longer_guarded(servers)
         notes += dict.fromkeys(note for plan in apps.plans for note in plan.notes)
         if preview:

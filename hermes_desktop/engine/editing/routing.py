@@ -9,11 +9,14 @@ from hermes_desktop.config.edit.file import Edit
 from hermes_desktop.config.read.variables import expand
 from hermes_desktop.engine.auth.logins import Logins
 from hermes_desktop.engine.editing.editor import Editor
+from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.engine.servers.server import Server
+from hermes_desktop.engine.tools.access import Reason
+from hermes_desktop.engine.tools.catalog import Catalog
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.messages import Message, say
-from hermes_desktop.model.settings import Config
+from hermes_desktop.model.settings import Config, ServerEntry
 from hermes_desktop.model.views import EditResult
 from hermes_desktop.platform.program import own_command
 
@@ -55,6 +58,7 @@ class Router:
     async def unroute(self, names: Sequence[str] | None, preview: bool) -> EditResult:
         servers = [server for server in self._fleet.chosen(names) if server.entry.routed]
         edit, notes = self.unrouting(servers, {})
+        notes = self.released_tools(servers) + notes
         notes += [
             say(
                 "Hermes would have to sign in to {name} again",
@@ -79,9 +83,32 @@ class Router:
 
         entries = [replace(s.entry, launch=expand(s.entry.launch, {}, moved)) for s in servers]
         notes = [note for entry in entries for note in routing.unrouting_notes(entry, hermes)]
-        return edit, notes
+        return edit, [*notes, *_unenforced(entries)]
+
+    def released_tools(self, servers: Sequence[Server]) -> list[Message]:
+        """Hermes knows nothing of holds, so it gets each held tool that is switched on."""
+        panel, notes = Catalog(Caller("panel"), self._config), []
+        for server in servers:
+            held = [
+                tool.definition["name"]
+                for tool in panel.judged_tools(server)
+                if not tool.helper
+                and Reason.HELD in tool.verdict.reasons
+                and Reason.SWITCHED_OFF not in tool.verdict.reasons
+            ]
+            if held:
+                title = "Hermes would get these held tools of {name}: {tools}"
+                advice = "Switch off any that you distrust."
+                notes.append(say(title, advice, name=server.name, tools=", ".join(held)))
+        return notes
 
     def unmarked_logins(self, servers: Sequence[Server]) -> list[str]:
         """Those with a login whose entry lacks `auth: oauth`, without which Hermes makes none."""
         signed_in = (each for each in servers if self._logins.has_login(each.name))
         return [each.name for each in signed_in if not each.entry.launch.oauth.required]
+
+
+def _unenforced(entries: Sequence[ServerEntry]) -> list[Message]:
+    names = ", ".join(each.name for each in entries if each.hold or each.hold_flagged or each.ask)
+    title = "Hermes would call the tools of {names} without holds or asking first"
+    return [say(title, "Those bind it only for routed servers.", names=names)] if names else []
