@@ -13,10 +13,10 @@ def tool_row(tool: ToolView) -> Row:
         (tool.barred, tr("barred"), Tone.WARN),
         (tool.held, tr("held"), Tone.WARN),
         (tool.flagged, tr("flagged"), Tone.BAD),
+        (tool.accepted, tr("accepted"), Tone.MUTED),
         (tool.change, change_word(tool.change) if tool.change else "", Tone.MUTED),
         (tool.destructive, tr("destructive"), Tone.WARN),
         (tool.ask, tr("asks first"), Tone.INFO),
-        (tool.accepted, tr("accepted"), Tone.MUTED),
         (tool.helper, tr("helper"), Tone.MUTED),
         (tool.read_only and not tool.helper, tr("read-only"), Tone.MUTED),
     )

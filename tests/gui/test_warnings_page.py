@@ -5,8 +5,11 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from hermes_desktop.gui.notify import Notifier
 from hermes_desktop.gui.theme import Tone
+from hermes_desktop.gui.tool_row import tool_row
 from hermes_desktop.gui.widgets.texts import Block
+from hermes_desktop.model.findings import ChangeKind
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.model.views import ToolView
 from tests.gui.driver import window_on
 from tests.gui.notifications import notification_daemon
 from tests.support.panel import read_config
@@ -52,6 +55,7 @@ async def test_a_changed_tool_is_reviewed_exported_and_accepted(home, tmp_path):
         excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
         await user.until(lambda: excluded() == {"exclude": ["extra", "search"]})
         await user.until(lambda: "Switch tool off" not in [b.text() for b in user.all(QPushButton)])
+        await user.row_says("Warnings", "The tool search holds suspicious text", "Switched off")
         slid, clicks = await user.find(QPushButton, "Accept"), []
         slid.clicked.connect(lambda: clicks.append(True))
         user.finish_double_click(await user.place_of("Accept"))
@@ -165,3 +169,20 @@ async def test_a_tool_that_the_policy_bars_says_so_wherever_it_is_shown(home):
         await user.click("Switch tool off")
         excluded = lambda: read_config(home)["mcp_servers"]["notes"].get("tools")  # noqa: E731
         await user.until(lambda: excluded() == {"exclude": ["search"]})
+
+
+async def test_a_warning_says_that_accepting_it_releases_the_tool(home):
+    config = {"notes": puppet(offering(search=f"Search. {HIDING}"))}
+    async with window_on(home, config, mcp={"desktop": {"hold_flagged": True}}) as user:
+        await user.row_says("Tools", "search", "held")
+        await user.click("Warnings")
+        await user.sees("Accepting this text ends the hold.")
+        await user.click("Accept")
+        await user.click("Servers")
+        await user.row_says("Tools", "search", "accepted")
+        assert "held" not in user.rows("Tools")["search"]
+
+
+def test_the_mark_of_accepted_text_comes_first_because_a_narrow_row_shows_only_one():
+    tool = ToolView("notes", "search", "", "", "", True, accepted=True, change=ChangeKind.CHANGED)
+    assert [chip.text for chip in tool_row(tool).chips] == ["accepted", "changed"]

@@ -44,7 +44,10 @@ def exposure(warning: WarningView, server: Server, config: Callable[[], Config])
     if not all(isinstance(each, Deny) for each in on):
         return say("No attached agent gets it now, but it is still offered to one that connects")
     if any(Reason.HELD in each.reasons for each in on):
-        return say("It is held, so no agent gets it through the panel")
+        title = "It is held, so no agent gets it through the panel"
+        if warning.findings and not server.entry.hold:  # Otherwise a change may hold it too.
+            return say(title, "Accepting this text ends the hold.")
+        return say(title)
     return say("It is barred, so no agent gets it through the panel")
 
 

@@ -9,6 +9,7 @@ from hermes_desktop.gui.text import clock, one_line, render, tr, translate, visi
 from hermes_desktop.gui.theme import Tone
 from hermes_desktop.gui.widgets.paint import Run
 from hermes_desktop.gui.widgets.row_model import Row
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.views import WarningKind, WarningView
 
 
@@ -46,7 +47,9 @@ def warning_row(warning: WarningView, *, accepted: bool) -> Row:
     if accepted:
         done = Run(f"○ {accept_words(warning)[1]}", Tone.MUTED)
         return Row(render(warning.message).title, (done,), dimmed=True)
-    return Row(render(warning.message).title, tuple(origin(warning)))
+    is_off = warning.now is not None and warning.now.code is Code.OFF
+    state = [Run(f"○ {tr('Switched off')} · ", Tone.MUTED)] if is_off else []
+    return Row(render(warning.message).title, (*state, *origin(warning)))
 
 
 def searchable(warning: WarningView) -> str:
