@@ -50,9 +50,10 @@ async def test_details_are_shown_and_an_entry_opens_in_the_editor(home, browser,
         await dialog.sees("A browser does not run in the sandbox")
         await dialog.pick("Category", "All categories")
         await dialog.click_row("Offers", "Filesystem")
-        await dialog.type("The folder that it may use", "~/absent")
+        folder = await dialog.type("The folder that it may use", "~/absent")
         await dialog.click("Add")
         await dialog.sees(f"There is no folder {nobodys_account / 'absent'}")
+        assert dialog.root.focusWidget() is folder
         await dialog.press(Qt.Key.Key_Escape)
         await (await user.dialog("Discard")).click("Keep editing")
         await user.dialog("Catalogue")

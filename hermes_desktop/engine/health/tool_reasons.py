@@ -53,7 +53,7 @@ def _explained(item: Item, reason: Reason, verdict: Deny) -> Message:
         title = "{tool} is not offered, because `tools.{kind}` is off"
         return say(title, "Switch it on.", tool=tool, kind=item.capability)
     if reason is Reason.SWITCHED_OFF:
-        title = "{tool} is not offered, because `tools.include` or `tools.exclude` filters it out"
+        title = "{tool} is not offered, because it is switched off or a pattern filters it out"
         return say(title, "Switch it on.", tool=tool)
     if reason is Reason.NOT_WHITELISTED:
         title = "{tool} is not offered, because the policy's tool_whitelist leaves it out"

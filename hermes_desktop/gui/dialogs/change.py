@@ -30,7 +30,7 @@ class ChangeDialog(Dialog):
             self.body.addLayout(column(*banners))
         if preview.diff:
             view = CodeView(tr("The change to the config file"), *_coloured(preview.diff))
-            lines = min(preview.diff.count("\n") + 2, 16 if not banners else 11)
+            lines = min(preview.diff.count("\n") + 3, max(22 - 4 * len(banners), 11))
             view.setMinimumHeight(lines * view.fontMetrics().lineSpacing() + 12)
             self.body.addWidget(view, 2)
         else:

@@ -65,7 +65,9 @@ class OfferForm(QWidget):
             field.returnPressed.connect(self.entered)
 
     def focus_first_blank(self) -> None:
-        next((each for each in self._fields.values() if not each.text()), self._name).setFocus()
+        """Or else the first answer, which is likelier to need mending than the name."""
+        fields = [*self._fields.values(), self._name]
+        next((each for each in fields if not each.text()), fields[0]).setFocus()
 
     def has_answers(self) -> bool:
         return any(self._answers().values())
