@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSystemTrayIcon
 
 from hermes_desktop.gui.widgets.focus import move_focus
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from hermes_desktop.gui.dialogs.base import Dialog
     from hermes_desktop.gui.session import Session
     from hermes_desktop.gui.widgets.banner import Step
+
+_FRAME = QSize(16, 48)
+"""Room for the title bar and borders, whose size is unknown until the window is shown."""
 
 
 class MainWindow(QMainWindow):
@@ -28,6 +31,8 @@ class MainWindow(QMainWindow):
         self.has_tray_icon = False
         self.setWindowTitle("Hermes Desktop")
         self.resize(1280, 780)
+        if QGuiApplication.platformName() != "offscreen":  # Its screen is made up.
+            self.resize(self.size().boundedTo(self.screen().availableSize() - _FRAME))
         if isinstance(geometry := state.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
 
