@@ -222,3 +222,11 @@ async def test_a_relative_cwd_starts_where_it_works_and_else_where_hermes_would(
     for name, folder in (expected | {"both": project, "file": home.path}).items():
         async with raw_agent(home, name, cwd=project) as agent:
             assert (await agent.data("info"))["cwd"] == str(folder)
+
+
+@pytest.mark.parametrize(("command", "product"), [("npx", "Node.js"), ("uvx", "uv,"), ("x", "it,")])
+def test_a_missing_launcher_says_what_to_install(command, product, tmp_path, monkeypatch):
+    monkeypatch.setattr("hermes_desktop.engine.launch.executable._SYSTEM_WIDE", ())
+    with pytest.raises(Halt) as raised:
+        find_executable(command, {"HOME": str(tmp_path), "PATH": str(tmp_path)}, tmp_path, tmp_path)
+    assert f"Install {product}" in raised.value.message.advice

@@ -58,14 +58,13 @@ def find_executable(
     if files:
         advice = "Make it executable with chmod +x, or name its interpreter as the command."
         raise Halt(say("{file} is not executable", advice, code=Code.LAUNCHER, file=files[0]))
-    raise Halt(
-        say(
-            "{command} was not found",
-            "Install it, or give its full path as the command.",
-            code=Code.LAUNCHER,
-            command=command,
-        )
-    )
+    if command in _NODE_LAUNCHERS:
+        advice = "Install Node.js, or give the command's full path."
+    elif command in ("uv", "uvx"):
+        advice = "Install uv, for example with `pipx install uv`, or give the command's full path."
+    else:
+        advice = "Install it, or give its full path as the command."
+    raise Halt(say("{command} was not found", advice, code=Code.LAUNCHER, command=command))
 
 
 def _bundled_folders(hermes_home: Path) -> list[Path]:
