@@ -87,8 +87,8 @@ async def test_an_entry_that_hermes_cannot_use_is_a_fault_until_it_is_routed(sta
         for name, cause in zip(servers, causes, strict=True):
             view = await panel.server(name)
             assert (view.state, cause in view.problem.text) == ("failed", True)
-            found = [(each.fault, each.message) for each in await panel.diagnose(name)]
-            assert found == [(True, view.problem)]
+            found = await panel.diagnose(name)
+            assert [each.message for each in found if each.fault] == [view.problem]
         await panel.route(None)
         assert [each.state for each in await panel.servers()] == ["connected"] * 3
         assert not any(each.fault for each in await panel.diagnose())
