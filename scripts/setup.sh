@@ -39,15 +39,16 @@ need_packages() {
   fi
 }
 
-find_python() {
+# first_python TEST: the first Python whose `version` passes the test.
+first_python() {
   local candidate
   for candidate in ${PYTHON:-} python3 python3.13 python3.12 python3.11; do
-    if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-      PYTHON=$candidate
+    if "$candidate" -c "import sys; version = sys.version_info; sys.exit(not $1)" 2>/dev/null; then
+      echo "$candidate"
       return
     fi
   done
-  fail "Python 3.11 or newer is needed. Install it, or name it in the variable PYTHON."
+  return 1
 }
 
 # need_system [PACKAGE...]: what the window needs, and these.
@@ -84,6 +85,9 @@ need_project() {
 
 # need_environment NAME REQUIREMENT...: for programs whose dependencies clash with ours.
 need_environment() {
+  local PYTHON=$PYTHON
+  PYTHON=$(first_python '(3, 11) <= version < (3, 14)') ||
+    fail "Hermes, which the checks run, needs Python 3.11 to 3.13. Install one beside yours."
   once "$TOOLS/$1/.ready" "$ROOT $*" pip_into "$TOOLS/$1" "${@:2}"
 }
 
@@ -145,4 +149,5 @@ need_test_servers() {
   for install in "${installs[@]}"; do wait "$install"; done
 }
 
-find_python
+PYTHON=$(first_python 'version >= (3, 11)') ||
+  fail "Python 3.11 or newer is needed. Install it, or name it in the variable PYTHON."

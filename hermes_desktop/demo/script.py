@@ -71,6 +71,8 @@ async def _lock_and_confine(api: ControlApi, server: str) -> None:
     if all(each.name != server for each in await api.servers()):  # It takes Node.
         return
     review = await api.stage_install(server)
+    if review.failure:
+        raise PanelError(review.failure)
     await api.finish_install(review.ticket)
     await api.updates([server])
     with contextlib.suppress(PanelError):  # Not every system has a sandbox.

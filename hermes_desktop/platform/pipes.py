@@ -4,6 +4,10 @@ import asyncio
 import os
 import sys
 
+if sys.platform == "linux":  # Not on first use, when there may be no descriptor to load them with.
+    import fcntl
+    import termios
+
 
 class InputWatch:
     """Holds a child's stdin open, so that what it left unread can be counted. Linux only."""
@@ -16,9 +20,6 @@ class InputWatch:
     def unread_bytes(self) -> int:
         """0 also where the system cannot tell, and after `close`."""
         if sys.platform == "linux" and self._copy is not None:
-            import fcntl
-            import termios
-
             count = fcntl.ioctl(self._copy, termios.FIONREAD, bytes(4))
             return int.from_bytes(count, sys.byteorder)
         return 0

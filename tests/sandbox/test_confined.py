@@ -269,3 +269,9 @@ def test_the_command_line_sets_and_shows_permissions(home, tmp_path):
     assert "not a host" in cli(home, "sandbox", "c", "--allow", "a/b/c", status=1).stderr
     cli(home, "sandbox", "c", "off")
     assert read_config(home)["mcp_servers"]["c"] == curious()
+
+
+async def test_it_works_on_a_python_that_was_built_for_old_systems(start, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    panel = await start({"c": curious(True)})
+    assert (await panel.server("c")).state == "connected"

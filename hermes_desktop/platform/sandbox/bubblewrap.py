@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import functools
 import os
 import platform
@@ -28,6 +29,7 @@ _PROXY_PORT = 43128
 # The process leads a session of its own already, so it has no terminal to type into.
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 _FRESH = {Path("/proc"): "--proc", Path("/dev"): "--dev"}
+_CLOSE_ON_EXEC = 1
 _CHECK_SECONDS = 20
 
 
@@ -142,7 +144,11 @@ def _node_preload() -> Path:
 
 @contextlib.contextmanager
 def _in_memory(data: bytes) -> Iterator[int]:
-    with open(os.memfd_create("sandbox"), "r+b", buffering=0) as file:
+    """`os.memfd_create` is missing from a Python that was built for old systems, as conda's is."""
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"sandbox", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(number := ctypes.get_errno(), os.strerror(number))
+    with open(descriptor, "r+b", buffering=0) as file:
         file.write(data)
         file.seek(0)
         yield file.fileno()
