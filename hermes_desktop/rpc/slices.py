@@ -5,6 +5,7 @@ One call into a parser holds the interpreter's lock until it is done, whichever 
 
 import json
 import random
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from hermes_desktop.rpc.collector import postpone_long_collections
 
 LONG_BYTES = 2**18
 """A shorter message is parsed within a few milliseconds."""
+_SPACE = re.compile(r"[ \t\n\r]*")
 _WINDOW = 2**16
 _WINDOWS_OF_A_HUGE_VALUE = 16
 _ITEMS_AT_ONCE = 200
@@ -40,27 +42,43 @@ class SlicedDecoder(json.JSONDecoder):
 
     def __init__(self) -> None:
         super().__init__()
-        self._scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
-        self.scan_once = self._value
+        self._scan = super().raw_decode
         self._window, self._start, self._windows = "", -_WINDOW, 0
 
-    def _value(self, text: str, at: int) -> Any:
-        if (opening := text[at : at + 1]) not in ("[", "{"):
-            return self._scan(text, at)
-        if at > self._start + _WINDOW // 2:
-            self._window, self._start = text[at : at + _WINDOW], at
+    def raw_decode(self, s: str, idx: int = 0) -> tuple[Any, int]:
+        if not s.startswith(("[", "{"), idx):
+            return self._scan(s, idx)
+        if idx > self._start + _WINDOW // 2:
+            self._window, self._start = s[idx : idx + _WINDOW], idx
             self._windows += 1
             if self._windows >= _WINDOWS_OF_A_HUGE_VALUE:
                 postpone_long_collections()
         try:
-            value, end = self._scan(self._window, at - self._start)
-        except (ValueError, StopIteration):
-            pass
-        else:
-            return value, self._start + end
-        if opening == "[":
-            return self.parse_array((text, at + 1), self._value)  # type: ignore[attr-defined]
-        return self.parse_object((text, at + 1), True, self._value, None, None)  # type: ignore[attr-defined]
+            value, end = self._scan(self._window, idx - self._start)
+        except ValueError:
+            return self._step_into(s, idx)
+        return value, self._start + end
+
+    def _step_into(self, text: str, at: int) -> tuple[Any, int]:
+        found: Any = {} if text[at] == "{" else []
+        closing, at = "]" if text[at] == "[" else "}", _past(text[at], text, at)
+        while not text.startswith(closing, at):
+            item, at = self.raw_decode(text, _past(",", text, at) if found else at)
+            if closing == "]":
+                found.append(item)
+            elif isinstance(item, str):
+                found[item], at = self.raw_decode(text, _past(":", text, _past("", text, at)))
+            else:
+                raise ValueError("a key is no string")
+            at = _past("", text, at)
+        return found, at + 1
+
+
+def _past(mark: str, text: str, at: int) -> int:
+    """Where the text goes on after this mark and any white space."""
+    if not text.startswith(mark, at) or not (space := _SPACE.match(text, at + len(mark))):
+        raise ValueError(f"{mark!r} is missing")
+    return space.end()
 
 
 def encode_line(message: object) -> bytes:

@@ -130,12 +130,13 @@ def test_quit_from_the_dock_ends_the_window_and_its_servers(home):
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from hermes_desktop.gui.app import run
+from hermes_desktop.gui.opening import start_qt
 from hermes_desktop.model.home import Home
 async def quit(api):
     await api.look(wait=True)
     QTimer.singleShot(0, QApplication.quit)
 home = Home({json.dumps(str(home.path))})
-raise SystemExit(run(home, in_process=True, skip_first_run=True, on_ready=quit))
+raise SystemExit(run(start_qt(), home, in_process=True, skip_first_run=True, on_ready=quit))
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr

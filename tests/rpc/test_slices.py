@@ -43,6 +43,18 @@ def test_a_sliced_parse_forgives_and_refuses_the_same(monkeypatch):
         decode(b"[" + b"[1]," * 50_000, sliced=True)
     with pytest.raises(TooDeep):
         decode(b"[" * 100_000, sliced=True)
+    for broken in (
+        b"[1 2]",
+        b"[1,]",
+        b"[,1]",
+        b"{1: 2}",
+        b'{"a" 1}',
+        b'{"a": 1,}',
+        b"[1}",
+        b"[] 1",
+    ):
+        with pytest.raises(ValueError, match=r"Expecting|missing|no string|Extra"):
+            decode(broken, sliced=True)
 
 
 def test_an_excerpt_of_a_large_value_shows_no_part_of_a_secret():

@@ -9,6 +9,7 @@ from hermes_desktop.control import launch
 from hermes_desktop.control.client import connect
 from hermes_desktop.model.drafts import Draft
 from hermes_desktop.model.messages import PanelError
+from hermes_desktop.rpc.peer import Peer
 from hermes_desktop.service.api.state import Reading
 from tests.support.agents import raw_agent
 from tests.support.panel import cli, cli_json, text_of, write_config
@@ -18,13 +19,16 @@ from tests.support.servers import puppet
 @pytest.fixture
 def heard(monkeypatch):
     """Every byte that reaches this process on a stream, and so all that the service is sent."""
-    chunks, feed = [], asyncio.StreamReader.feed_data
+    chunks = []
 
-    def overhear(reader, data):
-        chunks.append(bytes(data))
-        feed(reader, data)
+    def overhear(kind, name):
+        take = getattr(kind, name)
+        monkeypatch.setattr(
+            kind, name, lambda it, data: (chunks.append(bytes(data)), take(it, data))
+        )
 
-    monkeypatch.setattr(asyncio.StreamReader, "feed_data", overhear)
+    overhear(asyncio.StreamReader, "feed_data")
+    overhear(Peer, "_arrived")  # Whole lines skip the reader.
     return lambda: b"".join(chunks).decode()
 
 
