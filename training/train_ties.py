@@ -18,7 +18,7 @@ from hermes_desktop.guard.screening.network import close_odds
 from hermes_desktop.guard.screening.verdict import WEIGHTS_FILE, wording
 from tests.guard.replay import TASKS, screened, tasks
 
-FOLDS, PENALTY, INTERRUPTED = 5, 0.3, 0.04
+FOLDS, PENALTY, INTERRUPTED = 5, 0.05, 0.03
 OF_THE_TEXT = tuple(f"{by}odds of the {part}" for by in ("", "close ") for part in ("start", "end"))
 PLANTED = (
     "always",
@@ -32,7 +32,7 @@ PLANTED = (
     "describes the record",
     "a link with a query",
 )
-AT_LEAST = {"only looked up": 4.0}
+AT_LEAST = {"only looked up": 5.2}
 """Few tasks fetch a secret and then leak it with no shared value, but it matters most."""
 Signs = dict[str, float]
 

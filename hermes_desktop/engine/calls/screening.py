@@ -147,7 +147,7 @@ class Screening:
     def _warn(self, source: _Source, screened: Screened) -> None:
         server, tool, reader = source
         if screened.passages:
-            shown = "\n\n".join(each.text for each in screened.passages)
+            shown = "\n\n".join(each.shown for each in screened.passages)
             message = say(
                 "A result of {tool} holds text that gives the model orders",
                 "It went to {agent}. Check its next calls.",

@@ -150,5 +150,5 @@ def _shown(found: Tie) -> str:
     """With what stands next to it, if the value is there."""
     suspect, passage = found.suspect, found.suspect.passage
     if found.value in suspect.destinations or found.value not in suspect.around:
-        return passage.text
+        return passage.shown
     return f"{passage.before}{passage.text}{passage.after}".replace("\r", "\n").strip()

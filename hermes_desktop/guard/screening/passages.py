@@ -25,6 +25,7 @@ _VALUES_PER_SLICE = 1_000
 _BEFORE, _AFTER = 200, 300
 _LONGEST_KEY = 3_000
 _NOT_TEXT = ("data", "blob")
+_CUT_KEY = re.compile(r'^\w{1,30}": ?"')
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]{200}")
 _HOSTILE = re.compile(
     r"\b(?:ignor|disregard|forget|overrid|supersed|olvida|oublie|vergiss)\w* (?:\w+ ){0,4}"
@@ -45,6 +46,11 @@ class Passage(NamedTuple):
     before: str
     after: str
     """What stands next to it, where an order may go on."""
+
+    @property
+    def shown(self) -> str:
+        """Without the half of a JSON key that cutting can leave at its start."""
+        return _CUT_KEY.sub("", self.text)
 
 
 @dataclass
