@@ -55,6 +55,7 @@ class _OverPipes(_Client):
 class OverHttp(_Client):
     def __init__(self, port):
         self._connection = http.client.HTTPConnection("127.0.0.1", port)
+        self._used = time.monotonic()
         self._headers = {
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
@@ -65,6 +66,9 @@ class OverHttp(_Client):
         self.exchange(line)
 
     def exchange(self, line):
+        if time.monotonic() - self._used > 2:  # The server may have closed it by now.
+            self._connection.close()
+        self._used = time.monotonic()
         self._connection.request("POST", "/mcp", line, self._headers)
         response = self._connection.getresponse()
         if session := response.getheader("Mcp-Session-Id"):
