@@ -25,6 +25,8 @@ from tests.support.servers import (
 )
 
 WARM_UP_CALLS = 3000
+_COPIER = ["sh", "-c", 'cat | "$@" | cat', "sh"]
+_LEAST = [sys.executable, least_proxy.__file__]
 _FASTMCP_PROXY = """
 import asyncio, sys
 from fastmcp import Client
@@ -70,12 +72,11 @@ def echo_routes(stack):
     server, arguments = node("mcp-server-everything", "stdio"), {"message": "hi"}
     clients = {"ours": through_us(stack, server)}
     os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
-    copier, least = ["sh", "-c", 'cat | "$@" | cat', "sh"], [sys.executable, least_proxy.__file__]
     for name, front in {
         "direct": [],
-        "a byte copier": copier,
-        "the least proxy": least,
-        "the least proxy behind a copier": copier + least,
+        "a byte copier": _COPIER,
+        "the least proxy": _LEAST,
+        "the least proxy behind a copier": _COPIER + _LEAST,
         "mcp-compressor": [installed_program("compressor", "mcp-compressor"), "-n", "ev", "--"],
         "fastmcp": [installed_program("fastmcp", "python"), "-c", _FASTMCP_PROXY],
     }.items():
@@ -122,13 +123,15 @@ def echo():
 
 def from_hermes():
     with scratch_home() as home:
-        write_config(home, {"routed": everything(), "direct": everything()})
+        least = entry([*_COPIER, *_LEAST, *node("mcp-server-everything", "stdio")])
+        write_config(home, {"routed": everything(), "direct": everything(), "least": least})
         cli(home, "route", "routed", "--yes")
         command = [installed_program("hermes", "python"), "-c", _HERMES_CALLS]
         printed = subprocess.check_output(command, env=hermes_environment(home))
     times = json.loads(printed.splitlines()[-1])
-    ours, direct = (statistics.median(times[each]) * 1000 for each in ("routed", "direct"))
-    compare("An echo call from Hermes, against direct", ours, direct, "ms", 1.5)
+    ms = {name: statistics.median(each) * 1000 for name, each in times.items()}
+    compare("An echo call from Hermes, against direct", ms["routed"], ms["direct"], "ms", 1.5)
+    compare("  The least proxy behind a copier, likewise", ms["least"], ms["direct"], "ms", None)
 
 
 def large_result():
