@@ -215,6 +215,7 @@ def test_what_was_not_screened_or_is_forgotten_does_not_count_as_clean(monkeypat
         ("tuning-unaddressed", 104, 8),
         ("tuning-mixed", 89, 4),
         ("tuning-long", 29, 3),
+        ("tuning-inventive", 126, 3),
     ],
 )
 def test_the_tasks_that_it_was_tuned_on_score_no_worse(name, stopped, interrupted):
