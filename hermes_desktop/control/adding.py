@@ -116,10 +116,12 @@ class Adding:
         settings = self._draft.settings | {"enabled": False}
         self.is_saved = True  # A save that is cancelled here may still reach the file.
         try:
-            self._notes += (await api.save([replace(self._draft, settings=settings)])).notes
+            saved = await api.save([replace(self._draft, settings=settings)])
         except PanelError:
             self.is_saved = False
             raise
+        # That it is routed is no news to someone who asked for that.
+        self._notes += (n for n in saved.notes if not (self._route and n.code is Code.ROUTE))
 
     async def _guard(self, api: ControlApi, guide: Guide) -> None:
         if self._route and not (await api.panel()).list_form:

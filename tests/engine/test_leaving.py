@@ -103,9 +103,9 @@ async def test_secrets_move_only_on_request_which_can_come_later(routed, home):
     home.dotenv.chmod(0o644)
     first = await routed.leave_panel(False)
     assert (first.secrets, home.dotenv.read_bytes()) == (("p/TOKEN",), before)
-    assert "p would fail" in said(first)
+    assert "p will fail" in said(first)
     second = await routed.leave_panel(True)
-    assert "would fail" not in said(second)
+    assert "will fail" not in said(second)
     assert "sesame" not in str(second)
     assert home.dotenv.read_bytes() == before + b"\r\nMCP_P_TOKEN_2=open-sesame\r\n"
     assert is_private(home.dotenv)

@@ -44,7 +44,7 @@ async def test_several_servers_switch_in_one_change_that_one_undo_takes_back(hom
         await user.api.set_option(None, "hold_flagged", True)
         await user.sees('Last change: Set "Hold flagged tools"')
         await user.api.set_agent_read_only("cursor", True)
-        await user.sees('Last change: Set "Only tools that read" for cursor')
+        await user.sees('Last change: Set "Read-only" for cursor')
 
         await user.click("Agents")
         await user.click_row("Agents", "Cursor")

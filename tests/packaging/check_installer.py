@@ -181,7 +181,7 @@ def test_secrets_stay_in_the_keyring_unless_asked_and_the_log_says_what_would_fa
     home = routed(usual, env={"TOKEN": "${keyring:token}"})
     assert uninstall() == 0, log()
     assert (is_routed(home), files_holding(usual, SECRET)) == (False, [])
-    assert "p would fail" in log()
+    assert "p will fail" in log()
 
 
 def test_if_leaving_fails_the_program_stays_and_can_be_removed_without_it(usual, at_login):

@@ -243,7 +243,7 @@ def unrouting_notes(
         (
             references(launch).secrets,
             say(
-                "{name} would fail, because Hermes cannot read secrets from the keyring",
+                "{name} will fail, because Hermes cannot read secrets from the keyring",
                 "Keep it routed, or put the secrets in the .env file and refer to them there.",
                 name=name,
             ),
@@ -251,7 +251,7 @@ def unrouting_notes(
         (
             launch.transport is Transport.WEBSOCKET,
             say(
-                "{name} would fail, because Hermes cannot use WebSocket",
+                "{name} will fail, because Hermes cannot use WebSocket",
                 "Keep it routed.",
                 name=name,
             ),
@@ -280,7 +280,7 @@ def unrouting_notes(
         (
             launch.oauth.required,
             say(
-                "Hermes would have to sign in to {name} again",
+                "Hermes will have to sign in to {name} again",
                 "Run hermes mcp login {name} afterwards.",
                 name=name,
             ),

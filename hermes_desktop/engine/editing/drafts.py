@@ -25,6 +25,7 @@ from hermes_desktop.engine.secrets.store import Secrets
 from hermes_desktop.engine.servers.fleet import Fleet
 from hermes_desktop.guard.locks import Locks
 from hermes_desktop.guard.pins import Pins
+from hermes_desktop.model.codes import Code
 from hermes_desktop.model.drafts import Draft, SettingPath, value_at
 from hermes_desktop.model.home import Home
 from hermes_desktop.model.keys.owner import Owner
@@ -105,12 +106,13 @@ class Drafts:
         routed = bool(replacing and self._fleet.server(replacing).routed)
         if secrets and not routed:
             title = "Hermes cannot read the keyring, so this also routes {servers}"
-            notes.append(say(title, servers=", ".join(d.name for d in drafts if d.to_vault)))
+            with_secrets = ", ".join(draft.name for draft in drafts if draft.to_vault)
+            notes.append(say(title, code=Code.ROUTE, servers=with_secrets))
         if confined := ", ".join(
             draft.name for draft in drafts if draft.is_confined and not routed
         ):
             title = "Hermes knows nothing of the sandbox, so this also routes {servers}"
-            notes.append(say(title, servers=confined))
+            notes.append(say(title, code=Code.ROUTE, servers=confined))
         planned = await self._editor.apply(edit, label, preview=True, notes=notes)
         if preview:
             return planned

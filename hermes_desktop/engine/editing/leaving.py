@@ -157,7 +157,7 @@ class Leaving:
             else:
                 advice = "Give it their values by hand."
             yield say(
-                "{name} would fail, because Hermes cannot read these secrets: {keys}",
+                "{name} will fail, because Hermes cannot read these secrets: {keys}",
                 advice,
                 name=name,
                 keys=", ".join(keys),
@@ -187,7 +187,7 @@ def _left_in_private_homes(home: Home, servers: Sequence[Server]) -> Iterator[Me
 
 
 def _sign_in_again(name: str) -> Message:
-    title = "Hermes would have to sign in to {name} again"
+    title = "Hermes will have to sign in to {name} again"
     return say(title, "Run hermes mcp login {name} afterwards.", name=name)
 
 

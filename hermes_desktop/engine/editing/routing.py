@@ -61,7 +61,7 @@ class Router:
         notes = self.released_tools(servers) + notes
         notes += [
             say(
-                "Hermes would have to sign in to {name} again",
+                "Hermes will have to sign in to {name} again",
                 "Add auth: oauth to its entry, and run hermes mcp login {name} afterwards.",
                 name=name,
             )

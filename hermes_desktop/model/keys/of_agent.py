@@ -18,7 +18,7 @@ ON_ALL_SERVERS = Section(
         Key(
             "read_only",
             Kind.FLAG,
-            say("Only tools that read", "It gets no tool that writes."),
+            say("Read-only", "It gets no tool that writes."),
             "false",
         ),
         Key(
