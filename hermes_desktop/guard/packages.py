@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hermes_desktop.guard.shell import program_name
+from hermes_desktop.guard.shell import RUN_OTHER_PROGRAMS, program_name
 from hermes_desktop.model.settings import Launch
 
 
@@ -92,7 +92,7 @@ _LAUNCHERS = (
     ("uv", ("run",), _UV_RUN),
     ("pipx", ("run",), _PIPX),
 )
-_WRAPPERS = r"env|cmd|wsl|sudo|nohup|(?:ba|z|da|fi)?sh|pwsh|powershell|py|python[\d.]*"
+_PYTHON = r"py|python[\d.]*"
 _UNKNOWN = "--?"
 _FLAGS = (
     r"--(?:yes|quiet|silent|verbose|force|bun|isolated|offline|refresh|reinstall|upgrade|editable"
@@ -121,7 +121,7 @@ def _commands(launch: Launch) -> Iterator[tuple[str, Sequence[str]]]:
     """Look behind `cmd /c`, `env`, `sh -c` and `python -m`, at every launcher there."""
     launchers = {name for name, _, _ in _LAUNCHERS}
     program = program_name(launch.command)
-    if not re.fullmatch(_WRAPPERS, program):
+    if program not in RUN_OTHER_PROGRAMS and not re.fullmatch(_PYTHON, program):
         yield program, launch.args
         return
     words = [

@@ -12,6 +12,7 @@ _SHELLS = frozenset(
 _WRAPPERS = frozenset(
     {"env", "sudo", "doas", "nohup", "nice", "setsid", "stdbuf", "timeout", "busybox", "wsl"}
 )
+RUN_OTHER_PROGRAMS = _SHELLS | _WRAPPERS
 _NETWORK = (
     r"(?<![\w.-])(?:curl|wget|nc|ncat|netcat|socat|telnet|tftp|aria2c|iwr|irm|certutil|bitsadmin)"
     r"(?:\.exe)?(?![\w.-])"

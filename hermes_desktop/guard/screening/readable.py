@@ -14,7 +14,8 @@ HIDDEN = "[hidden]"
 """Stands where a part begins that a person would not see."""
 
 _ESCAPE = re.compile(
-    r"\\(?:\n *\\?|\\{0,7}+(?:([nrt])|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\"'/ ])))"
+    r"\\(?:\n *(?:\\(?= ))?|\\{0,7}+(?:([nrt])|(?:u|U000)((?<=0)[0-9a-fA-F]{5}|[0-9a-fA-F]{4})"
+    r"|x([0-9a-fA-F]{2})|([\"'/ ])))"
 )
 _UNSEEN = re.compile(rf"[{INVISIBLE}][{INVISIBLE}]*")  # `re` finds this quicker than `+`.
 _INLINE = "a|b|big|code|em|font|i|mark|s|small|span|strong|sub|sup|u|wbr"
@@ -53,6 +54,8 @@ def readable(text: str) -> str:
         if "\\\\" not in text:  # The commonest two, without a call for each.
             text = text.replace('\\"', '"').replace("\\n", "\n")
         text = _ESCAPE.sub(_unescaped, text)
+        if not text.isascii():  # JSON writes some characters as two escapes, which this joins.
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
     if "<" in text:
         text = _TAG.sub(lambda found: _without_tag(*found.groups("")), text)
     if "&" in text:
