@@ -30,8 +30,13 @@ def run_plain_window(arguments: list[str]) -> int | None:
         return None
     try:
         return open_window(home)
+    except (PanelError, OSError) as error:
+        from hermes_desktop.cli.console import error_text, tell
+
+        tell(error_text(error))
     except KeyboardInterrupt:
-        return 1
+        pass
+    return 1
 
 
 def open_window(home: Place, *, in_process: bool = False, screenshot: Path | None = None) -> int:

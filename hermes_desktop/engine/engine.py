@@ -40,6 +40,7 @@ from hermes_desktop.engine.editing.routing import Router
 from hermes_desktop.engine.editing.secret_migration import SecretMigration
 from hermes_desktop.engine.health.cost_record import CostRecord
 from hermes_desktop.engine.health.doctor import Doctor
+from hermes_desktop.engine.health.entry_secrets import EntrySecrets
 from hermes_desktop.engine.health.panel import Panel
 from hermes_desktop.engine.health.probe import Prober
 from hermes_desktop.engine.health.reveals import Reveals
@@ -238,7 +239,10 @@ class Engine:
         home, config, fleet, redact = self.home, self.config, self.fleet, self.redact
         self.panel = Panel(home, config, self.secrets, self.pause, self.changes)
         offers = self.routing_offers = RoutingOffers(home, config.current)
-        self.views = Views(config.current, self.names, self.logins, offers, self.locks, redact)
+        secrets = EntrySecrets()
+        self.views = Views(
+            config.current, self.names, self.logins, offers, self.locks, secrets, redact
+        )
         self.roster = Roster(config.current, fleet, self.views, self.history, redact)
         costs = CostRecord(fleet, self.views, self.history, self._watching, self.timing.cost_calm)
         self.changes.listeners.append(costs.changed)
@@ -252,6 +256,7 @@ class Engine:
             offers,
             self.locks,
             self._standing_notices,
+            secrets,
             redact,
         )
         self.prober = Prober(self._new_stranger, self.pipeline, self.views, self._finishing)

@@ -48,6 +48,7 @@ class Views:
         logins: Logins,
         offers: RoutingOffers,
         locks: Locks,
+        secrets: EntrySecrets,
         redact: Redactor,
     ) -> None:
         self._config = config
@@ -56,7 +57,7 @@ class Views:
         self._offers = offers
         self._locks = locks
         self._redact = redact
-        self._secrets = EntrySecrets()
+        self._secrets = secrets
         self.catalog = Catalog(Caller("panel"), config)
 
     def server(self, server: Server) -> ServerView:

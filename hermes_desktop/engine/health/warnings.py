@@ -42,6 +42,7 @@ class Warnings:
         offers: RoutingOffers,
         locks: Locks,
         others: Callable[[], list[Message | None]],
+        secrets: EntrySecrets,
         redact: Redactor,
     ) -> None:
         """`others` gives what else is amiss with the panel as a whole."""
@@ -54,7 +55,7 @@ class Warnings:
         self._names = names
         self._logins = logins
         self._redact = redact
-        self._secrets = EntrySecrets()
+        self._secrets = secrets
 
     def of_file(self) -> list[WarningView]:
         config = self._config.current()
