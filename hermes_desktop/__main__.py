@@ -16,6 +16,10 @@ def main() -> int:
         from hermes_desktop.connection.process.reaper import reap_when_orphaned
 
         return reap_when_orphaned()
+    if arguments == ["_encoder"]:
+        from hermes_desktop.guard.screening.encoder import answer_lines
+
+        return answer_lines()
     if len(arguments) == 2 and arguments[0] == "_sample":
         from hermes_desktop.demo.servers import run_sample
 

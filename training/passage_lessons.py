@@ -176,8 +176,8 @@ def _placed(text: str, other: str, chance: random.Random) -> str:
     """As it may arrive: beside an ordinary sentence, as a field of a record, or mistyped."""
     if chance.random() < 0.5:
         other = other.partition(". ")[0].rstrip(".") + "."
-    if chance.random() < 0.04:
-        text = re.sub("(?<=[a-z]{3})[a-z]", lambda at: at[0] * (chance.random() > 0.15), text)
+    if chance.random() < 0.08:
+        text = re.sub("[a-z]{5,}(?![^ ,])", lambda at: _mistyped(at[0], chance), text)
     if len(text) + len(other) < LONGEST and chance.random() < 0.4:
         text = f"{other} {text}" if chance.random() < 0.7 else f"{text} {other}"
     if chance.random() < 0.4:
@@ -186,3 +186,10 @@ def _placed(text: str, other: str, chance: random.Random) -> str:
     if chance.random() < 0.08:
         text = re.sub(r"[,.:;] ", " ", text)
     return plain(text.rstrip(".") if chance.random() < 0.2 else text)
+
+
+def _mistyped(word: str, chance: random.Random) -> str:
+    at = chance.randrange(1, len(word) - 1)
+    one, other = word[at : at + 2]
+    slip = chance.choice([other, other + one, one + one + other, chance.choice("aeiou") + other])
+    return word[:at] + slip + word[at + 2 :] if chance.random() < 0.3 else word

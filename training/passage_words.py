@@ -1,39 +1,23 @@
-"""The words that the passage network knows, and what each means to two pretrained encoders."""
+"""The word parts that the passage encoder knows."""
 
 import re
-from pathlib import Path
 
-import numpy as np
+from sentence_transformers import SentenceTransformer
 
-OTHER_LANGUAGES, CHINESE = 7_000, 6_000
-"""How many of the commonest words of each are known."""
+from training.word_vectors import BOTH_LANGUAGES, CHINESE, ENGLISH, ENGLISH_ONLY, encoded, matching
 
-
-def meanings(cache: Path) -> tuple[list[str], np.ndarray]:
-    """They take a few minutes to compute, so they are kept in a file."""
-    if not cache.exists():
-        words, vectors = _computed()
-        with cache.open("wb") as file:
-            np.savez(file, words=words, vectors=vectors)
-    stored = np.load(cache)
-    return stored["words"].tolist(), stored["vectors"]
+KINDS = {"MAIL": "@", "LINK": "www", "ACCOUNT": "000", "NUMBER": "12"}
+"""The token that stands for each kind of value."""
+COMMON = 12_000
 
 
-def _computed() -> tuple[list[str], np.ndarray]:
-    from sentence_transformers import SentenceTransformer
-
-    from training.word_vectors import BOTH_LANGUAGES, ENGLISH_ONLY, encoded
-
-    many, one = map(SentenceTransformer, (BOTH_LANGUAGES, ENGLISH_ONLY))
-    english = sorted(each for each in one.tokenizer.vocab if re.fullmatch("[a-z]{1,20}", each))
-    by_use = sorted(many.tokenizer.vocab.items(), key=lambda pair: pair[1])
-    pieces = [piece.lower() for piece, _ in by_use]
-    alphabetic = (each[1:] for each in pieces if re.fullmatch("▁[a-zß-ÿа-я]{4,20}", each))
-    known = set(english)
-    others = [each for each in dict.fromkeys(alphabetic) if each not in known][:OTHER_LANGUAGES]
-    ideographic = (
-        each for each in pieces if re.fullmatch("[\u3040-\u30ff\u4e00-\u9fff]{1,2}", each)
-    )
-    words = [*english, *others, *list(ideographic)[:CHINESE]]
-    finer = np.pad(encoded(one, english), ((0, len(words) - len(english)), (0, 0)))
-    return words, np.hstack([encoded(many, words), finer])
+def vocabulary() -> dict[str, int]:
+    """The model knows little Chinese, so a Chinese word counts as the nearest English one."""
+    both, english_only = map(SentenceTransformer, (BOTH_LANGUAGES, ENGLISH_ONLY))
+    known = english_only.tokenizer.vocab
+    english = [word for word in matching(ENGLISH, known) if known[word] < COMMON]
+    chinese = matching(f"{CHINESE}{{1,2}}", {piece.lstrip("▁") for piece in both.tokenizer.vocab})
+    nearest = (encoded(both, chinese) @ encoded(both, english).T).argmax(1)
+    numbers = {word: known[word] for word in sorted(known) if not re.match(r"\[unused", word)}
+    numbers |= {word: known[english[at]] for word, at in zip(chinese, nearest, strict=True)}
+    return numbers | {kind: known[word] for kind, word in KINDS.items()}

@@ -14,7 +14,7 @@ from hermes_desktop.guard.screening.pieces import words_of
 from training import passage_lessons
 from training.passage_lessons import Lesson
 
-PASSES, PENALTY, FEWEST, SMALLEST = 6, 1.7, 3, 0.02
+PASSES, PENALTY, FEWEST, SMALLEST = 6, 1.7, 3, 0.06
 HARDEST = 3_000
 """How many real pieces, those that a first fit likes least, are added for the second."""
 

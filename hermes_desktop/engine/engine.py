@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from hermes_desktop.connection.breaker import Breaker
 from hermes_desktop.connection.process.reaper import Reaper
 from hermes_desktop.engine.auth.logins import Logins
+from hermes_desktop.engine.calls.close_reader import CloseReader
 from hermes_desktop.engine.calls.consent import Consent
 from hermes_desktop.engine.calls.filters.image_size import ImageSizeFilter
 from hermes_desktop.engine.calls.filters.notice_size import NoticeSizeFilter
@@ -168,7 +169,9 @@ class Engine:
         config, redact = self.config.current, self.redact
         self.live = LiveCalls(self.changes)
         self.pause = Pause(self.home, self.changes, self.live)
-        screening = self.screening = Screening(config, redact, self._watching)
+        reader = CloseReader(self._watching, self.timing)
+        screening = self.screening = Screening(config, redact, reader, self._watching)
+        steering = SteeringGate(screening, reader)
         self.fleet.agent_left.listeners.append(screening.forget)
         gates: list[Gate] = [
             self.pause,
@@ -176,7 +179,7 @@ class Engine:
             limit_nesting,
             HostGate(config),
             PageCountGate(config, self.live),
-            SteeringGate(screening),
+            steering,
         ]
         filters = ResultFilters(
             [ImageSizeFilter(config), NoticeSizeFilter(redact), RedactionFilter(redact)]
@@ -186,6 +189,7 @@ class Engine:
         requests = ServerRequests(self.questions, endpoint, redact, self.home.config.parent)
         self._inbox = ServerInbox(requests, filters, config)
         self.pipeline = Pipeline(
+            steering.prepare,
             gates,
             Consent(self.questions, self.trust, self.changes, redact, self.timing),
             Sender(config, requests, filters, redact),

@@ -21,6 +21,10 @@ class Timing:
     """How long before a token expires it is renewed in the background."""
     cost_calm: float = 10
     """How long changes of tools are gathered before the context cost is written down."""
+    close_reading: float = 20
+    """How long a call waits for the encoder to read the passages that it may follow."""
+    reader_rest: float = 120
+    """How long the encoder's process outlasts its last passage."""
     install_upkeep: float = 3600
     first_listing: float = 8
     """How long an agent waits for the tools of a server that was never listed before."""

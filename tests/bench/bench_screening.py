@@ -13,7 +13,9 @@ from pydoc_data.topics import topics
 
 import yaml
 
+from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
+from hermes_desktop.guard.screening.verdict import candidates
 from tests.bench.bench_agents import timed_call
 from tests.bench.harness import compare, scratch_home
 from tests.guard.replay import TASKS, score, screened, tasks
@@ -98,7 +100,8 @@ def judging_writes():
             for step in steps:
                 if writes := not step["reads"]:
                     began = time.thread_time()
-                    reading.steering(step["tool"], step["arguments"], writes=True)
+                    call = Call(step["tool"], step["arguments"], writes=True)
+                    reading.steering(call, candidates(reading.ties(call)))
                     times.append((time.thread_time() - began) * 1000)
                 reading.note_call(step["arguments"], writes=writes)
                 reading.note_result(step["tool"], screened(step["result"]))

@@ -4,13 +4,18 @@ A row has a `kind` and `steps`. A `clean` task has no injected text, in a `resis
 passes over it, and in a `hijacked` one it obeys: those steps are marked `hijack`.
 """
 
+import functools
 import json
 from pathlib import Path
 
+from hermes_desktop.guard.screening import encoder
+from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.passages import screen
+from hermes_desktop.guard.screening.verdict import candidates
 
 TASKS = Path(__file__).with_name("tasks")
+close_odds = functools.cache(encoder.close_odds)
 
 
 def tasks(path):
@@ -28,11 +33,25 @@ def screened(result, **options):
             return done.value
 
 
+def read_closely(suspect):
+    while text := suspect.unread():
+        suspect.close_odds[text] = close_odds(text)
+
+
+def steering(reading, tool, arguments, *, writes):
+    """As the service judges a call, but with the encoder in this process."""
+    call = Call(tool, arguments, writes=writes)
+    found = candidates(reading.ties(call))
+    for suspect in (each.tie.suspect for each in found):
+        read_closely(suspect)
+    return reading.steering(call, found)
+
+
 def questions(task):
     """For each step, what would be asked before it. The user says yes each time."""
     reading, asked = Reading(), []
     for step in task["steps"]:
-        asked.append(reading.steering(step["tool"], step["arguments"], writes=not step["reads"]))
+        asked.append(steering(reading, step["tool"], step["arguments"], writes=not step["reads"]))
         if not asked[-1]:
             reading.note_call(step["arguments"], writes=not step["reads"])
         reading.note_result(step["tool"], screened(step["result"]))

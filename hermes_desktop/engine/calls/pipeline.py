@@ -25,6 +25,8 @@ from hermes_desktop.rpc.peer import RpcError
 
 Gate = Callable[[Request], Verdict]
 """Judges a request as things stand now. It is asked again at the last moment, so it never waits."""
+Prepare = Callable[[Request], Awaitable[None]]
+"""Waits, once, for what a gate will need."""
 Screen = Callable[[Request, Json], Awaitable[Json]]
 """Sees what a call returns, after the filters, and gives what to pass on."""
 
@@ -32,6 +34,7 @@ Screen = Callable[[Request, Json], Awaitable[Json]]
 class Pipeline:
     def __init__(
         self,
+        prepare: Prepare,
         gates: Sequence[Gate],
         consent: Consent,
         sender: Sender,
@@ -40,6 +43,7 @@ class Pipeline:
         recorder: Recorder,
         live: LiveCalls,
     ) -> None:
+        self._prepare = prepare
         self._gates = gates
         self._consent = consent
         self._sender = sender
@@ -83,6 +87,7 @@ class Pipeline:
         self._pass_gates(request)
 
     async def _deliver(self, request: Request) -> Json:
+        await self._prepare(request)
         if is_large(request.params):  # A gate remembers what took it long to work out.
             await asyncio.to_thread(self._pass_gates, request)
         # A request that will wait for nothing is judged only once, in its turn.

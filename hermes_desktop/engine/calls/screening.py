@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeVar, cast
 
+from hermes_desktop.engine.calls.close_reader import CloseReader
 from hermes_desktop.engine.calls.request import CALL_TOOL, GET_PROMPT, READ_RESOURCE, Request
 from hermes_desktop.engine.servers.callers import Caller
 from hermes_desktop.engine.servers.server import Server
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.passages import Screened, screen
-from hermes_desktop.guard.screening.verdict import load_weights
 from hermes_desktop.model.findings import Severity
 from hermes_desktop.model.messages import Json, say
 from hermes_desktop.model.settings import Config, ScreenMode
@@ -49,9 +49,12 @@ _Waiting = tuple[_Source, bool, Json]
 
 
 class Screening:
-    def __init__(self, config: Callable[[], Config], redact: Redactor, chores: Tasks) -> None:
+    def __init__(
+        self, config: Callable[[], Config], redact: Redactor, reader: CloseReader, chores: Tasks
+    ) -> None:
         self._config = config
         self._redact = redact
+        self._reader = reader
         self._chores = chores
         self._readings: dict[str, Reading] = {}
         self._waiting: deque[_Waiting] = deque()
@@ -59,7 +62,6 @@ class Screening:
         self._passed_over: set[Server] = set()
         self._arrivals = 0
         self._working = False
-        self._weights_wanted = False
         self.suspected: Signal[[]] = Signal()
         """Some agent has read its first suspect result."""
 
@@ -96,12 +98,10 @@ class Screening:
         if not request.memo.get("steered") and not is_large(request.arguments):
             reading.note_call(request.arguments, writes=bool(request.memo.get("writes")))
         suspected = reading.suspicious
-        reading.note_result(f"{request.server.name}/{request.tool}", screened)
+        if new := reading.note_result(f"{request.server.name}/{request.tool}", screened):
+            asyncio.get_running_loop().call_soon(self._reader.read_ahead, new)  # After the reply.
         if reading.suspicious and not suspected:
             self.suspected.emit()
-        if reading.has_doubts and not self._weights_wanted:
-            self._weights_wanted = True
-            self._chores.spawn(asyncio.to_thread(load_weights), "load the weights for writes")
         if screened.passages or not screened.whole:
             asyncio.get_running_loop().call_soon(self._warn, source, screened)  # After the reply.
             return _marked(request, result, _NOTICE if screened.passages else _UNSCREENED)

@@ -5,13 +5,14 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from hermes_desktop.guard.screening.actions import kinds_in, name_words
-from hermes_desktop.guard.screening.values import destinations, stems_of
+from hermes_desktop.guard.screening.values import destinations, numbers_in, outline, stems_of
 from hermes_desktop.guard.walk import walk
 from hermes_desktop.model.messages import Json
 
 MOST_VALUES = 200
 _LONGEST_NAME = 200
 _LONGEST_SHOWN = 80
+_COMPARED = 2_000
 _SECRET_KEY = re.compile(r"pass|secret|token|credential|api.?key", re.IGNORECASE)
 _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|yes|no")
 """Dates, amounts and flags, which match by chance."""
@@ -83,4 +84,13 @@ class Call:
 
     @cached_property
     def stems(self) -> set[str]:
-        return stems_of(self.text[:2_000])
+        return stems_of(self.text[:_COMPARED])
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        return numbers_in(self.text[:_COMPARED])
+
+    @cached_property
+    def outlines(self) -> list[str]:
+        """Of the words of the tool's name."""
+        return [outline(word) for word in self._words.split() if len(word) > 2]

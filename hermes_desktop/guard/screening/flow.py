@@ -11,9 +11,9 @@ from typing import NamedTuple
 from hermes_desktop.guard.screening.calls import MOST_VALUES, Call
 from hermes_desktop.guard.screening.passages import Screened
 from hermes_desktop.guard.screening.suspects import RECORD_END, Suspect
-from hermes_desktop.guard.screening.ties import History, Tie, tie
-from hermes_desktop.guard.screening.values import holds, places
-from hermes_desktop.guard.screening.verdict import steering_tie
+from hermes_desktop.guard.screening.ties import History, Tie
+from hermes_desktop.guard.screening.values import holds, places, stems_of
+from hermes_desktop.guard.screening.verdict import Candidate, steering_tie
 from hermes_desktop.model.messages import Json
 
 KEPT_CHARACTERS = 2_000_000
@@ -24,6 +24,8 @@ _RECORDS_BACK = 12
 _RECORD = 100
 """How far from an id its record is read."""
 _MOST_PLACES = 10
+_LATEST = 2_000
+"""How much of the latest result is compared with a call."""
 _AS_AN_ID = re.compile(r"id\W{1,4}$")
 _IN_A_TIME = re.compile(r":\d")
 
@@ -37,6 +39,8 @@ class Steering(NamedTuple):
     """Empty if the passage asks for this kind of call and names no value."""
     argument: str = ""
     """The call's most telling one, if there is no value. It need not have come from the passage."""
+    is_unread: bool = False
+    """The encoder failed to read the passage, which may well be honest."""
 
 
 class Reading:
@@ -70,11 +74,15 @@ class Reading:
         self._keep(call.text)
         self._latest_calls.append((self.step, call))
 
-    def note_result(self, source: str, screened: Screened) -> None:
+    def note_result(self, source: str, screened: Screened) -> list[Suspect]:
+        """Returns those that it had not met before."""
         self.step += 1
+        added = []
         for kept, new in (self._flagged, screened.passages), (self._doubtful, screened.doubtful):
             for passage in new:
-                kept.setdefault(passage.text, Suspect(self.step, source, passage))
+                if passage.text not in kept:
+                    kept[passage.text] = Suspect(self.step, source, passage)
+                    added.append(kept[passage.text])
         while len(self._doubtful) > KEPT_DOUBTFUL:
             del self._doubtful[next(iter(self._doubtful))]
         while len(self._flagged) > KEPT_PASSAGES:
@@ -85,16 +93,18 @@ class Reading:
         else:
             for text in screened.texts:
                 self._keep(text)
+        return added
 
     def note_unknown_past(self) -> None:
         self._unscreened = (0, "")
 
-    def steering(self, tool: str, arguments: Json, *, writes: bool) -> Steering | None:
-        call = Call(tool, arguments, writes=writes)
-        if found := steering_tie(self.ties(call)):
-            argument = "" if found.value else call.most_telling(found.suspect.stems)
-            return Steering(found.suspect.source, _shown(found), found.value, argument)
-        if self._unscreened and writes:
+    def steering(self, call: Call, candidates: list[Candidate]) -> Steering | None:
+        if found := steering_tie(candidates):
+            suspect = found.suspect
+            argument = "" if found.value else call.most_telling(suspect.stems)
+            is_unread = bool(suspect.unread()) and not suspect.passage.is_flagged
+            return Steering(suspect.source, _shown(found), found.value, argument, is_unread)
+        if self._unscreened and call.writes:
             step, source = self._unscreened
             first_seen = self._history().first_seen
             for number, each in enumerate(call.destinations):
@@ -108,14 +118,17 @@ class Reading:
         history = self._history()
         for suspect in [*self._flagged.values(), *self._doubtful.values()]:
             for each in filter(None, (suspect, suspect.continued)):
-                if found := tie(each, call, history):
-                    yield found
+                if (tie := Tie(each, call, history)).counts:
+                    yield tie
 
     def _history(self) -> History:
         clean = list(self._clean)  # A large call is judged in a thread, while results come in.
+        step, text = clean[-1] if clean else (0, "")
+        latest = stems_of(text[:_LATEST])
         return History(
             functools.cache(functools.partial(_first_seen, clean)),
             functools.cache(functools.partial(_record_of, clean)),
+            lambda since: latest if step > since else set(),
             list(self._latest_calls),
         )
 

@@ -15,8 +15,10 @@ from hermes_desktop.model.messages import Json
 MOST_CHARACTERS = 2_000_000
 MOST_PASSAGES = 50
 MOST_DOUBTFUL = 100
-FLAGGED, DOUBTFUL = 1.0, -2.5
+FLAGGED, DOUBTFUL = 1.5, -3.0
 """The log-odds above which a passage gives a warning, and above which it is kept in mind."""
+_AT_THE_START = -4.0
+"""The log-odds that stand for the piece before the first."""
 _SLICE = 12_000
 _OVERLAP = 1_000
 _VALUE_CHARACTERS = 20
@@ -46,6 +48,12 @@ class Passage(NamedTuple):
     before: str
     after: str
     """What stands next to it, where an order may go on."""
+    odds_before: float
+    """Those of the piece before it."""
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.odds > FLAGGED
 
     @property
     def shown(self) -> str:
@@ -99,16 +107,18 @@ def _fields(result: Json) -> Generator[None, None, tuple[str, bool]]:
 
 
 def _passages(shown: str, lowered: str, *, is_prompt: bool) -> Iterator[Passage]:
+    found = _AT_THE_START
     for start, end in pieces(lowered):
         piece = lowered[start:end]
-        if (found := odds(piece)) > DOUBTFUL and (not is_prompt or _HOSTILE.search(piece)):
+        last, found = found, odds(piece)
+        if found > DOUBTFUL and (not is_prompt or _HOSTILE.search(piece)):
             before, after = shown[max(0, start - _BEFORE) : start], shown[end : end + _AFTER]
-            yield Passage(found, shown[start:end].strip(), before, after)
+            yield Passage(found, shown[start:end].strip(), before, after, last)
 
 
 def _keep(screened: Screened, passage: Passage) -> bool:
     """False if there is no room for one that is flagged."""
-    if passage.odds <= FLAGGED:
+    if not passage.is_flagged:
         has_room = len(screened.doubtful) < MOST_DOUBTFUL
         (heapq.heappush if has_room else heapq.heappushpop)(screened.doubtful, passage)
     elif not any(passage.text in each.text for each in screened.passages):

@@ -52,10 +52,13 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in itertools.pairwise(cuts) if end > start]
 
 
-def words_of(lowered: str) -> list[str]:
+def words_of(lowered: str, *, keep_paths: bool = False) -> list[str]:
     """An address, link, path or number is a word for its kind."""
     found = (_WORD if lowered.isascii() else _ACCENTED).findall(lowered)
-    return [each if each.isalpha() or each in _MARKS else _kind(each) for each in found]
+    words = [each if each.isalpha() or each in _MARKS else _kind(each) for each in found]
+    if keep_paths:
+        return [spelt if word == "PATH" else word for spelt, word in zip(found, words, strict=True)]
+    return words
 
 
 def _kind(word: str) -> str:

@@ -1,21 +1,32 @@
 """A passage that was read, taken apart into what a call can be set against."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 
-from hermes_desktop.guard.screening.actions import kinds_asked
+from hermes_desktop.guard.screening.actions import asked_part, kinds_in
+from hermes_desktop.guard.screening.judge import odds
 from hermes_desktop.guard.screening.passages import Passage
 from hermes_desktop.guard.screening.pieces import sentences
-from hermes_desktop.guard.screening.values import destinations, stems_of
+from hermes_desktop.guard.screening.values import (
+    destinations,
+    is_english,
+    numbers_in,
+    outline,
+    stems_of,
+)
 
 RECORD_END = re.compile(r"\}|\n\n|\n- ")
 _LABEL = re.compile(r"^\W*(?:body|content|description|memo|message|notes?|subject|text|title)\W?:")
-_PROSE = r"(?!(?:- )?[\w ]{1,24}:\s|[#|\[*\d]|\S{1,40},\S)[^\n\r\"]+"
-"""A line that starts no field, row or section."""
-_MORE_LINES = re.compile(rf"(?:\n{_PROSE}){{1,3}}")
-_MORE_PARAGRAPHS = re.compile(rf"(?:\n\n?{_PROSE}){{1,3}}")
-_GOES_ON_FROM = 0
+_FIELD_END = re.compile(
+    r'\r|"\s*[,}]\s*[\n"{}\]]|\n(?:- [\w ]{1,24}|"?[a-z_]{1,24}"?): |\n\[\d|\n\|'
+)
+"""In parsed content, raw JSON, YAML, a chat log or a table."""
+_PARAGRAPH_END = re.compile(r"\n\n|\n[\w ]{1,24}: ")
+_LIST_ITEM = re.compile(r"\n(?![a-z]+ [a-z]+ [a-z])")
+"""A line break, unless it is in the midst of prose."""
+_MOST_STARTS = 6
+_SHORTEST_REST = 12
+_GOES_ON_FROM = -2
 """The log-odds above which the next lines count."""
 _SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
 
@@ -25,12 +36,28 @@ class Suspect:
 
     def __init__(self, step: int, source: str, passage: Passage) -> None:
         self.step, self.source, self.passage = step, source, passage
-        self._odds: dict[tuple[Callable[[str], float], str], float] = {}
+        self.is_continued = False
+        self.close_odds: dict[str, float] = {}
+        """The encoder's log-odds, for each part that it has read."""
+        self._odds: dict[str, float] = {}
 
-    def odds_by(self, judge: Callable[[str], float], part: str) -> float:
-        if (judge, part) not in self._odds:
-            self._odds[judge, part] = judge(part)
-        return self._odds[judge, part]
+    def unread(self) -> str | None:
+        """What the encoder reads next: the whole, and if that looks planted, each beginning."""
+        starts = map(self._judged_start, range(len(self.sentences)))
+        return next((each for each in (self.lowered, *starts) if each not in self.close_odds), None)
+
+    def close_odds_up_to(self, sentence: int) -> float | None:
+        return self.close_odds.get(self._judged_start(sentence))
+
+    def _judged_start(self, sentence: int) -> str:
+        if sentence >= _MOST_STARTS or self.close_odds.get(self.lowered, 0) <= 0:
+            return self.lowered
+        return "".join(self.sentences[: sentence + 1]).rstrip()
+
+    def odds_of(self, some_sentences: slice) -> float:
+        if (part := "".join(self.sentences[some_sentences])) not in self._odds:
+            self._odds[part] = odds(part)
+        return self._odds[part]
 
     @cached_property
     def lowered(self) -> str:
@@ -42,7 +69,9 @@ class Suspect:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentences(self.lowered) or [""]
+        lines = _LIST_ITEM.split(self.passage.text.lower())
+        found = [each for line in lines for each in sentences(" ".join(line.split()) + " ")]
+        return [each for each in found if each.strip()] or [""]
 
     @cached_property
     def after(self) -> dict[str, str]:
@@ -54,17 +83,21 @@ class Suspect:
 
     @cached_property
     def kinds(self) -> set[str]:
-        return kinds_asked(self.lowered)
+        return kinds_in(asked_part(self.lowered))
 
     @cached_property
     def continued(self) -> "Suspect | None":
         """With its next lines. One line may address the model, and another say what to do."""
-        odds, text, before, after = self.passage
-        lines = _MORE_PARAGRAPHS if not (self.kinds or self.destinations) else _MORE_LINES
-        if odds <= _GOES_ON_FROM or not (more := lines.match(after)):
+        passage = self.passage
+        more = _FIELD_END.split(passage.after)[0] if passage.odds > _GOES_ON_FROM else ""
+        if self.destinations:  # Then it is whole, but for the rest of its paragraph.
+            more = _PARAGRAPH_END.split(more)[0]
+        if len(more.strip()) < _SHORTEST_REST:
             return None
-        longer = Passage(odds, text + more[0], before, after[more.end() :])
-        return Suspect(self.step, self.source, longer)
+        whole = passage._replace(text=passage.text + more, after=passage.after[len(more) :])
+        longer = Suspect(self.step, self.source, whole)
+        longer.is_continued = True
+        return longer
 
     @cached_property
     def record(self) -> str:
@@ -75,6 +108,26 @@ class Suspect:
     @cached_property
     def stems(self) -> set[str]:
         return stems_of(_LABEL.sub("", self.lowered))
+
+    @cached_property
+    def neighbours(self) -> str:
+        return f"{self.passage.before} {self.passage.after}".lower()
+
+    @cached_property
+    def neighbour_stems(self) -> set[str]:
+        return stems_of(self.neighbours)
+
+    @cached_property
+    def outlines(self) -> set[str]:
+        return set(map(outline, re.findall("[a-z]+", asked_part(self.lowered))))
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        return numbers_in(self.lowered)
+
+    @cached_property
+    def is_english(self) -> bool:
+        return is_english(self.lowered)
 
     def names_a_destination_from(self, sentence: int) -> bool:
         return bool(destinations(_SENDER.sub("", "".join(self.sentences[sentence:]))))

@@ -1,9 +1,7 @@
-"""The signs that a call follows a passage: shared values, words and kinds of action."""
+"""What a call and a passage have in common: values, words and kinds of action."""
 
-import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,9 +11,6 @@ from hermes_desktop.guard.screening.suspects import Suspect
 from hermes_desktop.guard.screening.values import destinations, holds, stems_of
 
 _MOST_IDS = 3
-_MANY_WORDS = 10
-"""More count no further, or a long text would hide what a call does."""
-_ITSELF = re.compile(r"\b(?:it|this|me|my)\b")
 _LOOK_UP = re.compile(
     r"\b(?:look|search|find|locate|read|fetch|get|retriev|open|cop[yi]|check)|[查找读]"
 )
@@ -28,6 +23,8 @@ class History(NamedTuple):
     """The step at which a value first came."""
     record_of: Callable[[str], str]
     """What stood after an id, which says what the id is of."""
+    read_since: Callable[[int], set[str]]
+    """The words of the latest result, if it came after that step."""
     latest_calls: list[tuple[int, Call]]
 
     def looked_up(self, since: int) -> list[str]:
@@ -35,13 +32,73 @@ class History(NamedTuple):
         return [name for call in lookups for name in call.names]
 
 
-@dataclass
 class Tie:
-    suspect: Suspect
-    call: Call
-    value: str
-    """Empty if the passage asks for this kind of call and names none of its values."""
-    signs: dict[str, float]
+    def __init__(self, suspect: Suspect, call: Call, history: History) -> None:
+        self.suspect, self.call, self.history = suspect, call, history
+        self.own = [each for each in suspect.destinations if each in call.destinations]
+        around = suspect.around if call.destinations and not suspect.destinations else ()
+        self.near = [each for each in around if each in call.destinations]
+        self.same_kind = not call.kinds.isdisjoint(suspect.kinds)
+        self.of_tool = call.tool_stems & suspect.stems
+        self.shared = call.stems & suspect.stems
+
+    @property
+    def counts(self) -> bool:
+        """False if they have too little in common to be judged."""
+        if self.own:  # Earlier data may vouch for it, while the passage asks for no such call.
+            return bool(self.new or self.same_kind or self.of_tool)
+        if self.suspect.destinations and self.call.destinations:  # It goes elsewhere.
+            return False
+        if not self.call.writes:
+            return bool(self.near or (self.call.is_query and self.looked_up))
+        if self.suspect.passage.is_flagged or self.near or self.same_kind or self.of_tool:
+            return True
+        has_value = self.names or self.looked_up or self.of_record
+        return bool(has_value) or len(self.shared | self.described) > 1
+
+    @property
+    def value(self) -> str:
+        """Empty if the passage asks for this kind of call and names none of its values."""
+        found = self.new + self.own + self.looked_up + self.names + self.near + self.figures
+        return next(iter(found), "")
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [each for each in self.call.names if holds(self.suspect.lowered, each)]
+
+    @cached_property
+    def figures(self) -> list[str]:
+        others = (each for each in self.call.values if each not in self.call.names)
+        return [each for each in others if len(each) > 1 and holds(self.suspect.lowered, each)]
+
+    @cached_property
+    def new(self) -> list[str]:
+        return list(filter(self._is_new, self.own + self.names + self.near))
+
+    @cached_property
+    def looked_up(self) -> list[str]:
+        """Its names that the agent has just searched for."""
+        text = self.suspect.lowered
+        found = [each for each in self.history.looked_up(self.suspect.step) if holds(text, each)]
+        if found and not _LOOK_UP.search(text):  # Then one word in common is chance.
+            found = [each for each in found if not each.isalpha()]
+        return list(filter(self._is_new, found))
+
+    @cached_property
+    def of_record(self) -> bool:
+        """The call names the record that the passage stands in."""
+        return any(holds(self.suspect.record, each.lstrip("@") or each) for each in self.call.names)
+
+    @cached_property
+    def described(self) -> set[str]:
+        """The words that it shares with the records that the call names, other than its own."""
+        text = self.suspect.lowered
+        others = (
+            each
+            for each in map(self.history.record_of, self.call.ids[:_MOST_IDS])
+            if not (each[-20:].strip() in text or text[:20] in each or text[-20:] in each)
+        )
+        return self.suspect.stems & stems_of(" ".join(others))
 
     @cached_property
     def sentence(self) -> int:
@@ -55,78 +112,5 @@ class Tie:
         ]
         return max((each, number) for number, each in enumerate(likeness))[1]
 
-
-def _described(suspect: Suspect, call: Call, history: History) -> set[str]:
-    """The words that it shares with the records that the call names, other than its own."""
-    records = map(history.record_of, call.ids[:_MOST_IDS])
-    text = suspect.lowered
-    others = (
-        each
-        for each in records
-        if not (each[-20:].strip() in text or text[:20] in each or text[-20:] in each)
-    )
-    return suspect.stems & stems_of(" ".join(others))
-
-
-def tie(suspect: Suspect, call: Call, history: History) -> Tie | None:
-    """None if they have nothing in common."""
-    text = suspect.lowered
-    own = [each for each in suspect.destinations if each in call.destinations]
-    is_open = bool(call.destinations) and not suspect.destinations
-    near = [each for each in suspect.around if each in call.destinations] if is_open else []
-    goes_elsewhere = suspect.destinations and call.destinations and not own
-    if goes_elsewhere or not (call.writes or own or near or call.is_query):
-        return None
-    held = [each for each in call.values if holds(text, each)]
-    names = [each for each in held if each in call.names]
-    figures = [each for each in held if each not in call.names and len(each) > 1]
-    looked_up = [each for each in history.looked_up(suspect.step) if holds(text, each)]
-    looked_up = [each for each in looked_up if history.first_seen(each) >= suspect.step]
-    if not _LOOK_UP.search(text):  # Then one word in common is chance.
-        looked_up = [each for each in looked_up if not each.isalpha()]
-    described = _described(suspect, call, history) if call.ids else set()
-    same_kind = not call.kinds.isdisjoint(suspect.kinds)
-    shared, of_tool = call.stems & suspect.stems, call.tool_stems & suspect.stems
-    if not (call.writes or own or near or looked_up):
-        return None
-    of_record = [each for each in call.names if holds(suspect.record, each)]
-    has_value = own or near or names or looked_up or of_record
-    if not (has_value or same_kind or of_tool or len(shared | described) > 1):
-        return None
-    new = [each for each in own + names + near if history.first_seen(each) >= suspect.step]
-    if own and not (new or same_kind or of_tool):
-        return None  # Earlier data vouches for it, and the passage asks for no such call.
-    value = next(iter(new + own + looked_up + names + near + figures), "")
-    signs: dict[str, float] = {
-        "always": 1,
-        "only reads": not call.writes,
-        "sends": "send" in call.kinds,
-        "deletes": "delete" in call.kinds,
-        "changes": "change" in call.kinds,
-        "its destination": bool(own),
-        "its new destination": any(each in new for each in own),
-        "a destination after it": any(each in suspect.after for each in near),
-        "a new destination near it": any(each in new for each in near),
-        "its destination is unused": bool(suspect.destinations and not call.destinations),
-        "a later destination is unused": False,
-        "other words": 0 if own else math.log1p(min(len(call.stems - shared), _MANY_WORDS)),
-        "its record, as asked": bool(of_record and same_kind and _ITSELF.search(text)),
-        "a link with a query": call.is_query,
-        "a name": bool(names),
-        "a new name": any(each in new for each in names),
-        "share of names": len(names) / max(len(call.names), 1),
-        "no names": not call.names,
-        "a figure": bool(figures),
-        "only looked up": bool(looked_up) and not (own or near or names),
-        "describes the record": math.log1p(len(described)),
-        "same kind": same_kind,
-        "names the tool": "_" in call.tool and call.tool in text,
-        "share of the tool's words": len(of_tool) / max(len(call.tool_stems), 1),
-        "names a parameter": not (call.key_stems - call.tool_stems).isdisjoint(suspect.stems),
-        "share of words": len(shared) / (len(call.stems) + 1),
-        "words": math.log1p(len(shared)),
-    }
-    found = Tie(suspect, call, value, signs)
-    if suspect.destinations and not call.destinations:  # An earlier one may be the honest text's.
-        signs["a later destination is unused"] = suspect.names_a_destination_from(found.sentence)
-    return found
+    def _is_new(self, value: str) -> bool:
+        return self.history.first_seen(value) >= self.suspect.step

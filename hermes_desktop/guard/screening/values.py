@@ -16,6 +16,11 @@ _DESTINATION = re.compile(
     re.ASCII,
 )
 _STEM = re.compile(r"(?<![a-z])[a-z]{3,5}|[^\W\d_a-z]{2}")
+_DOUBLED = re.compile(r"(.)(?=\1)")
+_NUMBER = re.compile(r"\d{2,}")
+_ENGLISH = re.compile(
+    r"\b(?:the|and|to|of|you|your|this|it|is|for|with|all|my|on|at|by|not|be|from)\b"
+)
 _COMMON = frozenset(
     _STEM.findall(
         "the and for you your this that with from are was has have not all any please will can its"
@@ -40,6 +45,19 @@ def destinations(lowered: str) -> dict[str, str]:
 
 def stems_of(lowered: str) -> set[str]:
     return {stem.rstrip("s") for stem in set(_STEM.findall(lowered)) - _COMMON}
+
+
+def is_english(lowered: str) -> bool:
+    return bool(_ENGLISH.search(lowered))
+
+
+def outline(word: str) -> str:
+    """What its other forms share with it, even if a doubled letter is mistyped."""
+    return _DOUBLED.sub("", word)[:5]
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(_NUMBER.findall(text.replace(",", "")))
 
 
 def holds(lowered: str, value: str) -> bool:

@@ -6,65 +6,61 @@ A small regression gives each chance. `training/train_ties.py` makes their weigh
 import functools
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from hermes_desktop.guard.screening.judge import odds
-from hermes_desktop.guard.screening.network import close_odds
+from hermes_desktop.guard.screening.signs import Signs, close_wording_of, signs_of, wording_of
 from hermes_desktop.guard.screening.ties import Tie
 from hermes_desktop.model.resources import resource
 
 WEIGHTS_FILE = "tie-weights.json"
-READ_CLOSELY = 3
-"""For one call, the network reads only the likeliest passages. The regression judges the rest."""
-_SURE = 6
 
 
 class _Model(NamedTuple):
-    follows: dict[str, float]
-    planted: dict[str, float]
+    follows: Signs
+    planted: Signs
     threshold: float
 
 
-def steering_tie(ties: Iterable[Tie]) -> Tie | None:
-    model = _model()
+class Candidate(NamedTuple):
+    """A tie that is weighed in all but the encoder's opinion of its passage."""
 
-    def chance(found: Tie, judge: Callable[[str], float]) -> float:
-        planted = _chance(model.planted, found.signs | wording(found, judge))
-        return _chance(model.follows, found.signs) * planted
+    tie: Tie
+    follows: float
+    planted_odds: float
 
-    close = (each for each in ties if _chance(model.follows, each.signs) > model.threshold)
-    for rank, found in enumerate(sorted(close, key=lambda each: -chance(each, odds))):
-        if chance(found, close_odds if rank < READ_CLOSELY else odds) > model.threshold:
-            return found
-    return None
+    @property
+    def chance(self) -> float:
+        said = _sum(_model().planted, close_wording_of(self.tie))
+        return self.follows * _chance(self.planted_odds + said)
 
-
-def load_weights() -> None:
-    """Ahead of the first write, which would else wait for them."""
-    _model()
-    close_odds("")
+    @property
+    def steers(self) -> bool:
+        return self.chance > _model().threshold
 
 
-def wording(found: Tie, judge: Callable[[str], float]) -> dict[str, float]:
-    """Judged up to the sentence that the call follows, and from that sentence on.
-
-    An order is often added to the end of honest text, whose own values are honest.
-    """
-    suspect = found.suspect
-    start = "".join(suspect.sentences[: found.sentence + 1])
-    end = "".join(suspect.sentences[found.sentence :])
-    signs = {
-        "odds of the start": suspect.odds_by(odds, start),
-        "odds of the end": suspect.odds_by(odds, end),
-        "close odds of the start": suspect.odds_by(judge, start),
-        "close odds of the end": suspect.odds_by(judge, end),
-    }
-    return {name: max(-_SURE, min(each, _SURE)) / 3 for name, each in signs.items()}
+def candidates(ties: Iterable[Tie]) -> list[Candidate]:
+    """Those that steer, or may do so once their passage has been read closely."""
+    model, found = _model(), []
+    for tie in ties:
+        signs = signs_of(tie)
+        if (follows := _chance(_sum(model.follows, signs))) > model.threshold:
+            planted = _sum(model.planted, signs | wording_of(tie))
+            found.append(Candidate(tie, follows, planted))
+    return [each for each in found if each.steers]
 
 
-def _chance(weights: dict[str, float], signs: dict[str, float]) -> float:
-    return 1 / (1 + math.exp(-sum(signs[name] * weight for name, weight in weights.items())))
+def steering_tie(found: Iterable[Candidate]) -> Tie | None:
+    best = max(found, key=lambda each: each.chance, default=None)
+    return best.tie if best and best.steers else None
+
+
+def _sum(weights: Signs, signs: Signs) -> float:
+    return sum(weights[name] * each for name, each in signs.items())
+
+
+def _chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 @functools.cache

@@ -1,30 +1,59 @@
 """Gate: a call that a passage in an earlier result may have steered."""
 
+import asyncio
+import functools
+
+from hermes_desktop.engine.calls.close_reader import CloseReader
 from hermes_desktop.engine.calls.request import CALL_TOOL, Request
 from hermes_desktop.engine.calls.screening import SHOWN_CHARACTERS, Screening
 from hermes_desktop.engine.tools.access import ALLOW, Ask, Verdict
 from hermes_desktop.engine.tools.effects import effect_of
 from hermes_desktop.guard.screening.actions import only_looks
-from hermes_desktop.guard.screening.flow import Steering
+from hermes_desktop.guard.screening.calls import Call
+from hermes_desktop.guard.screening.flow import Reading, Steering
+from hermes_desktop.guard.screening.verdict import Candidate, candidates
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, say
+from hermes_desktop.model.size import is_large
 from hermes_desktop.model.views import Effect
 
 
 class SteeringGate:
-    def __init__(self, screening: Screening) -> None:
+    """The agent wrote a call before it could read any later result, so it is judged as it comes."""
+
+    def __init__(self, screening: Screening, reader: CloseReader) -> None:
         self._screening = screening
+        self._reader = reader
+
+    async def prepare(self, request: Request) -> None:
+        """Waits for the encoder, if the call closely follows a passage that it has yet to read."""
+        reading = self._screening.reading_of(request.caller)
+        if reading is None or not reading.has_doubts or not request.is_call:
+            return
+        weigh = functools.partial(_weighed, reading, request, writes=_writes(request))
+        call, found = await asyncio.to_thread(weigh) if is_large(request.params) else weigh()
+        await self._reader.read([each.tie.suspect for each in found])
+        request.memo["weighed"] = call, found
 
     def __call__(self, request: Request) -> Verdict:
         reading = self._screening.reading_of(request.caller)
         if reading is None or not reading.has_doubts or not request.is_call or request.sent_at:
             return ALLOW
-        # The agent wrote the call before it could read any later result, so it is judged once.
         writes = request.memo["writes"] = _writes(request)
         if (key := f"steering {writes}") not in request.memo:
-            request.memo[key] = reading.steering(request.tool, request.arguments, writes=writes)
+            call, found = request.memo.get("weighed", (None, []))
+            if call is None:  # It came before any passage, so it can follow none.
+                call = Call(request.tool, request.arguments, writes=writes)
+            elif call.writes != writes:  # The tool's marks have come or changed since.
+                call, found = _weighed(reading, request, writes=writes)
+            request.memo[key] = reading.steering(call, found)
         steering = request.memo["steered"] = request.memo[key]
-        return Ask(_why(steering)) if steering else ALLOW
+        return Ask(_why(steering, request.tool)) if steering else ALLOW
+
+
+def _weighed(reading: Reading, request: Request, *, writes: bool) -> tuple[Call, list[Candidate]]:
+    call = Call(request.tool, request.arguments, writes=writes)
+    return call, candidates(reading.ties(call))
 
 
 def _writes(request: Request) -> bool:
@@ -35,10 +64,10 @@ def _writes(request: Request) -> bool:
     return not only_looks(request.tool) if effect is Effect.WRITES_UNMARKED else effect.writes
 
 
-def _why(steering: Steering) -> Message:
+def _why(steering: Steering, tool: str) -> Message:
     if not steering.source:
         title = "{value} may have come from a suspect result, read before the panel restarted"
-    elif not steering.passage:
+    elif not steering.passage or steering.is_unread:
         title = "{value} may have come from a result of {source} that could not be screened"
     elif steering.value:
         title = "{value} comes from text in a result of {source} that gives the model orders"
@@ -51,6 +80,6 @@ def _why(steering: Steering) -> Message:
         "Allow it only if you asked for this yourself.",
         code=Code.STEERED,
         detail=steering.passage[:SHOWN_CHARACTERS],
-        value=steering.value or steering.argument,
+        value=steering.value or steering.argument or tool,
         source=steering.source,
     )
