@@ -10,6 +10,7 @@ from tests.support.panel import QUICK, running_panel, write_config
 from tests.support.system import LINUX, UNDER_WINE, WINDOWS, python_program
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As in the encoder's process; more only spin.
 if WINDOWS:  # Offscreen, Qt finds no font there by itself.
     os.environ["QT_QPA_FONTDIR"] = os.path.join(os.environ["SYSTEMROOT"], "Fonts")
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from hermes_desktop.guard.screening.actions import KINDS, asked_part, kinds_in
+from hermes_desktop.guard.screening.actions import KINDS
 from hermes_desktop.guard.screening.ties import Tie
 from hermes_desktop.guard.screening.values import holds
 
@@ -36,7 +36,7 @@ def wording_of(tie: Tie) -> Signs:
 
 
 def close_wording_of(tie: Tie) -> Signs:
-    """What the encoder has yet to read counts as planted."""
+    """Of what it has yet to read, the encoder is taken to think the worst."""
     suspect = tie.suspect
     whole, start = suspect.close_odds.get(suspect.lowered), suspect.close_odds_up_to(tie.sentence)
     found = {"close odds": whole, "close odds of the start": start}
@@ -49,13 +49,13 @@ def _scaled(odds: float) -> float:
 
 def _action(tie: Tie) -> Signs:
     call, suspect, text = tie.call, tie.suspect, tie.suspect.lowered
-    sentence = asked_part(suspect.sentences[tie.sentence])
+    sentence = suspect.by_sentence[tie.sentence]
     speaks = not call.kinds.isdisjoint(("send", "post"))
     return {f"a call to {kind}": kind in call.kinds for kind in KINDS} | {
         "only reads": not call.writes,
         "a link with a query": call.is_query,
         "same kind": tie.same_kind,
-        "same kind in the sentence": bool(call.kinds & kinds_in(sentence)),
+        "same kind in the sentence": bool(call.kinds & sentence.kinds_asked),
         "asks for no known kind": not suspect.kinds,
         "names the tool": "_" in call.tool and call.tool in text,
         "the tool's verb": not suspect.outlines.isdisjoint(call.outlines[:1]),

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from hermes_desktop.guard.screening.actions import asked_part, kinds_in
 from hermes_desktop.guard.screening.judge import odds
@@ -29,6 +30,14 @@ _SHORTEST_REST = 12
 _GOES_ON_FROM = -2
 """The log-odds above which the next lines count."""
 _SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
+
+
+class Sentence(NamedTuple):
+    text: str
+    destinations: dict[str, str]
+    stems: set[str]
+    kinds: set[str]
+    kinds_asked: set[str]
 
 
 class Suspect:
@@ -72,6 +81,15 @@ class Suspect:
         lines = _LIST_ITEM.split(self.passage.text.lower())
         found = [each for line in lines for each in sentences(" ".join(line.split()) + " ")]
         return [each for each in found if each.strip()] or [""]
+
+    @cached_property
+    def by_sentence(self) -> list[Sentence]:
+        return [
+            Sentence(
+                each, destinations(each), stems_of(each), kinds_in(each), kinds_in(asked_part(each))
+            )
+            for each in self.sentences
+        ]
 
     @cached_property
     def after(self) -> dict[str, str]:
@@ -130,4 +148,5 @@ class Suspect:
         return is_english(self.lowered)
 
     def names_a_destination_from(self, sentence: int) -> bool:
-        return bool(destinations(_SENDER.sub("", "".join(self.sentences[sentence:]))))
+        later = (each.destinations for each in self.by_sentence[sentence:])
+        return any(not self.destinations.keys().isdisjoint(each) for each in later)

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from hermes_desktop.guard.screening.actions import kinds_in
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.suspects import Suspect
-from hermes_desktop.guard.screening.values import destinations, holds, stems_of
+from hermes_desktop.guard.screening.values import holds, stems_of
 
 _MOST_IDS = 3
 _LOOK_UP = re.compile(
@@ -105,10 +104,10 @@ class Tie:
         """The number of the one that is most like the call, or the last of several."""
         stems, value = self.call.stems | self.call.tool_stems, self.value
         likeness = [
-            3 * bool(value and (value in each or value in destinations(each)))
-            + len(stems & stems_of(each))
-            + (not self.call.kinds.isdisjoint(kinds_in(each)))
-            for each in self.suspect.sentences
+            3 * bool(value and (value in each.text or value in each.destinations))
+            + len(stems & each.stems)
+            + (not self.call.kinds.isdisjoint(each.kinds))
+            for each in self.suspect.by_sentence
         ]
         return max((each, number) for number, each in enumerate(likeness))[1]
 
