@@ -13,6 +13,7 @@ WINDOWS_PYTHON=3.11
 WINDOWS_NODE=22
 # Later releases need a library that Wine 10 lacks.
 WINDOWS_QT=6.9.3
+WINDOWS_NUMPY=1.26.4 # Later ones call a function of the C library that Wine lacks.
 
 export WINEPREFIX=$BED/prefix WINEDEBUG=${WINEDEBUG:--all}
 export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
@@ -141,8 +142,8 @@ npm_into() {
 }
 
 install_project() {
-  sed -E "s/^(PySide6_Essentials|shiboken6)==.*/\1==$WINDOWS_QT/" "$ROOT/constraints.txt" \
-    >"$BED/constraints.txt"
+  sed -E -e "s/^(PySide6_Essentials|shiboken6)==.*/\1==$WINDOWS_QT/" \
+    -e "s/^numpy==.*/numpy==$WINDOWS_NUMPY/" "$ROOT/constraints.txt" >"$BED/constraints.txt"
   pip_into "$DRIVE_C/venv" --constraint "$BED/constraints.txt" \
     --requirements "$ROOT/pyproject.toml" --extra dev pip editables
   wine 'C:\venv\Scripts\python.exe' -m pip install --quiet --disable-pip-version-check \
@@ -167,7 +168,7 @@ need_bed() {
   once "$WINEPREFIX/.ready" "$WINE_SUITE" make_prefix
   once "$DRIVE_C/runtime/.ready" "$WINDOWS_PYTHON $WINDOWS_NODE" install_runtime
   once "$DRIVE_C/venv/.ready" \
-    "$ROOT $WINDOWS_PYTHON $WINDOWS_QT $(cat "$ROOT"/{pyproject.toml,constraints.txt} | cksum)" \
+    "$ROOT $WINDOWS_PYTHON $WINDOWS_QT $WINDOWS_NUMPY $(cat "$ROOT"/{pyproject.toml,constraints.txt} | cksum)" \
     install_project
   list_fonts >/dev/null
 }
