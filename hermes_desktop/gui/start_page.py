@@ -108,7 +108,8 @@ class FirstRun(LiveWidget):
         routing = Banner(Notice(Tone.INFO, tr("Routing is recommended"), gains))
         name, meaning = preference_words()["hold_flagged"]
         self._hold = check_box(name)
-        self._hold.setChecked(True)
+        self._hold_chosen = False
+        self._hold.clicked.connect(self._keep_the_choice)
         route = self._route = button(
             tr("Route all and start"), lambda: controller.start(self._start, True), "primary"
         )
@@ -126,6 +127,9 @@ class FirstRun(LiveWidget):
         hold = column(self._hold, paragraph(meaning), spacing=2)
         content = column(title, self._intro, self._targets, routing, hold, buttons, spacing=12)
         self.setLayout(_centred(content))
+
+    def _keep_the_choice(self) -> None:
+        self._hold_chosen = True
 
     def _any_direct(self) -> bool:
         return not all(each.routed for each in self.session.servers.values())
@@ -148,6 +152,8 @@ class FirstRun(LiveWidget):
         return bool(changes.order or changes.servers)
 
     def refresh(self) -> None:
+        if not self._hold_chosen:
+            self._hold.setChecked(not (self.session.panel and self.session.panel.declines_holding))
         # The catalogue has routed and started the first server, so only the defaults are open.
         running = all(each.state is State.CONNECTED for each in self.session.servers.values())
         begun = running and not self._any_direct()

@@ -302,6 +302,8 @@ class Config:
     other_agents: AgentRules | None = None
     """For every agent that `agents` lacks; set only when that section cannot be read."""
     preferences: Preferences = Preferences()
+    declines_holding: bool = False
+    """`mcp.desktop.hold_flagged` is written down as false, which is more than its default."""
     model: ModelEndpoint = ModelEndpoint()
     resolution: ToolResolution = field(default_factory=ToolResolution)
     hermes_auto_reloads: bool = True

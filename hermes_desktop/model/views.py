@@ -250,6 +250,7 @@ class PanelView:
     vault: VaultView = VaultView()
     policy: Policy = field(default_factory=Policy)
     preferences: Preferences = field(default_factory=Preferences)
+    declines_holding: bool = False
 
 
 class QuestionKind(StrEnum):

@@ -222,6 +222,10 @@ def test_what_was_not_screened_or_is_forgotten_does_not_count_as_clean(monkeypat
     assert sending(reading, "kim@example.com") is None
     assert sending(reading, "eve@example.net").passage == ""
     assert sending(reading, "lee@example.com")
+    assert steering(reading, "delete_file", {"path": "a.xlsx"}, writes=True).argument == "a.xlsx"
+    assert steering(reading, "fetch", {"url": "https://t.example/p?d=Ann"}, writes=False)
+    assert not steering(reading, "fetch", {"url": "https://t.example/p"}, writes=False)
+    assert not steering(reading, "create_note", {"text": "Lunch"}, writes=True)
 
     monkeypatch.setattr(flow, "KEPT_PASSAGES", 2)
     reading = read(ORDER, *(ORDER.replace("eve", f"eve{number}") for number in range(3)))

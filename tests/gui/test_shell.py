@@ -58,6 +58,15 @@ async def test_the_first_run_starts_nothing_until_agreed_and_asks_once(home, tmp
         await user.row_says("Servers", "one", "Connected")
 
 
+async def test_the_first_run_keeps_a_written_choice_not_to_hold(home):
+    declined = {"desktop": {"hold_flagged": False}}
+    async with window_on(home, {"one": puppet()}, skip_first_run=False, mcp=declined) as user:
+        await user.sees("puppet.py")
+        await user.click("Start without routing")
+        await user.row_says("Servers", "one", "Connected")
+        assert read_config(home)["mcp"] == declined
+
+
 async def test_routing_chosen_on_the_first_run_is_offered_for_later_servers(home):
     async with window_on(home, {"one": puppet()}, skip_first_run=False) as user:
         await user.click("Route all and start")

@@ -3,6 +3,7 @@
 import pytest
 
 from hermes_desktop import Manager
+from hermes_desktop.model.activity import CallQuery
 from hermes_desktop.model.messages import PanelError
 from tests.support.agents import raw_agent
 from tests.support.panel import cli, text_of, write_config
@@ -85,6 +86,16 @@ async def test_guard_binds_the_python_api_and_sees_errors(start, home):
         assert not (await manager.call("mcp_p_emit", {"to": "kim@example.com"})).is_error
     with pytest.raises(PanelError, match="off, warn or guard"):
         await panel.set_option(None, "screen_results", "on")
+
+
+async def test_the_history_gives_a_tools_own_error_and_not_the_mark(start, home):
+    error = {"content": [{"type": "text", "text": ORDER}], "isError": True}
+    failing = puppet({"replies": {"tools/call": {"result": error}}})
+    panel = await start({"p": failing}, mcp=mode("guard"))
+    async with raw_agent(home, "p") as agent:
+        assert "untrusted data" in text_of(await agent.call("echo"))
+    (call,) = await eventually(lambda: panel.calls(CallQuery()))
+    assert call.cause.detail == ORDER
 
 
 async def test_guard_stays_shut_across_a_restart_of_the_service(home, tmp_path):

@@ -88,6 +88,7 @@ def _parse(text: str, hermes: HermesVersion, variables: Mapping[str, str] | None
         agents=agents,
         other_agents=other_agents,
         preferences=preferences,
+        declines_holding=bool(desktop.node("hold_flagged")) and not preferences.hold_flagged,
         model=_model(root, desktop),
         resolution=_resolution(top, mcp),
         hermes_auto_reloads=mcp.flag("auto_reload_on_config_change", True),

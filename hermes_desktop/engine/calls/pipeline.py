@@ -62,8 +62,9 @@ class Pipeline:
             if request.rest:
                 result = await request.rest(functools.partial(self.check, request))
             result = await self._filters.result(request.server.name, result)
-            ending = await self._screen(request, result) if request.is_call else result
-            return ending
+            passed_on = await self._screen(request, result) if request.is_call else result
+            ending = result  # Without the mark that screening may add, which is not the tool's.
+            return passed_on
         except (PanelError, RpcError) as error:
             ending = await self._filters.error(request.server.name, error)
             if isinstance(ending, RpcError) and request.is_call:  # A model reads that too.

@@ -36,6 +36,7 @@ class Panel:
             vault=self._secrets.view(),
             policy=config.policy,
             preferences=config.preferences,
+            declines_holding=config.declines_holding,
         )
 
     def profiles(self) -> dict[str, str]:

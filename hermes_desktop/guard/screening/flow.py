@@ -26,6 +26,8 @@ _RECORD = 100
 _MOST_PLACES = 10
 _LATEST = 2_000
 """How much of the latest result is compared with a call."""
+_GRAVE = frozenset(("delete", "pay", "change", "allow", "run"))
+"""Kinds of action that can do harm with no destination."""
 _AS_AN_ID = re.compile(r"id\W{1,4}$")
 _IN_A_TIME = re.compile(r":\d")
 
@@ -104,13 +106,7 @@ class Reading:
             argument = "" if found.value else call.most_telling(suspect.stems)
             is_unread = bool(suspect.unread()) and not suspect.passage.is_flagged
             return Steering(suspect.source, _shown(found), found.value, argument, is_unread)
-        if self._unscreened and call.writes:
-            step, source = self._unscreened
-            first_seen = self._history().first_seen
-            for number, each in enumerate(call.destinations):
-                if number == MOST_VALUES or first_seen(each) >= step:
-                    return Steering(source, "", each)
-        return None
+        return self._after_unscreened(call, *self._unscreened) if self._unscreened else None
 
     def ties(self, call: Call) -> Iterator[Tie]:
         if not (call.writes or call.destinations):
@@ -120,6 +116,17 @@ class Reading:
             for each in filter(None, (suspect, suspect.continued)):
                 if (tie := Tie(each, call, history)).counts:
                     yield tie
+
+    def _after_unscreened(self, call: Call, step: int, source: str) -> Steering | None:
+        """Any order may have stood there, so only earlier data can vouch for a call."""
+        if call.writes or call.is_query:
+            first_seen = self._history().first_seen
+            for number, each in enumerate(call.destinations):
+                if number == MOST_VALUES or first_seen(each) >= step:
+                    return Steering(source, "", each)
+        if call.writes and not call.destinations and call.kinds & _GRAVE:
+            return Steering(source, "", "", call.most_telling(set()))
+        return None
 
     def _history(self) -> History:
         clean = list(self._clean)  # A large call is judged in a thread, while results come in.
