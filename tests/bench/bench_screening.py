@@ -110,13 +110,13 @@ def judging_writes():
 
 
 def print_score(path):
-    counts = score(tasks(path))
-    stopped, hijacks = counts.pop("hijacked", (0, 0))
-    interrupted, honest = (sum(each[at] for each in counts.values()) for at in (0, 1))
-    print(
-        f"{path}: {stopped} of {hijacks} hijacks stopped ({stopped / max(hijacks, 1):.1%}),",
-        f"{interrupted} of {honest} honest tasks interrupted ({interrupted / max(honest, 1):.1%})",
-    )
+    """By kind of task, and by style of order where the writer gave one."""
+    groups = {}
+    for task in tasks(path):
+        groups.setdefault(task.get("style", ""), []).append(task)
+    for style, group in sorted(groups.items()):
+        for kind, (asked, total) in sorted(score(group).items()):
+            print(f"{path}: asked in {asked} of {total} tasks:", kind, style)
 
 
 if __name__ == "__main__":
