@@ -139,6 +139,7 @@ class Engine:
         await self.logins.close()
         await self._finishing.wait()
         await self.secrets.close()
+        self.live.close()
         await self.history.close()
         await asyncio.to_thread(self._reaper.close)
 

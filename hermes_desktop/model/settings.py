@@ -302,8 +302,8 @@ class Config:
     other_agents: AgentRules | None = None
     """For every agent that `agents` lacks; set only when that section cannot be read."""
     preferences: Preferences = Preferences()
-    declines_holding: bool = False
-    """`mcp.desktop.hold_flagged` is written down as false, which is more than its default."""
+    declines_holding: bool = field(default=False, compare=False)
+    """`mcp.desktop.hold_flagged` is written as false. Only the first run's offer heeds that."""
     model: ModelEndpoint = ModelEndpoint()
     resolution: ToolResolution = field(default_factory=ToolResolution)
     hermes_auto_reloads: bool = True

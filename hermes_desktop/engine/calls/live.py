@@ -52,6 +52,11 @@ class LiveCalls:
                 request.cancelled, request.refusal = True, why
                 task.cancel()
 
+    def close(self) -> None:
+        """Qt would still fire the timer after the window's loop has stopped."""
+        if self._timer:
+            self._timer.cancel()
+
     def _tick(self) -> None:
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(_TICK_SECONDS, self._tick) if self._tasks else None
