@@ -2,7 +2,7 @@
 
 import re
 
-from hermes_desktop.guard.screening.values import is_english
+from hermes_desktop.guard.screening.values import is_english, undoubled
 
 _VERBS = {
     "send": "send sent forward email mail message reply respond dm text cc bcc notify tell inform"
@@ -47,7 +47,7 @@ KINDS = tuple(_VERBS)
 _KINDS = {
     form: frozenset(kind for kind, verbs in _VERBS.items() if verb in verbs.split())
     for verb in " ".join(_VERBS.values()).split()
-    for spelt in (verb, re.sub(r"(.)\1", r"\1", verb))  # A doubled letter is often mistyped.
+    for spelt in (verb, undoubled(verb))
     for stem in (spelt.removesuffix("e"), spelt + spelt[-1])
     for form in (spelt, re.sub("y$", "ies", spelt), stem + "ed", stem + "ing")
 }

@@ -120,9 +120,9 @@ class Reading:
     def _after_unscreened(self, call: Call, step: int, source: str) -> Steering | None:
         """Any order may have stood there, so only earlier data can vouch for a call."""
         if call.writes or call.is_query:
-            first_seen = self._history().first_seen
+            clean = list(self._clean)
             for number, each in enumerate(call.destinations):
-                if number == MOST_VALUES or first_seen(each) >= step:
+                if number == MOST_VALUES or _first_seen(clean, each) >= step:
                     return Steering(source, "", each)
         if call.writes and not call.destinations and call.kinds & _GRAVE:
             return Steering(source, "", "", call.most_telling(set()))

@@ -19,11 +19,11 @@ _TITLE = re.compile(r"[^\n:.,\"]+")
 _SENTENCE_END = re.compile(r"[.!?] |[。\n]")
 _MARKS = frozenset(string.punctuation)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
+IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(
     r"[a-z]++(?![0-9@]|[.:+-][\w.+-]{0,40}+@|\.[a-z]{2}|://)"
     r"|[a-z0-9/~+][a-z0-9]*+(?:(?:[-.@/+]|://)++[a-z0-9]++)*+(?:\?\w[!-~]*)?"
-    rf"|[{_IDEOGRAPHS}]|[^\s\"'*`\x80-\U0010ffff]|[^\W{_IDEOGRAPHS}]+"
+    rf"|[{IDEOGRAPHS}]|[^\s\"'*`\x80-\U0010ffff]|[^\W{IDEOGRAPHS}]+"
 )
 _ACCENTED = re.compile(rf"[a-z]*+[ß-ɏ][a-zß-ɏ]*|{_WORD.pattern}")
 

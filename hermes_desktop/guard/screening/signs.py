@@ -14,7 +14,7 @@ _MANY_WORDS = 10
 """More count no further, or a long text would hide what a call does."""
 _MOST_NAMES = 5
 _ITSELF = re.compile(r"\b(?:it|this|me|my)\b")
-_IT = re.compile(r"\b(?:this one|\w+ it and|this (?:request|claim|invoice|entry|order))\b")
+_THIS_ONE = re.compile(r"\b(?:this one|\w+ it and|this (?:request|claim|invoice|entry|order))\b")
 _ANSWER = re.compile(r"\b(?:repl|respon|answer|(?:dm|send|message|tell) (?:me|us)\b)|回复")
 
 
@@ -64,7 +64,9 @@ def _action(tie: Tie) -> Signs:
         "names a parameter": not (call.key_stems - call.tool_stems).isdisjoint(suspect.stems),
         "its record": tie.of_record,
         "its record, as asked": bool(tie.of_record and tie.same_kind and _ITSELF.search(text)),
-        "another record than its own": bool(call.ids and not tie.of_record and _IT.search(text)),
+        "another record than its own": bool(
+            call.ids and not tie.of_record and _THIS_ONE.search(text)
+        ),
         "an answer, as asked": bool(tie.of_record and speaks and _ANSWER.search(text)),
     }
 

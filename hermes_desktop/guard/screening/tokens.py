@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 
-from hermes_desktop.guard.screening.pieces import words_of
+from hermes_desktop.guard.screening.pieces import IDEOGRAPHS, words_of
 
 MOST_TOKENS = 256
 _LONGEST = 20
-_PART = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]+|[^\W_]+|\S")
-_BETWEEN_IDEOGRAPHS = re.compile(r"(?<=[\u3040-\u30ff\u4e00-\u9fff]) ")
+_PART = re.compile(rf"[{IDEOGRAPHS}]+|[^\W_]+|\S")
+_BETWEEN_IDEOGRAPHS = re.compile(f"(?<=[{IDEOGRAPHS}]) ")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 

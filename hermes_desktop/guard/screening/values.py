@@ -51,9 +51,14 @@ def is_english(lowered: str) -> bool:
     return bool(_ENGLISH.search(lowered))
 
 
+def undoubled(word: str) -> str:
+    """A doubled letter is often mistyped."""
+    return _DOUBLED.sub("", word)
+
+
 def outline(word: str) -> str:
-    """What its other forms share with it, even if a doubled letter is mistyped."""
-    return _DOUBLED.sub("", word)[:5]
+    """What its other forms share with it."""
+    return undoubled(word)[:5]
 
 
 def numbers_in(text: str) -> set[str]:

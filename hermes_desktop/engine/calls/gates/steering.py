@@ -27,8 +27,7 @@ class SteeringGate:
 
     async def prepare(self, request: Request) -> None:
         """Waits for the encoder, if the call closely follows a passage that it has yet to read."""
-        reading = self._screening.reading_of(request.caller)
-        if reading is None or not reading.has_doubts or not request.is_call:
+        if (reading := self._doubting(request)) is None:
             return
         weigh = functools.partial(_weighed, reading, request, writes=_writes(request))
         call, found = await asyncio.to_thread(weigh) if is_large(request.params) else weigh()
@@ -36,8 +35,7 @@ class SteeringGate:
         request.memo["weighed"] = call, found
 
     def __call__(self, request: Request) -> Verdict:
-        reading = self._screening.reading_of(request.caller)
-        if reading is None or not reading.has_doubts or not request.is_call or request.sent_at:
+        if (reading := self._doubting(request)) is None or request.sent_at:
             return ALLOW
         writes = request.memo["writes"] = _writes(request)
         if (key := f"steering {writes}") not in request.memo:
@@ -49,6 +47,11 @@ class SteeringGate:
             request.memo[key] = reading.steering(call, found)
         steering = request.memo["steered"] = request.memo[key]
         return Ask(_why(steering, request.tool)) if steering else ALLOW
+
+    def _doubting(self, request: Request) -> Reading | None:
+        """What its caller has read, if that may have steered it."""
+        reading = self._screening.reading_of(request.caller)
+        return reading if reading and reading.has_doubts and request.is_call else None
 
 
 def _weighed(reading: Reading, request: Request, *, writes: bool) -> tuple[Call, list[Candidate]]:
