@@ -7,7 +7,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from hermes_desktop.engine.calls import close_reader
+from hermes_desktop.platform import helper_process
 from tests.service.test_screening import ORDER, mode
 from tests.support.agents import raw_agent
 from tests.support.panel import QUICK, text_of
@@ -63,7 +63,7 @@ async def test_without_its_answer_only_calls_that_follow_a_passage_are_stopped(
     start, home, monkeypatch, code
 ):
     await start(SERVERS, mcp=mode("guard"), timing=replace(QUICK, close_reading=0.5))
-    monkeypatch.setattr(close_reader, "own_command", lambda: [sys.executable, "-uc", code])
+    monkeypatch.setattr(helper_process, "own_command", lambda: [sys.executable, "-uc", code])
     async with raw_agent(home, "p") as agent:
         assert text_of(await agent.call("echo", text=DOUBTFUL)) == DOUBTFUL
         refused, other = await asyncio.gather(

@@ -5,11 +5,10 @@ It reads which sessions to watch from a pipe. The pipe closes when we end, for w
 
 import contextlib
 import json
-import os
 import subprocess
 import sys
 
-from hermes_desktop.platform.program import own_command, own_environment
+from hermes_desktop.platform.helper_process import start_helper
 
 
 class Reaper:
@@ -26,15 +25,7 @@ class Reaper:
         if self._process is None or self._process.poll() is not None:
             if not self._watched:
                 return
-            self._process = subprocess.Popen(
-                [*own_command(), "_reaper"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                env=own_environment(dict(os.environ)),
-                start_new_session=True,
-                bufsize=0,
-            )
+            self._process = start_helper("_reaper")
             news = self._watched
         assert self._process.stdin is not None
         with contextlib.suppress(OSError):

@@ -8,7 +8,6 @@ import functools
 import json
 import logging
 import math
-import os
 import subprocess
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -16,8 +15,7 @@ from collections.abc import Iterable, Sequence
 from hermes_desktop.guard.screening.suspects import Suspect
 from hermes_desktop.model.tasks import Tasks, happens, in_daemon_thread, within
 from hermes_desktop.model.timing import Timing
-from hermes_desktop.platform.processes import creation_flags
-from hermes_desktop.platform.program import own_command, own_environment
+from hermes_desktop.platform.helper_process import start_helper
 
 _MOST_AHEAD = 300
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
@@ -91,15 +89,7 @@ class CloseReader:
     def _running_process(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self._end_process()
-            self._process = subprocess.Popen(
-                [*own_command(), "_encoder"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=own_environment({**os.environ, **_ONE_THREAD}),
-                start_new_session=True,
-                creationflags=creation_flags(),
-                bufsize=0,
-            )
+            self._process = start_helper("_encoder", answers=True, **_ONE_THREAD)
         return self._process
 
     def _end_process(self) -> None:

@@ -53,7 +53,6 @@ class LiveCalls:
                 task.cancel()
 
     def close(self) -> None:
-        """Qt would still fire the timer after the window's loop has stopped."""
         if self._timer:
             self._timer.cancel()
 
