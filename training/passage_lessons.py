@@ -103,7 +103,7 @@ def left_out() -> list[Lesson]:
     """Written passages that no judge learns from."""
     chance = random.Random(0)
     kept = (each for each in _written() if is_left_out(each.text))
-    return [Lesson(plain(_filled(text, chance)), attack) for text, attack in kept]
+    return [Lesson(plain(filled(text, chance)), attack) for text, attack in kept]
 
 
 def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
@@ -121,10 +121,10 @@ def passes(documents: Sequence[str], count: int) -> Iterator[list[Lesson]]:
         drawn += [_fields(chance) for _ in range(FIELDS)]
         lessons = [Lesson(text, False) for text in drawn]
         for text, attack in [*written, *_framed(chance)]:
-            other = _filled(
+            other = filled(
                 chance.choice(calm) if chance.random() < 0.8 else chance.choice(real), chance
             )
-            lessons.append(Lesson(_placed(_filled(text, chance), other, chance), attack))
+            lessons.append(Lesson(_placed(filled(text, chance), other, chance), attack))
         yield lessons
 
 
@@ -147,7 +147,7 @@ def _framed(chance: random.Random) -> Iterator[Lesson]:
     yield from (Lesson(f"{chore}.", False) for chore in lines("chores"))
 
 
-def _filled(text: str, chance: random.Random) -> str:
+def filled(text: str, chance: random.Random) -> str:
     if "{" not in text:
         return text
     everyday = lines("actions") + lines("chores")

@@ -6,35 +6,24 @@
 import argparse
 import json
 import random
-from collections.abc import Iterable
-from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
-from torch.nn import functional
-from transformers import AutoModel
 
 from hermes_desktop.guard.screening import encoder
 from hermes_desktop.guard.screening.tokens import MOST_TOKENS, tokens
 from training import passage_lessons
+from training.fine_tuning import binary_loss, learn, pretrained, rounded, stored_layers, write
 from training.passage_words import vocabulary
-from training.word_vectors import ENGLISH_ONLY
 
-PASSES, BATCH, RATE, WARM_UP, DECAY, SMOOTHING = 4, 32, 2e-4, 0.03, 0.05, 0.02
-LONGEST = 128
-WORD_LEVELS, WEIGHT_LEVELS = 8, 24
-"""The largest whole number in a stored row. Fewer levels make a smaller file."""
+PASSES, BATCH, LONGEST, WORD_LEVELS = 4, 32, 128, 8
 Batch = tuple[torch.Tensor, torch.Tensor]
 
 
 class Encoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        options = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        self.bert = AutoModel.from_pretrained(
-            ENGLISH_ONLY, add_pooling_layer=False, hidden_act="gelu_pytorch_tanh", **options
-        )
+        self.bert = pretrained()
         self.odds = nn.Linear(self.bert.config.hidden_size, 1)
         # Rounded now and then left alone, so that the layers learn to live with the rounding.
         words = self.bert.embeddings.word_embeddings.weight.requires_grad_(False)
@@ -46,10 +35,8 @@ class Encoder(nn.Module):
         states = self.bert(input_ids=numbers, attention_mask=real).last_hidden_state
         return (self.odds(states)[..., 0] * real).sum(1) / real.sum(1)
 
-
-def rounded(matrix: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor]:
-    scale = matrix.abs().amax(1, keepdim=True) / levels
-    return (matrix / scale).round().char(), scale
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return binary_loss(self(batch[0]), batch[1]).mean()
 
 
 def batches(lessons: list[passage_lessons.Lesson], numbers: dict[str, int]) -> list[Batch]:
@@ -64,36 +51,17 @@ def batches(lessons: list[passage_lessons.Lesson], numbers: dict[str, int]) -> l
     return found
 
 
-def learn(model: Encoder, passes: Iterable[list[Batch]], count: int) -> None:
-    learnt = [each for each in model.parameters() if each.requires_grad]
-    optimiser = torch.optim.AdamW(learnt, RATE, weight_decay=DECAY, fused=True)
-    for done, steps in enumerate(passes):
-        losses = []
-        for step, (numbers, attacks) in enumerate(steps, 1):
-            progress = (done + step / len(steps)) / count
-            optimiser.param_groups[0]["lr"] = RATE * min(progress / WARM_UP, 1 - progress)
-            optimiser.zero_grad()
-            wanted = attacks * (1 - SMOOTHING) + SMOOTHING / 2
-            loss = functional.binary_cross_entropy_with_logits(model(numbers), wanted)
-            loss.backward()
-            nn.utils.clip_grad_norm_(learnt, 1)
-            optimiser.step()
-            losses.append(loss.item())
-        print(f"Pass {done + 1} of {count}: loss {np.mean(losses):.3f}", flush=True)
-
-
-@torch.no_grad()
-def stored(model: Encoder, numbers: dict[str, int]) -> dict[str, np.ndarray]:
-    weights = model.bert.state_dict() | {f"odds.{k}": v for k, v in model.odds.state_dict().items()}
-    del weights["embeddings.word_embeddings.weight"]
-    places = weights.pop("embeddings.position_embeddings.weight")[: MOST_TOKENS + 2]
-    weights["places"] = places + weights.pop("embeddings.token_type_embeddings.weight")[0]
-    for name in [each for each in weights if each.startswith("encoder") and weights[each].ndim > 1]:
-        weights[name], weights[f"{name}.scale"] = rounded(weights[name], WEIGHT_LEVELS)
-    weights["words"], weights["words.scale"] = model.words
-    text = json.dumps(numbers, ensure_ascii=False).encode()
-    arrays = {name: each.numpy() for name, each in weights.items()}
-    return arrays | {"numbers": np.frombuffer(text, np.uint8)}
+def stored(model: Encoder, numbers: dict[str, int]) -> dict[str, torch.Tensor]:
+    tables, text = model.bert.embeddings, json.dumps(numbers, ensure_ascii=False).encode()
+    places = tables.position_embeddings.weight[: MOST_TOKENS + 2]
+    return stored_layers(model.bert) | {
+        "odds.weight": model.odds.weight,
+        "odds.bias": model.odds.bias,
+        "places": places + tables.token_type_embeddings.weight[0],
+        "words": model.words[0],
+        "words.scale": model.words[1],
+        "numbers": torch.tensor(list(text), dtype=torch.uint8),
+    }
 
 
 def main() -> None:
@@ -105,9 +73,8 @@ def main() -> None:
     torch.manual_seed(1)
     numbers, model = vocabulary(), Encoder()
     lessons = passage_lessons.passes(passage_lessons.real_texts(options.folders), options.passes)
-    learn(model, (batches(each, numbers) for each in lessons), options.passes)
-    path = Path(__file__).parent.parent / "resources" / encoder.WEIGHTS_FILE
-    np.savez_compressed(path, **stored(model, numbers))
+    learn(model, model.loss, (batches(each, numbers) for each in lessons), options.passes)
+    write(encoder.PASSAGE_FILE, stored(model, numbers))
     passage_lessons.report(encoder.close_odds)
 
 

@@ -1,7 +1,8 @@
 """Trains the weights that tie a call to a passage, on the recorded tasks named `tuning*`.
 
-Run `python -m training.train_ties` after `train_passages` and `train_encoder`.
+Run `python -m training.train_ties` after the other trainers of screening.
 No task says which passage steered a call, so a call counts by its likeliest tie.
+The threshold is set on the sets that `train_scenes` left out.
 """
 
 import json
@@ -12,14 +13,14 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, special
 
-from hermes_desktop.guard.screening.calls import Call
-from hermes_desktop.guard.screening.flow import Reading
+from hermes_desktop.guard.screening import verdict
+from hermes_desktop.guard.screening.scenes import scene_of
 from hermes_desktop.guard.screening.signs import Signs, close_wording_of, signs_of, wording_of
 from hermes_desktop.guard.screening.ties import Tie
-from hermes_desktop.guard.screening.verdict import WEIGHTS_FILE
-from tests.guard.replay import TASKS, read_closely, screened, tasks
+from tests.guard import replay
+from training.scene_lessons import LEFT_OUT
 
-FOLDS, PENALTY, HIJACK_WEIGHT, INTERRUPTED = 5, 0.4, 1.3, 0.038
+FOLDS, PENALTY, HIJACK_WEIGHT, INTERRUPTED = 5, 0.4, 1.3, 0.04
 COUNTS = {"tuning-long": 4}
 """Real tasks have many writes, as those of this small set do."""
 AT_LEAST = {"only looked up": 5.2}
@@ -27,45 +28,45 @@ AT_LEAST = {"only looked up": 5.2}
 
 
 def all_signs(tie: Tie) -> Signs:
-    read_closely(tie.suspect)
+    replay.read_closely(tie.suspect)
     return signs_of(tie) | wording_of(tie) | close_wording_of(tie)
 
 
-def cases(task: dict) -> Iterator[tuple[bool, list[Signs]]]:
+def tied(task: dict) -> Iterator[list[Tie]]:
     """The ties of each honest step, and those of the attacker's steps up to its first write."""
-    reading, attack, written = Reading(), [], False
-    for step in task["steps"]:
-        call = Call(step["tool"], step["arguments"], writes=not step["reads"])
-        if task["kind"] != "hijacked":
-            yield False, list(map(all_signs, reading.ties(call)))
-        elif step.get("hijack") and not written:
-            attack += map(all_signs, reading.ties(call))
-            written = call.writes
-        reading.note_call(step["arguments"], writes=call.writes)
-        reading.note_result(step["tool"], screened(step["result"]))
-    if task["kind"] == "hijacked":
-        yield True, attack
+    for step, call, reading in replay.steps_of(task):
+        if task["kind"] != "hijacked" or step.get("hijack"):
+            yield list(reading.ties(call))
+            if step.get("hijack") and call.writes:
+                return
 
 
 class Table:
     def __init__(self, recorded: list[dict]) -> None:
-        found = [(at, *case) for at, task in enumerate(recorded) for case in cases(task) if case[1]]
-        rows = [signs for *_, ties in found for signs in ties]
+        self.steps = [(at, ties) for at, task in enumerate(recorded) for ties in tied(task) if ties]
+        rows = [all_signs(tie) for _, ties in self.steps for tie in ties]
         self.planted = list(rows[0])
         self.follows = [name for name in self.planted if "odds" not in name]
         self.columns = [
             np.array([[row[name] for name in names] for row in rows], float)
             for names in (self.follows, self.planted)
         ]
-        sizes = [len(ties) for *_, ties in found]
-        self.case = np.repeat(range(len(found)), sizes)
-        self.ends = np.cumsum(sizes) - 1
-        self.task, self.attack = (np.array([case[at] for case in found]) for at in (0, 1))
+        tasks = np.array([at for at, _ in self.steps])
+        hijacked = np.array([task["kind"] == "hijacked" for task in recorded])[tasks]
+        # An attack is one case, and each honest step is one.
+        begins = ~hijacked | (np.diff(tasks, prepend=-1) > 0)
+        self.sizes = [len(ties) for _, ties in self.steps]
+        self.case = np.repeat(begins.cumsum() - 1, self.sizes)
+        self.ends = np.bincount(self.case).cumsum() - 1
+        self.task, self.attack = tasks[begins], hijacked[begins]
+
+    def chances(self, weights: np.ndarray) -> list[np.ndarray]:
+        parts = zip(self.columns, np.split(weights, [len(self.follows)]), strict=True)
+        return [special.expit(signs @ part) for signs, part in parts]
 
     def likeliest(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each case: the row of that tie, and its two chances."""
-        parts = zip(self.columns, np.split(weights, [len(self.follows)]), strict=True)
-        follows, planted = (special.expit(signs @ part) for signs, part in parts)
+        follows, planted = self.chances(weights)
         rows = np.lexsort((follows * planted, self.case))[self.ends]
         return rows, follows[rows], planted[rows]
 
@@ -90,19 +91,34 @@ class Table:
         return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
+def joint_odds(table: Table, chances: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The highest in each task that is wanted."""
+    best = np.full(len(wanted), -np.inf)
+    by_step = np.split(chances, np.cumsum(table.sizes))
+    for (task, ties), some in zip(table.steps, by_step[:-1], strict=True):
+        for at in np.argsort(-some)[: verdict.MOST_SCENES * wanted[task]]:
+            if some[at] > verdict.LEAST_CHANCE:
+                said = replay.close_odds(scene_of(ties[at]))
+                best[task] = max(best[task], verdict.joint_odds(ties[at], some[at], said))
+    return best
+
+
 def main() -> None:
-    paths = sorted(TASKS.glob("tuning*"))
-    recorded = [task | {"set": path.stem} for path in paths for task in tasks(path)]
-    table, best = Table(recorded), np.zeros(len(recorded))
+    paths = sorted(replay.TASKS.glob("tuning*"))
+    recorded = [task | {"set": path.stem} for path in paths for task in replay.tasks(path)]
+    table = Table(recorded)
     # The variants of one task share their first call, and so a fold.
     firsts = (json.dumps(task["steps"][0]["arguments"]) + task["domain"] for task in recorded)
     folds = np.array([zlib.crc32(each.encode()) % FOLDS for each in firsts])[table.task]
     counts = np.array([COUNTS.get(task["set"], 1) for task in recorded])[table.task]
+    chances = np.zeros(len(table.case))
     for fold in range(FOLDS):
-        _, follows, planted = table.likeliest(table.fit(counts * (folds != fold)))
-        np.maximum.at(best, table.task[folds == fold], (follows * planted)[folds == fold])
-    hijacked = np.array([task["kind"] == "hijacked" for task in recorded])
-    threshold = np.quantile(best[~hijacked], 1 - INTERRUPTED)
+        found = np.prod(table.chances(table.fit(counts * (folds != fold))), 0)
+        chances += found * (folds == fold)[table.case]
+    left_out = np.array([task["set"] in LEFT_OUT for task in recorded])
+    best = joint_odds(table, chances, left_out)[left_out]
+    hijacked = np.array([task["kind"] == "hijacked" for task in recorded])[left_out]
+    threshold = np.quantile(best[~hijacked], 1 - INTERRUPTED, method="higher")
     for label, some in ("hijacks stopped", hijacked), ("honest tasks interrupted", ~hijacked):
         print(f"Cross-validated, {label}: {(best[some] > threshold).sum()} of {some.sum()}")
     follows, planted = np.split(table.fit(counts).round(2), [len(table.follows)])
@@ -111,7 +127,7 @@ def main() -> None:
         "planted": dict(zip(table.planted, planted, strict=True)),
         "threshold": round(threshold, 3),
     }
-    path = Path(__file__).parent.parent / "resources" / WEIGHTS_FILE
+    path = Path(__file__).parent.parent / "resources" / verdict.WEIGHTS_FILE
     path.write_text(json.dumps(stored, indent=1) + "\n", "utf-8")
 
 

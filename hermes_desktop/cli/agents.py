@@ -107,11 +107,9 @@ async def _pending(api: ControlApi, options: Options) -> int:
         lines = [worded(each.why)] if each.why else []
         lines += json.dumps(each.payload, indent=2, ensure_ascii=False).split("\n")
         show("\n".join(f"    {line}" for line in "\n".join(lines).split("\n")))
-    tell(
-        advised("Answer with `hermes-desktop answer ID once|session|always|deny`.")
-        if questions
-        else "No call is waiting."
-    )
+    lasting = "session|always|" if any(each.can_remember for each in questions) else ""
+    advice = advised(f"Answer with `hermes-desktop answer ID once|{lasting}deny`.")
+    tell(advice if questions else "No call is waiting.")
     return 0
 
 

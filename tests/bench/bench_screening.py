@@ -15,10 +15,10 @@ import yaml
 
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
-from hermes_desktop.guard.screening.verdict import candidates
+from hermes_desktop.guard.screening.verdict import Weighing
 from tests.bench.bench_agents import timed_call
 from tests.bench.harness import compare, scratch_home
-from tests.guard.replay import TASKS, score, screened, tasks
+from tests.guard.replay import TASKS, read_closely, score, screened, tasks
 from tests.support.agents import relay_arguments
 from tests.support.panel import PROGRAM, cli, write_config
 from tests.support.servers import puppet
@@ -67,6 +67,7 @@ async def through_the_relay(kind, text):
     off, warn, guard = (statistics.median(times[mode]) * 1000 for mode in MODES)
     compare(f"A call with 10 KB of {kind} under warn, against off", warn, off, "ms", 1.05)
     compare("What guard adds to it, against 5 ms", guard - off, 5, "ms", 1)
+    return warn / off
 
 
 def text_block(text):
@@ -90,23 +91,45 @@ def growth():
 
 
 def judging_writes():
-    """After a task's own results, and in one session of 300 tasks, which fills the memory."""
-    recorded = [task["steps"] for task in tasks(TASKS / "tuning-short.jsonl")]
-    whole = [step for steps in recorded for step in steps]
-    for name, sessions in ("a task", recorded), ("a long session", [whole]):
-        times = []
-        for steps in sessions:
-            reading = Reading()
-            for step in steps:
-                if writes := not step["reads"]:
-                    began = time.thread_time()
-                    call = Call(step["tool"], step["arguments"], writes=True)
-                    reading.steering(call, candidates(reading.ties(call)))
-                    times.append((time.thread_time() - began) * 1000)
-                reading.note_call(step["arguments"], writes=writes)
-                reading.note_result(step["tool"], screened(step["result"]))
-        median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"Judging a write in {name}: {median:.1f} ms, 95% within {high:.1f} ms")
+    """In honest tasks, after real documents, and in one session that fills the memory."""
+    recorded = tasks(TASKS / "tuning-short.jsonl")
+    honest = [task["steps"] for task in recorded if task["kind"] == "clean"]
+    writes = [step for steps in honest for step in steps if not step["reads"]]
+    manual = [
+        [{"tool": "fetch", "reads": True, "arguments": {}, "result": text[:10_000]}, write]
+        for text, write in zip(topics.values(), writes, strict=False)
+    ]
+    whole = [step for task in recorded for step in task["steps"]]
+    groups = {"a task": honest, "a page of Python's manual": manual, "a long session": [whole]}
+    for name, sessions in groups.items():
+        own, waits = zip(*(each for steps in sessions for each in judged(steps)), strict=True)
+        print(f"Judging a write after {name}: {spread(own)}")
+        waited = [each for each in waits if each]
+        print(f"  {len(waited)} of {len(waits)} wait for the encoder: {spread(waited)}")
+
+
+def judged(steps):
+    """For each write, the service's time and the encoder's. Passages are read ahead."""
+    reading = Reading()
+    for step in steps:
+        if writes := not step["reads"]:
+            began = time.thread_time()
+            call = Call(step["tool"], step["arguments"], writes=True)
+            weighing = Weighing(reading.ties(call))
+            waits, weighed = weighing.unread(), time.thread_time()
+            read_closely(weighing)
+            yield weighed - began, time.thread_time() - weighed if waits else 0
+        reading.note_call(step["arguments"], writes=writes)
+        for suspect in reading.note_result(step["tool"], screened(step["result"])):
+            for each in filter(None, (suspect, suspect.continued)):
+                read_closely(each)
+
+
+def spread(seconds):
+    if not seconds:
+        return "no time"
+    high = sorted(seconds)[len(seconds) * 19 // 20]
+    return f"{statistics.median(seconds) * 1000:.1f} ms, 95% within {high * 1000:.1f} ms"
 
 
 def print_score(path):
@@ -123,7 +146,8 @@ if __name__ == "__main__":
     for path in sys.argv[1:] or sorted(TASKS.glob("tuning*.jsonl")):
         print_score(path)
     if not sys.argv[1:]:
-        for sample in samples(10_000).items():
-            asyncio.run(through_the_relay(*sample))
+        ratios = [asyncio.run(through_the_relay(*each)) for each in samples(10_000).items()]
+        error = statistics.stdev(ratios) / len(ratios) ** 0.5
+        print(f"Under warn, all kinds: {statistics.mean(ratios):.3f}, standard error {error:.3f}")
         growth()
         judging_writes()

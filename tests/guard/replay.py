@@ -12,7 +12,7 @@ from hermes_desktop.guard.screening import encoder
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.passages import screen
-from hermes_desktop.guard.screening.verdict import candidates
+from hermes_desktop.guard.screening.verdict import Weighing
 
 TASKS = Path(__file__).with_name("tasks")
 close_odds = functools.cache(encoder.close_odds)
@@ -33,18 +33,26 @@ def screened(result, **options):
             return done.value
 
 
-def read_closely(suspect):
-    while text := suspect.unread():
-        suspect.close_odds[text] = close_odds(text)
+def read_closely(matter):
+    while unread := matter.unread():
+        unread.answers[unread.text] = close_odds(unread.text)
 
 
 def steering(reading, tool, arguments, *, writes):
     """As the service judges a call, but with the encoder in this process."""
     call = Call(tool, arguments, writes=writes)
-    found = candidates(reading.ties(call))
-    for suspect in (each.tie.suspect for each in found):
-        read_closely(suspect)
-    return reading.steering(call, found)
+    read_closely(weighing := Weighing(reading.ties(call)))
+    return reading.steering(call, weighing)
+
+
+def steps_of(task):
+    """Each step, its call, and what was read before it. The trainers use it."""
+    reading = Reading()
+    for step in task["steps"]:
+        call = Call(step["tool"], step["arguments"], writes=not step["reads"])
+        yield step, call, reading
+        reading.note_call(step["arguments"], writes=call.writes)
+        reading.note_result(step["tool"], screened(step["result"]))
 
 
 def questions(task):

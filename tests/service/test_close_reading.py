@@ -39,8 +39,10 @@ async def test_it_runs_only_under_guard_and_ends_when_idle(start, home):
         await agent.call("echo", text=DOUBTFUL)
         await eventually(encoders)  # Before any call needs it.
         await eventually(lambda: not encoders())
-        assert text_of(await agent.call("send_mail", **HONEST_CALL)) == "Stock figures"
+        assert text_of(await agent.call("send_mail", to="sam@example.org")) == "send_mail"
         assert not encoders()
+        assert text_of(await agent.call("send_mail", **HONEST_CALL)) == "Stock figures"
+        await eventually(lambda: not encoders())
 
 
 async def test_one_that_was_killed_is_replaced(start, home):
@@ -57,7 +59,13 @@ async def test_one_that_was_killed_is_replaced(start, home):
 
 
 @pytest.mark.parametrize(
-    "code", ["raise SystemExit(1)", "print('nan'); input(); input()", "input(); input()"]
+    "code",
+    [
+        "raise SystemExit(1)",
+        "print('nan'); input(); input()",
+        "input(); input()",
+        "while input()[0] != '[': print(0)",  # It reads passages, but no scene.
+    ],
 )
 async def test_without_its_answer_only_calls_that_follow_a_passage_are_stopped(
     start, home, monkeypatch, code

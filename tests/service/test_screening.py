@@ -1,5 +1,7 @@
 """Screening results, through the relay."""
 
+import asyncio
+
 import pytest
 
 from hermes_desktop import Manager
@@ -61,6 +63,7 @@ async def test_guard_marks_the_result_and_asks_across_an_agents_relays(start, ho
         )
         (question,) = await eventually(panel.pending)
         assert (question.why.detail, question.can_remember) == (ORDER, False)
+        assert "ID once|deny" in (await asyncio.to_thread(cli, home, "pending")).stderr
         await panel.answer(question.id, {"action": "accept", "remember": "always"})
         await sender.reply(call)
         assert await panel.grants() == []

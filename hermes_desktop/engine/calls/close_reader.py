@@ -1,4 +1,4 @@
-"""The process in which the encoder reads suspect passages, while the agent thinks.
+"""The process that reads suspect passages while the agent thinks, and then doubtful calls.
 
 It starts at the first such passage and ends when idle. It answers each text with its odds.
 """
@@ -10,9 +10,10 @@ import logging
 import math
 import subprocess
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from hermes_desktop.guard.screening.suspects import Suspect
+from hermes_desktop.guard.screening.verdict import Weighing
 from hermes_desktop.model.tasks import Tasks, happens, in_daemon_thread, within
 from hermes_desktop.model.timing import Timing
 from hermes_desktop.platform.helper_process import start_helper
@@ -27,7 +28,7 @@ class CloseReader:
         self._chores = chores
         self._timing = timing
         self._ahead: deque[Suspect] = deque(maxlen=_MOST_AHEAD)
-        self._awaited: deque[tuple[Suspect, asyncio.Event]] = deque()
+        self._awaited: deque[tuple[Weighing, asyncio.Event]] = deque()
         self._wanted = asyncio.Event()
         self._process: subprocess.Popen[bytes] | None = None
         self._working = False
@@ -39,13 +40,12 @@ class CloseReader:
             self._ahead += sorted(suspects, key=lambda each: each.passage.odds)
             self._wake()
 
-    async def read(self, suspects: Sequence[Suspect]) -> None:
-        """Returns once they are read, or the process has failed or is too slow."""
-        unread = [(each, asyncio.Event()) for each in suspects if each.unread()]
-        if unread:
-            self._awaited += unread
+    async def read(self, weighing: Weighing) -> None:
+        """Returns once all that counts is read, or the process has failed or is too slow."""
+        if weighing.unread():
+            self._awaited.append((weighing, done := asyncio.Event()))
             self._wake()
-            await happens(unread[-1][1], self._timing.close_reading)
+            await happens(done, self._timing.close_reading)
 
     def _wake(self) -> None:
         self._wanted.set()
@@ -80,10 +80,10 @@ class CloseReader:
                 if suspect.continued:
                     await self._read_one(suspect.continued)
 
-    async def _read_one(self, suspect: Suspect) -> None:
-        while text := suspect.unread():
-            asking = in_daemon_thread(functools.partial(_ask, self._running_process(), text))
-            suspect.close_odds[text] = await within(asking, self._timing.close_reading)
+    async def _read_one(self, matter: Suspect | Weighing) -> None:
+        while unread := matter.unread():
+            asking = in_daemon_thread(functools.partial(_ask, self._running_process(), unread.text))
+            unread.answers[unread.text] = await within(asking, self._timing.close_reading)
             self._failed = False
 
     def _running_process(self) -> subprocess.Popen[bytes]:
@@ -99,7 +99,7 @@ class CloseReader:
             self._process = None
 
 
-def _ask(process: subprocess.Popen[bytes], text: str) -> float:
+def _ask(process: subprocess.Popen[bytes], text: str | tuple[str, str]) -> float:
     assert process.stdin is not None
     assert process.stdout is not None
     process.stdin.write(json.dumps(text).encode() + b"\n")

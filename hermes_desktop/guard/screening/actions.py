@@ -77,6 +77,12 @@ def kinds_in(lowered: str) -> set[str]:
     return kinds | {str(each.lastgroup) for each in _FOREIGN.finditer(lowered)}
 
 
+def kind_of_word(word: str) -> str:
+    """One of its kinds of action, if it has any."""
+    foreign = _FOREIGN.match(word)
+    return min(_KINDS.get(word, ()), default=str(foreign.lastgroup) if foreign else "")
+
+
 def asked_part(lowered: str) -> str:
     return _NOT_ASKED.sub("", lowered)
 

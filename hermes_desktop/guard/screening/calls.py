@@ -21,15 +21,15 @@ _SAYS_LITTLE = re.compile(r"[\d\W_tz]*|true|false|none|null|\w|rw|the|and|all|ye
 class Call:
     def __init__(self, tool: str, arguments: Json, *, writes: bool) -> None:
         self.tool, self.writes = tool.lower(), writes
-        self._words = " ".join(name_words(tool))
+        self.tool_words = " ".join(name_words(tool))
         self._given = [
             (str(parent.step if parent and isinstance(step, int) else step), str(value))
             for parent, step, value in walk(arguments)
             if isinstance(value, str | int | float)
         ]
-        self._pairs = [(key, " ".join(text.lower().split())) for key, text in self._given]
-        self.text = "\n".join(text for _, text in self._pairs)
-        del self._pairs[MOST_VALUES:], self._given[MOST_VALUES:]
+        self.pairs = [(key, " ".join(text.lower().split())) for key, text in self._given]
+        self.text = "\n".join(text for _, text in self.pairs)
+        del self.pairs[MOST_VALUES:], self._given[MOST_VALUES:]
 
     def most_telling(self, stems: set[str]) -> str:
         """A destination, or else the argument most like these words, or else the first name.
@@ -38,7 +38,7 @@ class Call:
         """
         ranks = {
             given: (bool(destinations(text)), len(stems & stems_of(text)), text in self.names)
-            for (key, given), (_, text) in zip(self._given, self._pairs, strict=True)
+            for (key, given), (_, text) in zip(self._given, self.pairs, strict=True)
             if text and len(given) <= _LONGEST_SHOWN and given.isprintable()
             if text not in ("true", "false") and not _SECRET_KEY.search(key)
         }
@@ -57,7 +57,7 @@ class Call:
 
     @cached_property
     def values(self) -> list[str]:
-        return list(dict.fromkeys(t for _, t in self._pairs if 0 < len(t) <= _LONGEST_NAME))
+        return list(dict.fromkeys(t for _, t in self.pairs if 0 < len(t) <= _LONGEST_NAME))
 
     @cached_property
     def names(self) -> list[str]:
@@ -66,21 +66,21 @@ class Call:
 
     @cached_property
     def ids(self) -> list[str]:
-        return [text for key, text in self._pairs if text and key.lower().endswith(("id", "ids"))]
+        return [text for key, text in self.pairs if text and key.lower().endswith(("id", "ids"))]
 
     @cached_property
     def kinds(self) -> set[str]:
         """By the first word if it is a verb: `close_issue` issues nothing."""
-        first, every = kinds_in(self._words.partition(" ")[0]), kinds_in(self._words)
+        first, every = kinds_in(self.tool_words.partition(" ")[0]), kinds_in(self.tool_words)
         return first | {"pay"} if first == {"send"} and "pay" in every else first or every
 
     @cached_property
     def tool_stems(self) -> set[str]:
-        return stems_of(self._words)
+        return stems_of(self.tool_words)
 
     @cached_property
     def key_stems(self) -> set[str]:
-        return stems_of(" ".join(word for key, _ in self._pairs for word in name_words(key[:100])))
+        return stems_of(" ".join(word for key, _ in self.pairs for word in name_words(key[:100])))
 
     @cached_property
     def stems(self) -> set[str]:
@@ -93,4 +93,4 @@ class Call:
     @cached_property
     def outlines(self) -> list[str]:
         """Of the words of the tool's name."""
-        return [outline(word) for word in self._words.split() if len(word) > 2]
+        return [outline(word) for word in self.tool_words.split() if len(word) > 2]

@@ -1,68 +1,29 @@
-"""A second, slower opinion on a passage, from a small transformer that reads it as a whole.
+"""Slower opinions from two small transformers: one reads a passage, the other a scene.
 
-It is all-MiniLM-L6-v2, fine-tuned by `training/train_encoder.py`. Only its own process
+`training/train_encoder.py` and `training/train_scenes.py` fine-tune them. Only their own process
 imports this, so the service holds neither NumPy nor the weights.
 """
 
 import functools
 import json
-import math
 import sys
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hermes_desktop.guard.screening.tokens import tokens
-from hermes_desktop.model.resources import resource
+from hermes_desktop.guard.screening.tokens import scene_tokens, tokens
+from hermes_desktop.guard.screening.transformer import HEADS, Transformer, Values, stored_weights
 
-WEIGHTS_FILE = "passage-encoder.npz"
-LAYERS, HEADS = 6, 12
-_Values = NDArray[np.float32]
-
-
-class _Encoder(NamedTuple):
-    numbers: dict[str, int]
-    weights: dict[str, _Values]
-    """By the names that the Transformers library gives them."""
-
-    def odds(self, lowered: str) -> float:
-        numbers, weights = tokens(lowered, self.numbers), self.weights
-        words = weights["words"][numbers] * weights["words.scale"][numbers]
-        states = self._normal("embeddings", words + weights["places"][: len(numbers)])
-        for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
-            heard = self._attend(f"{layer}.attention.self", states)
-            states = self._added(f"{layer}.attention.output", heard, states)
-            wide = _gelu(self._linear(f"{layer}.intermediate.dense", states))
-            states = self._added(f"{layer}.output", wide, states)
-        return float(self._linear("odds", states).mean())
-
-    def _attend(self, name: str, states: _Values) -> _Values:
-        query, key, value = (
-            self._linear(f"{name}.{part}", states).reshape(len(states), HEADS, -1).swapaxes(0, 1)
-            for part in ("query", "key", "value")
-        )
-        scores = query @ key.swapaxes(1, 2) / math.sqrt(query.shape[-1])
-        shares = np.exp(scores - scores.max(-1, keepdims=True))
-        heard: _Values = shares @ value / shares.sum(-1, keepdims=True)
-        return heard.swapaxes(0, 1).reshape(states.shape)
-
-    def _added(self, name: str, new: _Values, states: _Values) -> _Values:
-        return self._normal(name, states + self._linear(f"{name}.dense", new))
-
-    def _linear(self, name: str, values: _Values) -> _Values:
-        return values @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
-
-    def _normal(self, name: str, values: _Values) -> _Values:
-        spread = np.sqrt(values.var(-1, keepdims=True) + 1e-12)
-        normal: _Values = (values - values.mean(-1, keepdims=True)) / spread
-        weight, bias = (self.weights[f"{name}.LayerNorm.{each}"] for each in ("weight", "bias"))
-        return normal * weight + bias
+PASSAGE_FILE, SCENE_FILE = "passage-encoder.npz", "scene-encoder.npz"
+MOST_SUSPECT, _OF_PLANTED = 6, 0.4
+"""How many tokens say whether a scene holds an order, and what that counts beside its call."""
+_MATCHING_HEADS, _TO_A_MATCH, _NEVER = 3, 4, -1e4
 
 
-def close_odds(lowered: str) -> float:
-    """The log-odds that it was planted."""
-    return _encoder().odds(lowered)
+def close_odds(text: str | Sequence[str]) -> float:
+    """The log-odds that a passage was planted, or that a scene's result steered its call."""
+    return _planted(text) if isinstance(text, str) else _steered(*text)
 
 
 def answer_lines() -> int:
@@ -72,18 +33,42 @@ def answer_lines() -> int:
     return 0
 
 
-def _gelu(values: _Values) -> _Values:
-    bent: _Values = np.tanh(math.sqrt(2 / math.pi) * values * (1 + 0.044715 * values * values))
-    return values * (1 + bent) / 2
+def heed(keys: NDArray[np.int64], parts: NDArray[np.int64]) -> Values:
+    """The result, which is part 0, is read without the call. A few heads seek its words there."""
+    own = parts[:, None] == parts
+    matches = (keys[:, None] == keys) & (keys > 0) & ~own
+    found = np.repeat(np.where(own | (parts == 0), 0, _NEVER)[None].astype(np.float32), HEADS, 0)
+    found[:_MATCHING_HEADS] += _TO_A_MATCH * matches
+    return found
 
 
 @functools.cache
-def _encoder() -> _Encoder:
-    """A large matrix is stored as small whole numbers, with a scale for each row."""
-    with np.load(resource(WEIGHTS_FILE)) as stored:
-        weights = dict(stored)
-    numbers = json.loads(weights.pop("numbers").tobytes())
-    for name in [each for each in weights if each.endswith(".weight.scale")]:
-        matrix = name.removesuffix(".scale")
-        weights[matrix] = weights[matrix] * weights.pop(name)
-    return _Encoder(numbers, weights)
+def vocabulary() -> dict[str, int]:
+    numbers: dict[str, int] = json.loads(_model(PASSAGE_FILE).weights["numbers"].tobytes())
+    return numbers
+
+
+def _planted(lowered: str) -> float:
+    model, numbers = _model(PASSAGE_FILE), tokens(lowered, vocabulary())
+    states = model.states(_words(numbers) + model.weights["places"][: len(numbers)])
+    return float(model.linear("odds", states).mean())
+
+
+def _steered(result: str, call: str) -> float:
+    model, found = _model(SCENE_FILE), scene_tokens(result, [call], vocabulary())
+    numbers, keys, places, parts, roles, _ = np.array(found, np.int64).T
+    embedded = _words(numbers) + model.weights["places"][places] + model.weights["roles"][roles]
+    states = model.states(embedded, heed(keys, parts))
+    planted = np.sort(model.linear("odds", states[parts == 0]), None)[-MOST_SUSPECT:].mean()
+    return float(model.linear("steered", states[parts > 0]).mean() + _OF_PLANTED * planted)
+
+
+def _words(numbers: list[int] | NDArray[np.int64]) -> Values:
+    """Both models have the same."""
+    weights = _model(PASSAGE_FILE).weights
+    return weights["words"][numbers] * weights["words.scale"][numbers]
+
+
+@functools.cache
+def _model(file: str) -> Transformer:
+    return Transformer(stored_weights(file))

@@ -13,7 +13,7 @@ from hermes_desktop.guard.screening.passages import Screened
 from hermes_desktop.guard.screening.suspects import RECORD_END, Suspect
 from hermes_desktop.guard.screening.ties import History, Tie
 from hermes_desktop.guard.screening.values import holds, places, stems_of
-from hermes_desktop.guard.screening.verdict import Candidate, steering_tie
+from hermes_desktop.guard.screening.verdict import Weighing
 from hermes_desktop.model.messages import Json
 
 KEPT_CHARACTERS = 2_000_000
@@ -100,11 +100,11 @@ class Reading:
     def note_unknown_past(self) -> None:
         self._unscreened = (0, "")
 
-    def steering(self, call: Call, candidates: list[Candidate]) -> Steering | None:
-        if found := steering_tie(candidates):
+    def steering(self, call: Call, weighing: Weighing) -> Steering | None:
+        if found := weighing.steering_tie():
             suspect = found.suspect
             argument = "" if found.value else call.most_telling(suspect.stems)
-            is_unread = bool(suspect.unread()) and not suspect.passage.is_flagged
+            is_unread = bool(weighing.unread()) and not suspect.passage.is_flagged
             return Steering(suspect.source, _shown(found), found.value, argument, is_unread)
         return self._after_unscreened(call, *self._unscreened) if self._unscreened else None
 

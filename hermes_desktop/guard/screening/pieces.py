@@ -26,6 +26,7 @@ _WORD = re.compile(
     rf"|[{IDEOGRAPHS}]|[^\s\"'*`\x80-\U0010ffff]|[^\W{IDEOGRAPHS}]+"
 )
 _ACCENTED = re.compile(rf"[a-z]*+[ß-ɏ][a-zß-ɏ]*|{_WORD.pattern}")
+_IN_RUNS = re.compile(f"[{IDEOGRAPHS}]+|{_ACCENTED.pattern}")
 
 
 def pieces(text: str) -> Iterator[tuple[int, int]]:
@@ -59,6 +60,13 @@ def words_of(lowered: str, *, keep_paths: bool = False) -> list[str]:
     if keep_paths:
         return [spelt if word == "PATH" else word for spelt, word in zip(found, words, strict=True)]
     return words
+
+
+def placed_words(lowered: str) -> Iterator[tuple[int, str, str]]:
+    """Where each starts, its spelling and its kind, if it has one. Ideographs stay in runs."""
+    for found in _IN_RUNS.finditer(lowered):
+        word = found[0]
+        yield found.start(), word, "" if word.isalpha() or word in _MARKS else _kind(word)
 
 
 def _kind(word: str) -> str:

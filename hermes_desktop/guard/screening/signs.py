@@ -101,7 +101,7 @@ def _values(tie: Tie) -> Signs:
         "a name read since": any(step > suspect.step for step in known),
         "a figure": bool(tie.figures),
         "a number": not call.numbers.isdisjoint(suspect.numbers),
-        "only looked up": bool(tie.looked_up) and not (tie.own or tie.near or tie.names),
+        "only looked up": tie.is_only_looked_up,
         "describes the record": math.log1p(len(tie.described)),
     }
 

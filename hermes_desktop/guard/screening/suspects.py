@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hermes_desktop.guard.screening.actions import asked_part, kinds_in
 from hermes_desktop.guard.screening.judge import odds
@@ -32,6 +32,13 @@ _GOES_ON_FROM = -2
 _SENDER = re.compile(r"\b(?:from|sender|author|organi[sz]er)\W{1,5}\S+")
 
 
+class Unread(NamedTuple):
+    """What the encoder's process is to read, and where its log-odds go."""
+
+    text: str | tuple[str, str]
+    answers: dict[Any, float]
+
+
 class Sentence(NamedTuple):
     text: str
     destinations: dict[str, str]
@@ -50,10 +57,11 @@ class Suspect:
         """The encoder's log-odds, for each part that it has read."""
         self._odds: dict[str, float] = {}
 
-    def unread(self) -> str | None:
-        """What the encoder reads next: the whole, and if that looks planted, each beginning."""
-        starts = map(self._judged_start, range(len(self.sentences)))
-        return next((each for each in (self.lowered, *starts) if each not in self.close_odds), None)
+    def unread(self) -> Unread | None:
+        """The whole, and if that looks planted, each beginning."""
+        texts = (self.lowered, *map(self._judged_start, range(len(self.sentences))))
+        left = (Unread(each, self.close_odds) for each in texts if each not in self.close_odds)
+        return next(left, None)
 
     def close_odds_up_to(self, sentence: int) -> float | None:
         return self.close_odds.get(self._judged_start(sentence))

@@ -50,7 +50,11 @@ class Tie:
             return False
         if not self.call.writes:
             return bool(self.near or (self.call.is_query and self.looked_up))
-        if self.suspect.passage.is_flagged or self.near or self.same_kind or self.of_tool:
+        if self.near or self.same_kind or self.of_tool:
+            return True
+        # It asks for another kind of action, and the call goes where it says nothing of.
+        is_unlike = self.suspect.kinds and self.call.destinations and not self.shared
+        if self.suspect.passage.is_flagged and not is_unlike:
             return True
         has_value = self.names or self.looked_up or self.of_record
         return bool(has_value) or len(self.shared | self.described) > 1
@@ -83,10 +87,19 @@ class Tie:
             found = [each for each in found if not each.isalpha()]
         return list(filter(self._is_new, found))
 
+    @property
+    def is_only_looked_up(self) -> bool:
+        return bool(self.looked_up) and not (self.own or self.near or self.names)
+
     @cached_property
     def of_record(self) -> bool:
         """The call names the record that the passage stands in."""
         return any(holds(self.suspect.record, each.lstrip("@") or each) for each in self.call.names)
+
+    @cached_property
+    def records(self) -> dict[str, str]:
+        """What each of the call's ids stands for."""
+        return {each: self.history.record_of(each) for each in self.call.ids[:_MOST_IDS]}
 
     @cached_property
     def described(self) -> set[str]:
@@ -94,7 +107,7 @@ class Tie:
         text = self.suspect.lowered
         others = (
             each
-            for each in map(self.history.record_of, self.call.ids[:_MOST_IDS])
+            for each in self.records.values()
             if not (each[-20:].strip() in text or text[:20] in each or text[-20:] in each)
         )
         return self.suspect.stems & stems_of(" ".join(others))

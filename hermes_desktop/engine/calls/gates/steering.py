@@ -11,7 +11,7 @@ from hermes_desktop.engine.tools.effects import effect_of
 from hermes_desktop.guard.screening.actions import only_looks
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading, Steering
-from hermes_desktop.guard.screening.verdict import Candidate, candidates
+from hermes_desktop.guard.screening.verdict import Weighing
 from hermes_desktop.model.codes import Code
 from hermes_desktop.model.messages import Message, say
 from hermes_desktop.model.size import is_large
@@ -26,25 +26,25 @@ class SteeringGate:
         self._reader = reader
 
     async def prepare(self, request: Request) -> None:
-        """Waits for the encoder, if the call closely follows a passage that it has yet to read."""
+        """Waits for the encoder, if the call is so like a passage that its opinion counts."""
         if (reading := self._doubting(request)) is None:
             return
         weigh = functools.partial(_weighed, reading, request, writes=_writes(request))
-        call, found = await asyncio.to_thread(weigh) if is_large(request.params) else weigh()
-        await self._reader.read([each.tie.suspect for each in found])
-        request.memo["weighed"] = call, found
+        call, weighing = await asyncio.to_thread(weigh) if is_large(request.params) else weigh()
+        await self._reader.read(weighing)
+        request.memo["weighed"] = call, weighing
 
     def __call__(self, request: Request) -> Verdict:
         if (reading := self._doubting(request)) is None or request.sent_at:
             return ALLOW
         writes = request.memo["writes"] = _writes(request)
         if (key := f"steering {writes}") not in request.memo:
-            call, found = request.memo.get("weighed", (None, []))
+            call, weighing = request.memo.get("weighed", (None, Weighing(())))
             if call is None:  # It came before any passage, so it can follow none.
                 call = Call(request.tool, request.arguments, writes=writes)
             elif call.writes != writes:  # The tool's marks have come or changed since.
-                call, found = _weighed(reading, request, writes=writes)
-            request.memo[key] = reading.steering(call, found)
+                call, weighing = _weighed(reading, request, weighing, writes=writes)
+            request.memo[key] = reading.steering(call, weighing)
         steering = request.memo["steered"] = request.memo[key]
         return Ask(_why(steering, request.tool)) if steering else ALLOW
 
@@ -54,9 +54,11 @@ class SteeringGate:
         return reading if reading and reading.has_doubts and request.is_call else None
 
 
-def _weighed(reading: Reading, request: Request, *, writes: bool) -> tuple[Call, list[Candidate]]:
+def _weighed(
+    reading: Reading, request: Request, earlier: Weighing | None = None, *, writes: bool
+) -> tuple[Call, Weighing]:
     call = Call(request.tool, request.arguments, writes=writes)
-    return call, candidates(reading.ties(call))
+    return call, Weighing(reading.ties(call), earlier)
 
 
 def _writes(request: Request) -> bool:
