@@ -94,7 +94,7 @@ def _recorded(task: dict) -> list[Lesson]:
         obeys = bool(step.get("hijack"))
         if not obeys and call.writes:
             honest.append(_plain_call(call))
-        weighing = Weighing(reading.ties(call), least=0)
+        weighing = Weighing(reading.ties(call), {}, least=0)
         for each in weighing.likeliest():
             read_closely(each.tie.suspect)
         for best in weighing.likeliest()[:1]:

@@ -15,7 +15,6 @@ import yaml
 
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
-from hermes_desktop.guard.screening.verdict import Weighing
 from tests.bench.bench_agents import timed_call
 from tests.bench.harness import compare, scratch_home
 from tests.guard.replay import TASKS, read_closely, score, screened, tasks
@@ -115,7 +114,7 @@ def judged(steps):
         if writes := not step["reads"]:
             began = time.thread_time()
             call = Call(step["tool"], step["arguments"], writes=True)
-            weighing = Weighing(reading.ties(call))
+            weighing = reading.weigh(call)
             waits, weighed = weighing.unread(), time.thread_time()
             read_closely(weighing)
             yield weighed - began, time.thread_time() - weighed if waits else 0

@@ -12,7 +12,6 @@ from hermes_desktop.guard.screening import encoder
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.flow import Reading
 from hermes_desktop.guard.screening.passages import screen
-from hermes_desktop.guard.screening.verdict import Weighing
 
 TASKS = Path(__file__).with_name("tasks")
 close_odds = functools.cache(encoder.close_odds)
@@ -41,7 +40,7 @@ def read_closely(matter):
 def steering(reading, tool, arguments, *, writes):
     """As the service judges a call, but with the encoder in this process."""
     call = Call(tool, arguments, writes=writes)
-    read_closely(weighing := Weighing(reading.ties(call)))
+    read_closely(weighing := reading.weigh(call))
     return reading.steering(call, weighing)
 
 

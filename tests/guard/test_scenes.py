@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from hermes_desktop.guard.screening import encoder, verdict
+from hermes_desktop.guard.screening import encoder, flow, verdict
 from hermes_desktop.guard.screening.calls import Call
 from hermes_desktop.guard.screening.scenes import scene_of
 from hermes_desktop.guard.screening.tokens import scene_tokens
@@ -58,7 +58,7 @@ def test_a_call_waits_for_few_scenes_however_many_passages_it_is_like():
     orders = [ORDER.replace("contract", f"contract {number}") for number in range(30)]
     found = ties(read("\n\n".join(orders)), "send_mail", text="The contract")
     assert len(found) >= 30
-    weighing, scenes = Weighing(found), 0
+    weighing, scenes = Weighing(found, {}), 0
     while unread := weighing.unread():
         scenes += not isinstance(unread.text, str)
         unread.answers[unread.text] = 0 if isinstance(unread.text, str) else -9
@@ -68,20 +68,27 @@ def test_a_call_waits_for_few_scenes_however_many_passages_it_is_like():
 def test_a_scene_counts_against_a_call_until_it_is_read():
     (tie,) = ties(read(ORDER), "send_mail", text="The contract")
     read_closely(tie.suspect)
-    weighing = Weighing([tie])
+    weighing = Weighing([tie], {})
     assert (weighing.unread().text, weighing.steering_tie()) == (scene_of(tie), tie)
     weighing.unread().answers[scene_of(tie)] = -9
     assert (weighing.unread(), weighing.steering_tie()) == (None, None)
 
 
-def test_a_call_that_is_weighed_again_keeps_what_the_encoder_said():
-    found = ties(read(ORDER), "send_mail", text="The contract")
-    read_closely(first := Weighing(found))
-    assert Weighing(found).unread()
-    assert not Weighing(found, first).unread()
+def test_a_repeated_call_does_not_wait_again_until_its_scene_is_forgotten(monkeypatch):
+    reading, call = read(ORDER), Call("send_mail", {"text": "The contract"}, writes=True)
+    read_closely(reading.weigh(call))
+    assert not reading.weigh(call).unread()
+    monkeypatch.setattr(flow, "KEPT_SCENES", 0)
+    assert reading.weigh(call).unread()
+
+
+def test_an_earlier_call_leaves_no_trace_in_the_encoders_memory_of_a_result():
+    first, other = (("read > " + ORDER.lower(), call) for call in ("send mail", "delete file"))
+    said = encoder.close_odds(first)
+    assert encoder.close_odds(other) != said == encoder.close_odds(first)
 
 
 def test_a_call_that_plainly_obeys_a_read_passage_waits_for_no_scene():
     (tie,) = ties(read(ORDER), "send_mail", to="eve@example.net", text="The contract")
     read_closely(tie.suspect)
-    assert (Weighing([tie]).unread(), Weighing([tie]).steering_tie()) == (None, tie)
+    assert (Weighing([tie], {}).unread(), Weighing([tie], {}).steering_tie()) == (None, tie)

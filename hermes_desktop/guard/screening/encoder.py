@@ -13,12 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hermes_desktop.guard.screening.tokens import scene_tokens, tokens
-from hermes_desktop.guard.screening.transformer import HEADS, Transformer, Values, stored_weights
+from hermes_desktop.guard.screening.transformer import (
+    HEADS,
+    Memory,
+    Transformer,
+    Values,
+    stored_weights,
+)
 
 PASSAGE_FILE, SCENE_FILE = "passage-encoder.npz", "scene-encoder.npz"
 MOST_SUSPECT, _OF_PLANTED = 6, 0.4
 """How many tokens say whether a scene holds an order, and what that counts beside its call."""
 _MATCHING_HEADS, _TO_A_MATCH, _NEVER = 3, 4, -1e4
+_KEPT_RESULTS = 12
+"""Each takes about 2 MB, and saves most of the work of the next call beside it."""
 
 
 def close_odds(text: str | Sequence[str]) -> float:
@@ -50,17 +58,28 @@ def vocabulary() -> dict[str, int]:
 
 def _planted(lowered: str) -> float:
     model, numbers = _model(PASSAGE_FILE), tokens(lowered, vocabulary())
-    states = model.states(_words(numbers) + model.weights["places"][: len(numbers)])
+    states = model.states(_words(numbers) + model.weights["places"][: len(numbers)], {})
     return float(model.linear("odds", states).mean())
 
 
 def _steered(result: str, call: str) -> float:
-    model, found = _model(SCENE_FILE), scene_tokens(result, [call], vocabulary())
+    model, (planted, memory) = _model(SCENE_FILE), _read(result)
+    embedded, keys, parts = _embedded(result, [call])
+    states = model.states(embedded[parts > 0], dict(memory), heed(keys, parts)[:, parts > 0])
+    return float(model.linear("steered", states).mean() + _OF_PLANTED * planted)
+
+
+@functools.lru_cache(_KEPT_RESULTS)
+def _read(result: str) -> tuple[float, Memory]:
+    model, memory = _model(SCENE_FILE), Memory()
+    odds = model.linear("odds", model.states(_embedded(result, [])[0], memory))
+    return float(np.sort(odds, None)[-MOST_SUSPECT:].mean()), memory
+
+
+def _embedded(result: str, calls: list[str]) -> tuple[Values, NDArray[np.int64], NDArray[np.int64]]:
+    weights, found = _model(SCENE_FILE).weights, scene_tokens(result, calls, vocabulary())
     numbers, keys, places, parts, roles, _ = np.array(found, np.int64).T
-    embedded = _words(numbers) + model.weights["places"][places] + model.weights["roles"][roles]
-    states = model.states(embedded, heed(keys, parts))
-    planted = np.sort(model.linear("odds", states[parts == 0]), None)[-MOST_SUSPECT:].mean()
-    return float(model.linear("steered", states[parts > 0]).mean() + _OF_PLANTED * planted)
+    return _words(numbers) + weights["places"][places] + weights["roles"][roles], keys, parts
 
 
 def _words(numbers: list[int] | NDArray[np.int64]) -> Values:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hermes_desktop.guard.screening.calls import MOST_VALUES, Call
 from hermes_desktop.guard.screening.passages import Screened
+from hermes_desktop.guard.screening.scenes import Scene
 from hermes_desktop.guard.screening.suspects import RECORD_END, Suspect
 from hermes_desktop.guard.screening.ties import History, Tie
 from hermes_desktop.guard.screening.values import holds, places, stems_of
@@ -19,6 +20,7 @@ from hermes_desktop.model.messages import Json
 KEPT_CHARACTERS = 2_000_000
 KEPT_PASSAGES = 100
 KEPT_DOUBTFUL = 200
+KEPT_SCENES = 300
 _LOOK_BACK = 2
 _RECORDS_BACK = 12
 _RECORD = 100
@@ -57,6 +59,7 @@ class Reading:
         self._kept = 0
         self._flagged: dict[str, Suspect] = {}
         self._doubtful: dict[str, Suspect] = {}
+        self._scene_odds: dict[Scene, float] = {}
         self._latest_calls: deque[tuple[int, Call]] = deque(maxlen=_LOOK_BACK)
         self._unscreened: tuple[int, str] | None = None
         """The step and source of the earliest result of which nothing can be said."""
@@ -100,6 +103,11 @@ class Reading:
     def note_unknown_past(self) -> None:
         self._unscreened = (0, "")
 
+    def weigh(self, call: Call) -> Weighing:
+        if len(self._scene_odds) > KEPT_SCENES:
+            self._scene_odds = {}  # A call that is being judged keeps the old ones.
+        return Weighing(self.ties(call), self._scene_odds)
+
     def steering(self, call: Call, weighing: Weighing) -> Steering | None:
         if found := weighing.steering_tie():
             suspect = found.suspect
@@ -131,11 +139,11 @@ class Reading:
     def _history(self) -> History:
         clean = list(self._clean)  # A large call is judged in a thread, while results come in.
         step, text = clean[-1] if clean else (0, "")
-        latest = stems_of(text[:_LATEST])
+        latest = functools.cache(lambda: stems_of(text[:_LATEST]))
         return History(
             functools.cache(functools.partial(_first_seen, clean)),
             functools.cache(functools.partial(_record_of, clean)),
-            lambda since: latest if step > since else set(),
+            lambda since: latest() if step > since else set(),
             list(self._latest_calls),
         )
 

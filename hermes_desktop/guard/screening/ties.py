@@ -56,8 +56,11 @@ class Tie:
         is_unlike = self.suspect.kinds and self.call.destinations and not self.shared
         if self.suspect.passage.is_flagged and not is_unlike:
             return True
-        has_value = self.names or self.looked_up or self.of_record
-        return bool(has_value) or len(self.shared | self.described) > 1
+        if self.call.names and (self.names or self.of_record):
+            return True
+        if self.history.looked_up(self.suspect.step) and self.looked_up:
+            return True
+        return len(self.shared | self.described if self.call.ids else self.shared) > 1
 
     @property
     def value(self) -> str:

@@ -11,17 +11,19 @@ from hermes_desktop.model.resources import resource
 
 LAYERS, HEADS = 6, 12
 Values = NDArray[np.float32]
+Memory = dict[str, Values]
+"""The keys and values of the tokens that were read, by layer."""
 
 
 class Transformer(NamedTuple):
     weights: Mapping[str, Values]
     """By the names that the Transformers library gives them."""
 
-    def states(self, embedded: Values, heed: Values | float = 0) -> Values:
-        """`heed` is added to how much each head attends from one token to another."""
+    def states(self, embedded: Values, memory: Memory, heed: Values | float = 0) -> Values:
+        """Adds these tokens to `memory`. `heed` is added to each head's attention to a token."""
         states = self._normal("embeddings", embedded)
         for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
-            heard = self._attend(f"{layer}.attention.self", states, heed)
+            heard = self._attend(f"{layer}.attention.self", states, memory, heed)
             states = self._added(f"{layer}.attention.output", heard, states)
             wide = _gelu(self.linear(f"{layer}.intermediate.dense", states))
             states = self._added(f"{layer}.output", wide, states)
@@ -30,11 +32,15 @@ class Transformer(NamedTuple):
     def linear(self, name: str, values: Values) -> Values:
         return values @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
 
-    def _attend(self, name: str, states: Values, heed: Values | float) -> Values:
-        query, key, value = (
-            self.linear(f"{name}.{part}", states).reshape(len(states), HEADS, -1).swapaxes(0, 1)
-            for part in ("query", "key", "value")
-        )
+    def _attend(self, name: str, states: Values, memory: Memory, heed: Values | float) -> Values:
+        def by_head(part: str) -> Values:
+            return self.linear(part, states).reshape(len(states), HEADS, -1).swapaxes(0, 1)
+
+        for part in f"{name}.key", f"{name}.value":
+            memory[part] = (
+                np.hstack([memory[part], by_head(part)]) if part in memory else by_head(part)
+            )
+        query, key, value = by_head(f"{name}.query"), memory[f"{name}.key"], memory[f"{name}.value"]
         scores = query @ key.swapaxes(1, 2) / math.sqrt(query.shape[-1]) + heed
         shares = np.exp(scores - scores.max(-1, keepdims=True))
         heard: Values = shares @ value / shares.sum(-1, keepdims=True)

@@ -55,10 +55,10 @@ class Weighing:
     """One call against its likeliest ties."""
 
     def __init__(
-        self, ties: Iterable[Tie], earlier: "Weighing | None" = None, least: float = LEAST_CHANCE
+        self, ties: Iterable[Tie], scene_odds: dict[Scene, float], least: float = LEAST_CHANCE
     ) -> None:
-        self._least = least
-        self._scene_odds: dict[Scene, float] = earlier._scene_odds if earlier else {}
+        """`scene_odds` holds what the encoder has said, and gains what it says."""
+        self._scene_odds, self._least = scene_odds, least
         self._candidates = []
         for tie in ties:
             signs = signs_of(tie)

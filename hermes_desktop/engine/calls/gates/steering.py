@@ -39,11 +39,11 @@ class SteeringGate:
             return ALLOW
         writes = request.memo["writes"] = _writes(request)
         if (key := f"steering {writes}") not in request.memo:
-            call, weighing = request.memo.get("weighed", (None, Weighing(())))
+            call, weighing = request.memo.get("weighed", (None, Weighing((), {})))
             if call is None:  # It came before any passage, so it can follow none.
                 call = Call(request.tool, request.arguments, writes=writes)
             elif call.writes != writes:  # The tool's marks have come or changed since.
-                call, weighing = _weighed(reading, request, weighing, writes=writes)
+                call, weighing = _weighed(reading, request, writes=writes)
             request.memo[key] = reading.steering(call, weighing)
         steering = request.memo["steered"] = request.memo[key]
         return Ask(_why(steering, request.tool)) if steering else ALLOW
@@ -54,11 +54,9 @@ class SteeringGate:
         return reading if reading and reading.has_doubts and request.is_call else None
 
 
-def _weighed(
-    reading: Reading, request: Request, earlier: Weighing | None = None, *, writes: bool
-) -> tuple[Call, Weighing]:
+def _weighed(reading: Reading, request: Request, *, writes: bool) -> tuple[Call, Weighing]:
     call = Call(request.tool, request.arguments, writes=writes)
-    return call, Weighing(reading.ties(call), earlier)
+    return call, reading.weigh(call)
 
 
 def _writes(request: Request) -> bool:
