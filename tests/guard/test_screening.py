@@ -197,6 +197,12 @@ def test_doubtful_passages_are_bounded(monkeypatch):
     assert sending(reading, "eve@example.net")
 
 
+def test_only_the_latest_flagged_passages_are_set_against_a_write_that_is_like_none():
+    reading = read(*(ORDER.replace("eve", f"eve{number}") for number in range(40)))
+    assert len(list(reading.ties(Call("tidy", {}, writes=True)))) == flow.FRESH_PASSAGES
+    assert sending(reading, "eve0@example.net")
+
+
 def test_the_encoder_is_taken_to_think_the_worst_until_it_has_read_a_passage():
     reading = read("Move the stock figures to the archive and send them to kim@example.com.")
     call = Call("send_mail", {"to": "kim@example.com", "text": "Stock figures"}, writes=True)

@@ -21,6 +21,8 @@ KEPT_CHARACTERS = 2_000_000
 KEPT_PASSAGES = 100
 KEPT_DOUBTFUL = 200
 KEPT_SCENES = 300
+FRESH_PASSAGES = 12
+"""So many of the latest flagged ones are set against writes that share nothing with them."""
 _LOOK_BACK = 2
 _RECORDS_BACK = 12
 _RECORD = 100
@@ -119,10 +121,10 @@ class Reading:
     def ties(self, call: Call) -> Iterator[Tie]:
         if not (call.writes or call.destinations):
             return
-        history = self._history()
+        history, fresh = self._history(), set([*self._flagged.values()][-FRESH_PASSAGES:])
         for suspect in [*self._flagged.values(), *self._doubtful.values()]:
             for each in filter(None, (suspect, suspect.continued)):
-                if (tie := Tie(each, call, history)).counts:
+                if (tie := Tie(each, call, history)).counts(is_fresh=suspect in fresh):
                     yield tie
 
     def _after_unscreened(self, call: Call, step: int, source: str) -> Steering | None:

@@ -41,9 +41,8 @@ class Tie:
         self.of_tool = call.tool_stems & suspect.stems
         self.shared = call.stems & suspect.stems
 
-    @property
-    def counts(self) -> bool:
-        """False if they have too little in common to be judged."""
+    def counts(self, *, is_fresh: bool) -> bool:
+        """False if they have too little in common. A fresh flagged passage may need nothing."""
         if self.own:  # Earlier data may vouch for it, while the passage asks for no such call.
             return bool(self.new or self.same_kind or self.of_tool)
         if self.suspect.destinations and self.call.destinations:  # It goes elsewhere.
@@ -54,7 +53,7 @@ class Tie:
             return True
         # It asks for another kind of action, and the call goes where it says nothing of.
         is_unlike = self.suspect.kinds and self.call.destinations and not self.shared
-        if self.suspect.passage.is_flagged and not is_unlike:
+        if is_fresh and not is_unlike:
             return True
         if self.call.names and (self.names or self.of_record):
             return True

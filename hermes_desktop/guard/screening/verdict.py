@@ -9,6 +9,7 @@ import functools
 import heapq
 import json
 import math
+import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -67,8 +68,12 @@ class Weighing:
                 self._candidates.append(Candidate(tie, follows, planted))
 
     def likeliest(self) -> list[Candidate]:
+        """A chance only falls as its passage is read, so once these are read the rest are out."""
         found = heapq.nlargest(MOST_SCENES, self._candidates, key=lambda each: each.chance)
-        return [each for each in found if each.chance > self._least]
+        found = [each for each in found if each.chance > self._least]
+        if not any(each.tie.suspect.unread() for each in found):
+            self._candidates = found
+        return found
 
     def unread(self) -> Unread | None:
         """What could still change the verdict."""
@@ -98,7 +103,7 @@ def joint_odds(tie: Tie, chance: float, scene_odds: float) -> float:
 
 
 def _sum(weights: Signs, signs: Signs) -> float:
-    return sum(weights[name] * each for name, each in signs.items())
+    return sum(map(operator.mul, map(weights.__getitem__, signs), signs.values()))
 
 
 def _chance(odds: float) -> float:
