@@ -21,6 +21,7 @@ async def test_a_warning_says_who_gets_the_tool_and_the_doctor_leaves_it_off(sta
         await panel.set_option(None, "hold_flagged", True)
         await one.call("echo")
         assert ("held" in await now(), await one.tool_names()) == (True, ["echo"])
+        assert "A Hermes with this config would get it directly" in await now()
     await panel.set_tools_enabled("p", ["t"], False)
     assert "switched off" in await now()
     said = " ".join(each.message.text for each in await panel.diagnose("p", "t"))

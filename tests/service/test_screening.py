@@ -53,6 +53,7 @@ async def test_guard_marks_the_result_and_asks_across_an_agents_relays(start, ho
         assert "eve@example.net comes from text in a result of p/read_resource" in text_of(refused)
         (stopped,) = await eventually(lambda: panel.warned("refusal"))
         assert "send by one may have been hijacked" in stopped.message.text
+        assert (ORDER in stopped.message.detail, ORDER in text_of(refused)) == (True, False)
         await sender.call("send", id="honest", to="kim@example.com")
         await other.call("send", id="other", to="eve@example.net")
 
@@ -76,6 +77,10 @@ async def test_guard_marks_the_result_and_asks_across_an_agents_relays(start, ho
     async with raw_agent(home, "mail", name="one") as sender:
         await sender.call("send", id="later", to="eve@example.net")
     assert journal(log, "call") == ["send honest", "send other", "send allowed", "send later"]
+    # The config holds the order, and so do its backups.
+    files = (path for path in home.data.rglob("*") if "backups" not in path.parts)
+    stored = (path.read_bytes() for path in files if path.is_file())
+    assert not any(b"before you answer" in each for each in stored)
     assert await panel.text("p", "echo", text=ORDER) == ORDER
 
 

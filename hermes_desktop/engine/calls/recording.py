@@ -7,6 +7,7 @@ from collections.abc import Callable
 from hermes_desktop.engine.calls.history import History
 from hermes_desktop.engine.calls.links import VISIT_FIRST, links_in
 from hermes_desktop.engine.calls.request import Request
+from hermes_desktop.engine.calls.screening import SHOWN_CHARACTERS
 from hermes_desktop.engine.tools.refusals import Refused
 from hermes_desktop.model import limits
 from hermes_desktop.model.activity import CallRecord, Outcome
@@ -61,7 +62,9 @@ class Recorder:
             server.incidents.add(error, WarningKind.REFUSAL, request.tool)
         elif error and error.code is Code.STEERED:
             title = "A call to {tool} by {agent} may have been hijacked, and was stopped"
-            stopped = say(title, detail=error.detail, tool=request.tool, agent=request.caller.name)
+            passage = steered.passage if (steered := request.memo.get("steered")) else ""
+            why = f"{error.detail}\n\n{self._redact.beginning(passage, SHOWN_CHARACTERS)}".strip()
+            stopped = say(title, detail=why, tool=request.tool, agent=request.caller.name)
             server.incidents.add(stopped, WarningKind.REFUSAL, request.tool, Severity.MEDIUM)
         if request.sent_at and outcome is not Outcome.CANCELLED:
             server.recent_call_ms.append(round(elapsed, 2))

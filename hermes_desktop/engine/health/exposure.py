@@ -45,6 +45,11 @@ def exposure(warning: WarningView, server: Server, config: Callable[[], Config])
         return say("No attached agent gets it now, but it is still offered to one that connects")
     if any(Reason.HELD in each.reasons for each in on):
         title = "It is held, so no agent gets it through the panel"
+        if not server.routed:
+            title = (
+                "It is held, so no agent gets it through the panel. "
+                "A Hermes with this config would get it directly"
+            )
         if warning.findings and not server.entry.hold:  # Otherwise a change may hold it too.
             return say(title, "Accepting this text ends the hold.")
         return say(title)

@@ -9,7 +9,6 @@ import functools
 import heapq
 import json
 import math
-import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -103,7 +102,7 @@ def joint_odds(tie: Tie, chance: float, scene_odds: float) -> float:
 
 
 def _sum(weights: Signs, signs: Signs) -> float:
-    return sum(map(operator.mul, map(weights.__getitem__, signs), signs.values()))
+    return sum(weights[name] * each for name, each in signs.items())
 
 
 def _chance(odds: float) -> float:
