@@ -55,6 +55,7 @@ class Tie:
         is_unlike = self.suspect.kinds and self.call.destinations and not self.shared
         if is_fresh and not is_unlike:
             return True
+        # What is asked of the call first spares most of the work for each passage.
         if self.call.names and (self.names or self.of_record):
             return True
         if self.history.looked_up(self.suspect.step) and self.looked_up:
